@@ -1,0 +1,1 @@
+"""The investigation: the graph, its tools, the sweep, and actions."""

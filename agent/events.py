@@ -1,0 +1,76 @@
+"""What a turn yields. Slack, the terminal and `--json` are three renderings of these.
+
+Every `text` is Markdown that has been checked. `[e3]` in it cites an entry of `evidence`, and
+a trace ID in it becomes a link only if it is in `traces`. No other link is ever shown as one.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from stores.telemetry import Query
+
+Verdict = Literal["suspect", "nothing_unusual", "no_data"]
+Confidence = Literal["confirmed", "likely", "possible"]
+
+
+class Prose(BaseModel):
+    text: str
+    evidence: dict[str, Query] = {}
+    traces: dict[str, Query] = {}
+
+
+class Line(BaseModel):
+    label: str
+    times: list[float]
+    values: list[float | None]
+
+
+class Chart(BaseModel):
+    title: str
+    unit: str
+    lines: list[Line]
+    # Moments to draw as vertical rules, such as the onset and a rollout.
+    marks: dict[str, float] = {}
+    query: Query
+
+
+class Suspect(BaseModel):
+    service: str
+    namespace: str = ""
+    cluster: str = ""
+    score: float
+    reason: str
+
+
+class Progress(BaseModel):
+    """Written by code: nothing that the model wrote is shown before it is checked."""
+
+    kind: Literal["progress"] = "progress"
+    text: str
+
+
+class Findings(Prose):
+    kind: Literal["findings"] = "findings"
+    verdict: Verdict
+    confidence: Confidence | None = None
+    suspects: list[Suspect] = []
+    chart: Chart | None = None
+
+
+class Answer(Prose):
+    kind: Literal["answer"] = "answer"
+    # Set when the answer names a cause.
+    cause: str | None = None
+    confidence: Confidence | None = None
+    chart: Chart | None = None
+    # When set, the text is a document to be handed over as a file of this name.
+    filename: str | None = None
+
+
+class Proposed(BaseModel):
+    kind: Literal["proposal"] = "proposal"
+    proposal_id: str
+
+
+Event = Annotated[Progress | Findings | Answer | Proposed, Field(discriminator="kind")]

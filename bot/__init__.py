@@ -1,0 +1,1 @@
+"""What people touch: Slack, the terminal, alert intake, settings, and the wiring."""

@@ -1,0 +1,1 @@
+"""Decisions that the model may not make."""

@@ -1,0 +1,1 @@
+"""The world for the demo, the tests and the benchmarks."""

@@ -1,0 +1,1 @@
+"""Everything that holds data, behind small typed clients."""

@@ -1,0 +1,18 @@
+"""The stores that this installation can read. Each is optional."""
+
+from dataclasses import dataclass
+
+from stores.kubernetes import Cluster
+from stores.loki import Loki
+from stores.prometheus import Prometheus
+from stores.traces import TraceStore
+
+
+@dataclass(frozen=True, slots=True)
+class Sources:
+    metrics: Prometheus | None = None
+    logs: Loki | None = None
+    traces: TraceStore | None = None
+    cluster: Cluster | None = None
+    # The namespaces that may be read. Empty means all of them.
+    namespaces: frozenset[str] = frozenset()
