@@ -1,0 +1,144 @@
+"""Who may change what. Checked when an action is proposed, at the click, and before the write.
+
+Each decision returns the reason against, as a sentence for people, or None.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+_SYSTEM_NAMESPACE = re.compile(r"(kube|openshift|gke)-.*|.*-system|openshift")
+
+
+def _names(given: object) -> object:
+    """Lists come from TOML, and comma-separated text from the environment."""
+    items = given.split(",") if isinstance(given, str) else given
+    if not isinstance(items, list | tuple | set | frozenset):
+        return given
+    return frozenset(str(item).strip() for item in items) - {""}
+
+
+def _approvers(given: object) -> object:
+    names = _names(given)
+    if isinstance(names, frozenset):
+        for name in sorted(names):
+            if not re.fullmatch(r"[UWS][A-Z0-9]+", name):
+                raise ValueError(
+                    f"{name!r} is not an ID. Use a member ID such as U012AB3CD (profile, "
+                    "Copy member ID) or a user group ID such as S012AB3CD"
+                )
+    return names
+
+
+Approvers = Annotated[frozenset[str], BeforeValidator(_approvers)]
+
+
+class NamespaceRule(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    approvers: Approvers = Field(
+        frozenset(), description="Who may approve here, in place of the overall approvers."
+    )
+    two_approvers: bool = Field(False, description="Whether two different people must approve.")
+
+
+class Policy(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    approvers: Approvers = Field(frozenset(), description="User and user group IDs.")
+    namespaces: Annotated[frozenset[str], BeforeValidator(_names)] = Field(
+        frozenset(), description="The namespaces where actions may run."
+    )
+    namespace: dict[str, NamespaceRule] = Field({}, description="Rules for single namespaces.")
+    nodes: bool = Field(False, description="Whether nodes may be cordoned and uncordoned.")
+    max_replica_change: int = Field(
+        10, ge=1, description="The most replicas that one action may add or remove."
+    )
+    max_resource_factor: float = Field(
+        4, gt=1, description="The most that one action may multiply or divide CPU or memory by."
+    )
+    max_per_hour: int = Field(3, ge=1, description="The most actions on one target in an hour.")
+    expiry_minutes: float = Field(15, gt=0, description="How long a card can be approved.")
+    rollout_minutes: float = Field(10, gt=0, description="How long a rollout is followed.")
+    recovery_minutes: float = Field(
+        3, gt=0, description="How long a symptom has to clear, once its query's window has passed."
+    )
+
+    @model_validator(mode="after")
+    def _check_namespaces(self) -> Self:
+        for name in sorted(self.namespaces):
+            if not re.fullmatch(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?", name):
+                raise ValueError(f"{name!r} is not a namespace's name. List each one in full")
+            if reason := protected(name):
+                raise ValueError(reason)
+        # A misspelt name would silently drop that namespace's stricter rule.
+        if self.namespaces and (stray := self.namespace.keys() - self.namespaces):
+            raise ValueError(f"{min(stray)!r} has a rule, but is not in ONCALL_NAMESPACES")
+        return self
+
+    def approvers_in(self, namespace: str) -> frozenset[str]:
+        return self.namespace.get(namespace, NamespaceRule()).approvers or self.approvers
+
+    def approvals_needed(self, namespace: str) -> int:
+        return 2 if self.namespace.get(namespace, NamespaceRule()).two_approvers else 1
+
+
+@dataclass(frozen=True, slots=True)
+class Size:
+    """How much an action changes, in the terms that the policy bounds."""
+
+    # Before and after.
+    replicas: tuple[int, int] | None = None
+    # The largest ratio, either way, between an old and a new amount of CPU or memory.
+    resource_factor: float = 1
+
+
+def protected(namespace: str) -> str | None:
+    if _SYSTEM_NAMESPACE.fullmatch(namespace):
+        return f"{namespace} is a system namespace, where the bot never acts."
+    return None
+
+
+def not_permitted(policy: Policy, namespace: str, *, paused: bool) -> str | None:
+    """Why the bot may not write here, though a person could. Nodes have no namespace."""
+    if not policy.approvers_in(namespace):
+        return "No approvers are set. List them in `ONCALL_APPROVERS`."
+    if not namespace and not policy.nodes:
+        return "Node actions are off. Set `nodes = true` under `[actions]` in `oncall.toml`."
+    if namespace and namespace not in policy.namespaces:
+        return f"The namespace {namespace} is not listed in `ONCALL_NAMESPACES`."
+    if paused:
+        return "Actions are paused. `oncall actions resume` allows them again."
+    return None
+
+
+def too_large(policy: Policy, size: Size) -> str | None:
+    if size.replicas:
+        before, after = size.replicas
+        if after == 0:
+            return "The bot never scales to zero."
+        if abs(after - before) > policy.max_replica_change:
+            return (
+                f"Going from {before} to {after} replicas passes the limit of "
+                f"{policy.max_replica_change} added or removed at once."
+            )
+    if size.resource_factor > policy.max_resource_factor:
+        return (
+            f"That is a {size.resource_factor:.3g}× change in CPU or memory, and the limit is "
+            f"{policy.max_resource_factor:g}× at once."
+        )
+    return None
+
+
+def too_often(policy: Policy, in_last_hour: int) -> str | None:
+    if in_last_hour >= policy.max_per_hour:
+        return f"This target has had its limit of actions for one hour ({policy.max_per_hour})."
+    return None
+
+
+def may_approve(policy: Policy, namespace: str, identities: Iterable[str]) -> bool:
+    """`identities` are a person's own ID and the groups that they are known to be in."""
+    return not policy.approvers_in(namespace).isdisjoint(identities)
