@@ -1,0 +1,150 @@
+"""Finds the secrets that have no shape of their own, by the name that stands before them."""
+
+import re
+from collections.abc import Iterator
+
+_Span = tuple[int, int]
+
+# Whatever follows one of these is a secret, however short or plain. Each is a literal and a tail.
+_PASSWORDS = (
+    r"pass(?:words?|wd|wort|phrase|code|(?<![a-z]pass)|(?<=(?:db|pg)pass))",
+    r"pw(?:d|(?<![a-z]pw))",
+    "kennwort",
+    "contraseña",
+    "senha",
+    "mot de passe",
+    "пароль",
+    "密码",
+    "パスワード",
+)
+# These also name services and turn up in errors, so what follows has to look the part.
+_KEYS = (
+    r"token",
+    r"secret(?:[_-]?key(?:[_-]?base)?)?",
+    r"credentials?",
+    r"key(?:(?<=apikey)|(?<=api[ _.-]key)|(?<=(?:access|master|client|shared)key)"
+    r"|(?<=(?:access|master|client|shared|secret)[ _.-]key)|(?<=(?:private|account|license)key)"
+    r"|(?<=(?:private|account|license|signing)[ _.-]key)|(?<=encryption[ _.-]key)"
+    r"|(?<=(?:app|ssh|jwt)[_.-]key)|(?<=subscription-key))(?:-data)?",
+    r"sig(?:(?<=[?&;]sig)|nature(?:(?<=[?&;]signature)|(?<=-signature)))(?==)",
+    r"sess(?:ionid(?<=jsessionid)|id)",
+    r"auth(?:(?<=_auth)(?==)|(?<=\"auth)(?=\\*\"))",
+)
+
+_QUOTE = r"(?:\\{0,7}[\"'`]|[“”‘’«»「」])"
+_SEPARATOR = (
+    rf"(?:[_-]?(?:\d{{1,2}}|hash|value|b64))?(?:{_QUOTE}|\*{{1,2}})?\]?(?:"
+    # The name and the value are fields of their own, as in a pod's env and a span's attributes.
+    rf"(?P<paired>,?(?:\s|\\n){{0,40}}{_QUOTE}?value{_QUOTE}?: ?(?:\{{\s{{0,40}}\S{{11,17}}: ?)?)"
+    r"|(?P<assigned>[ \t]{0,20}(?:=>|:=|=(?![=~]))(?:(?<!\S=)[ \t]{1,4})?|%3d)"
+    r"|(?P<spoken>(?: (?:for|of|to|on|in)(?: [\w.@-]{1,40}){1,3}?)?"
+    r"(?:(?: (?:is|was|ist|lautet|es|est|é|should be|(?:changed|set|reset) to)|['’]s)"
+    r"(?: now| still)?:? |是|は| [-–—] ))"
+    r"|(?P<colon>(?: (?:for|of)(?: [\w.@-]{1,40}){1,3}?)?[ \t]?[:：]\*{0,2}[ \t]{0,20})"
+    r"|(?P<tagged>>)|(?P<spaced> {1,4}))"
+)
+_PASSWORD_NAMES = [re.compile(name + _SEPARATOR) for name in _PASSWORDS]
+_KEY_NAMES = [re.compile(name + _SEPARATOR) for name in _KEYS]
+
+_HEADERS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"authorization{_QUOTE}?(?: ?[:=]>? ?)\[?{_QUOTE}?"
+        r"(?:(?:bearer|basic|token|apikey|digest|negotiate|splunk) |(?=[\w+/=.~-]{20}))"
+        r"(?P<secret>(?!token\b)[\w+/=.~:-]{4,}+)",
+        r"bearer(?: |%20)(?P<secret>(?=[a-z_.-]{0,40}\d|[a-z]{20})[\w+/=.~-]{8,}+)",
+        rf"cookie{_QUOTE}? ?[:=] ?\[?{_QUOTE}?(?P<secret>[\w.-]{{1,64}}=[^\s\"'\\;]++"
+        r"(?:; ?[\w.-]{1,64}=[^\s\"'\\;]++)*+)",
+    )
+]
+# STRIPE_KEY is a secret when its value is long and opaque; CACHE_KEY=cart:42 is not.
+_ENV_KEY = re.compile(
+    rf"_KEY{_QUOTE}?(?:=|: ?){_QUOTE}?(?P<secret>(?=[A-Za-z+/_-]{{0,40}}\d)[\w+/=-]{{16,}}+)"
+)
+
+_QUOTED = re.compile(
+    r"""\[?b?(?:"(?P<a>(?:[^"\\\n]|\\.)*+)|'(?P<b>(?:[^'\\\n]|\\.|'')*+)|`(?P<c>[^`\n]*+)"""
+    r"""|(?P<escape>\\{1,7}")(?P<d>(?:(?!(?<!\\)(?P=escape))[^\n])*+)"""
+    r"""|[“‘«「](?P<e>[^”’»」\n]*+))"""
+)
+# A comma or an ampersand ends a value only where another field begins.
+_BARE = re.compile(r"(?:[^\s\"`,;&<\\]|[,;&](?![\w .-]{1,40}[=:]|\s|$)|\\(?![nrt\"\\])|<(?!/))++")
+_REST_OF_LINE = re.compile(r"(?: (?![\w.-]{1,40}[=:]|[-→#(|])[^\s\"`]++)*+")
+_BLOCK = re.compile(r"[|>][+-]?\r?\n(?P<indent>[ \t]++)(?P<secret>.++(?:\n(?P=indent).++)*+)")
+_CHANGED_TO = re.compile(rf"{_QUOTE}? (?:→|->) ")
+_LINE_START = re.compile(r"(?:\A|\n)[ \t-]*(?:export )?[\w.-]*\Z")
+_FLAG = re.compile(r"(?:\A|[\s\"'`])--?[\w.-]*\Z")
+_SENTENCE_GOES_ON = re.compile(r" +[^\W\d_]+(?![\w.-]*[=:])")
+
+_NOT_A_VALUE = re.compile(
+    r"\[redacted|[*x•.…]+$|\$\{?[A-Z_]+\}?$|\$\([A-Z_]+\)?$|<[\w -]*>?$|[{\[(]+$|\{[\"'{]|%[sv]$"
+    r"|(?i:true|false|null|nil|none|yes|no|not|unset|empty|missing|required|invalid|expired"
+    r"|wrong|incorrect|rotated|changed|unchanged|ok|\(?(?:unset|none|from))$"
+)
+_MEASURE = re.compile(r"v?\d{1,5}(?:[.,]\d+){0,2}(?:[a-zµ%/]{1,4})?$|\d\d:\d\d|e\d+$")
+_PLAIN_WORD = re.compile(r"[(\[]?[^\W\d_][^\W\dA-Z_]{0,18}(?:[-'’][^\W\d_]{1,12}){0,2}:?$")
+
+
+def named_secrets(text: str) -> Iterator[_Span]:
+    # İ is the one letter that grows when lowered, which would shift every position after it.
+    lowered = text.replace("İ", "i").lower()
+    for names in (_PASSWORD_NAMES, _KEY_NAMES):
+        for pattern in names:
+            position = 0
+            while name := pattern.search(lowered, position):
+                spans = list(_values(text, name, is_password=names is _PASSWORD_NAMES))
+                yield from spans
+                position = spans[-1][1] if spans else name.end()
+    for header in _HEADERS:
+        yield from (found.span("secret") for found in header.finditer(lowered))
+    yield from (found.span("secret") for found in _ENV_KEY.finditer(text))
+
+
+def _values(text: str, name: re.Match[str], *, is_password: bool) -> Iterator[_Span]:
+    """The value after a name and, in a description of a change, the one it became."""
+    if block := _BLOCK.match(text, name.end()):
+        yield block.span("secret")
+        return
+    start = name.end()
+    while span := _value(text, name, start, is_password=is_password):
+        if not _NOT_A_VALUE.match(text, *span):
+            yield span
+        if not (arrow := _CHANGED_TO.match(text, span[1])):
+            return
+        start = arrow.end()
+
+
+def _value(text: str, name: re.Match[str], start: int, *, is_password: bool) -> _Span | None:
+    before = text[max(0, name.start() - 80) : name.start()]
+    form = "assigned" if _FLAG.search(before) and name["spaced"] else name.lastgroup
+    if quoted := _QUOTED.match(text, start):
+        first, last = quoted.span(quoted.lastgroup or 0)
+        # In `|= "token=" |= "x"` the quote closes a string, and `secret "db"` is only a name.
+        closes = first == last or text[first] in " ,)]}"
+        return None if closes or (form == "spaced" and not is_password) else (first, last)
+    if not (bare := _BARE.match(text, start, start + 65_536)):
+        return None
+    value = bare[0].rstrip(".,?)]}'。") or bare[0]
+    end = start + len(value)
+    if value.startswith(("--", "[redacted")) or (name[0].startswith("pwd") and value[0] == "/"):
+        return (start, end) if _NOT_A_VALUE.match(value) else None
+    in_prose = bool(_SENTENCE_GOES_ON.match(text, bare.end()))
+    if not _looks_secret(value, form, is_password=is_password, in_prose=in_prose):
+        return None
+    if is_password and form in ("assigned", "colon") and _LINE_START.search(before):
+        rest = _REST_OF_LINE.match(text, bare.end())
+        end = rest.end() if rest and rest[0] else end
+    return start, end
+
+
+def _looks_secret(value: str, form: str | None, *, is_password: bool, in_prose: bool) -> bool:
+    plain, measure = _PLAIN_WORD.match(value), _MEASURE.match(value)
+    if form in ("assigned", "paired"):
+        return is_password or not measure
+    if form == "spaced":
+        mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value) and "=" not in value[:-2]
+        return bool(mixed) and not measure and len(value) >= (6 if is_password else 20)
+    if not is_password:
+        return not plain and not measure and len(value) >= 6
+    # "the password is swordfish", but not "the password is being rotated" or "was rejected".
+    return not plain or not (in_prose or (form == "spoken" and value.endswith(("ed", "ing"))))

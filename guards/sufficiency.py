@@ -1,0 +1,96 @@
+"""How sure an answer may sound about a cause, worked out from what the readings show."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal
+
+from stores.evidence import Fault, Origin, Reading
+from stores.telemetry import Service, Window
+
+Confidence = Literal["confirmed", "likely", "possible"]
+
+# Scrapes, rate windows and a rollout's lead time all blur when one source saw a fault begin.
+_CLOCK_SLACK = 300.0
+
+# What to look at in each origin, the most telling first.
+_CHECKS: dict[Origin, str] = {
+    "logs": "error logs",
+    "traces": "failing or slow traces",
+    "cluster": "pods, events and rollouts",
+    "metrics": "error, latency and resource metrics",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Support:
+    """`confirmed`: two origins show a fault in the service at one time. `likely`: one does."""
+
+    confidence: Confidence
+    # The origins that show a fault in the service.
+    origins: tuple[Origin, ...]
+    # What the answer cannot know, as a sentence. Empty when confirmed.
+    unknown: str
+    # The best next look, such as "error logs". Empty when confirmed.
+    next_check: str
+    # Whether a configured source that could raise the confidence has not been asked yet.
+    can_improve: bool
+
+
+def assess(
+    service: Service, readings: Sequence[Reading], configured: Collection[Origin] = ()
+) -> Support:
+    """Weighs the readings for `service` as the cause. `configured` is what could be read."""
+    shown = [
+        (reading.origin, fault)
+        for reading in readings
+        if reading.status in ("observed", "truncated")
+        for fault in reading.faults
+        if _same(fault.service, service)
+    ]
+    origins = tuple(dict.fromkeys(origin for origin, _ in shown))
+    if any(a != b and _agree(x, y) for (a, x), (b, y) in combinations(set(shown), 2)):
+        return Support("confirmed", origins, unknown="", next_check="", can_improve=False)
+
+    asked = _asked(service, [fault for _, fault in shown], readings)
+    others = [origin for origin in _CHECKS if origin not in origins] or list(_CHECKS)
+    best = min(others, key=lambda origin: (origin not in configured, origin in asked))
+    return Support(
+        "likely" if shown else "possible",
+        origins,
+        unknown=_unknown(origins),
+        next_check=_CHECKS[best],
+        can_improve=best in configured and best not in asked,
+    )
+
+
+def _same(a: Service, b: Service) -> bool:
+    """A source that does not know the namespace or the cluster cannot disagree about it."""
+    places = ((a.namespace, b.namespace), (a.cluster, b.cluster))
+    return a.name.lower() == b.name.lower() and all(x == y or not (x and y) for x, y in places)
+
+
+def _agree(a: Fault, b: Fault) -> bool:
+    widened = Window(a.window.start - _CLOCK_SLACK, a.window.end + _CLOCK_SLACK)
+    return _same(a.service, b.service) and widened.overlaps(b.window)
+
+
+def _asked(service: Service, faults: Sequence[Fault], readings: Iterable[Reading]) -> set[Origin]:
+    """The origins read for the time of the fault or, when none is known, for the service."""
+    return {
+        reading.origin
+        for reading in readings
+        if any(reading.query.window.overlaps(fault.window) for fault in faults)
+        or (not faults and service.name in reading.query.text + reading.text)
+    }
+
+
+def _unknown(origins: Sequence[Origin]) -> str:
+    if not origins:
+        return "Nothing read so far shows a fault in it."
+    if len(origins) > 1:
+        return "The sources that show a fault in it disagree on the time or the place."
+    source = {"cluster": "the cluster shows", "other": "one source shows"}.get(
+        origins[0], f"{origins[0]} show"
+    )
+    return f"Only {source} a fault in it; no second source does."

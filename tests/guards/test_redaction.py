@@ -1,0 +1,153 @@
+"""Every secret here is put together from pieces, so that no scanner takes it for a real one."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from guards.redaction import MASK, redact
+
+BODY = "Zq8" + "x7Lm2Pw9Rt4Vb6Nc1Kd3Hf5Jg0Ys8Ue2Ai"
+PASSWORD = "hunter" + "2-Xy"
+JWT = "ey" + "JhbGciOiJIUzI1NiJ9." + "ey" + "JzdWIiOiIxMjMifQ." + BODY
+KEY_HEAD = "-----BEGIN RSA " + "PRIVATE KEY-----"
+KEY_FOOT = "-----END RSA " + "PRIVATE KEY-----"
+
+PREFIXES = (
+    "xoxb-1- xapp-1- ghp_ github_pat_ glpat- glsa_ glc_ sk- sk-proj- sk-ant-api03- sk_live_ "
+    "whsec_ AIza ya29. npm_ hf_ hvs. dckr_pat_"
+)
+SHAPED = [
+    *(prefix + BODY for prefix in PREFIXES.split()),
+    "AK" + "IA" + "Q7RT2LM9XW4BN6PD",
+    JWT,
+    f"{KEY_HEAD}\n{BODY}\nab==\n{KEY_FOOT}",
+    f"{KEY_HEAD}\\n{BODY}\\n{KEY_FOOT}",
+    f"{KEY_HEAD}\n{BODY}\n{BODY}",
+    "4111" + "1111" * 3,
+    "4111" + " 1111" * 3,
+    "5555-5555" + "-5555-4444",
+    "3782 " + "822463 10005",
+]
+
+NAMED = [
+    "postgres://app:§@db:5432/shop",
+    "redis://:§@cache:6379",
+    "amqp://me@corp.example:§@mq/",
+    "app:§@tcp(db:3306)/shop",
+    "GET /login?user=bo&password=§&next=/cart",
+    "Server=db;User Id=sa;Password=§;Encrypt=true",
+    "level=info db_password=§ user=bo",
+    "export PGPASSWORD='§'",
+    "DB_PASS=§",
+    "DB_PASSWORD = §",
+    "env `DB_PASSWORD`: `§` → `§`",
+    "API_TOKEN: § → §",
+    "AWS_SECRET_ACCESS_KEY=§",
+    "SECRET_KEY_BASE=§",
+    '{"clientSecret": "§", "user": "bo"}',
+    "{'api_key': '§'}",
+    json.dumps(json.dumps({"password": "§", "user": "bo"}, ensure_ascii=False), ensure_ascii=False),
+    '{"name":"DB_PASSWORD","value":"§"}',
+    '{"key":"db.password","value":{"stringValue":"§"}}',
+    "- name: DB_PASSWORD\n  value: §\n- name: PORT",
+    "db:\n  password: §\n  port: 5432",
+    "token: |\n  §\nport: 1",
+    "<password>§</password>",
+    "psql --password § --host db",
+    "run --api-key=§ --verbose",
+    "curl -s -u admin:§ localhost",
+    "mysql -u root -p§ shop",
+    "Authorization: Bearer §",
+    '"authorization":["Basic §"]',
+    "X-Api-Key: §",
+    "the password is §, can you check?",
+    "The password for the staging db is §.",
+    "my api key is “§”",
+    "log in with password § please",
+    "*Password:* §",
+    "pw: §",
+    "das Passwort ist §",
+    "İİİ пароль: §",
+    "密码是§",
+]
+
+KEPT = [
+    "trace_id=4bf92f3577b34da6a3ce929d0e0e4736 span_id=00f067aa0ba902b7",
+    "span_id=4111" + "1111" * 3,
+    "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "image: registry:5000/shop/cart@sha256:" + "ab12" * 16,
+    "request 123e4567-e89b-12d3-a456-426614174000",
+    "pods token-service-7d9f8b6c5d-x2x9k and sk-learn-worker-7d9f8b6c5d-x2x9k",
+    'sum by (token) (rate(auth_token_errors_total{secret!="",token=~"a.+"}[5m]))',
+    '{app="auth"} |= "password=" |= "token:" | json',
+    "token expired; max_tokens=100; tokens: 512",
+    "invalid token: signature is invalid",
+    "failed to refresh token: context deadline exceeded",
+    'FATAL: password authentication failed for user "app"',
+    "the password is wrong, or the password was rotated. The token is expired.",
+    "the password is being changed",
+    'secret "db-credentials" not found; secretName: db-credentials',
+    "missing bearer token; Basic authentication failed; authorization: denied",
+    "auth: 12% errors, token: 0.25, dial auth-token:8080",
+    "PWD=/srv/app CACHE_KEY=cart:42 bypass=on",
+    '{"password": null, "token": "", "has_password": true}',
+    "DB_PASSWORD=${DB_PASSWORD}",
+    "ts=1735689600000000000 ms=1735689600000 ratio=0.4111" + "1111" * 3,
+    "order 4111" + "1111" * 2 + "1112",
+    "http://cart:8080/users/bo@example.com",
+]
+
+
+@pytest.mark.parametrize("secret", SHAPED)
+def test_a_secret_with_a_shape_goes_wherever_it_stands(secret):
+    assert redact(f"saw {secret}, then failed") == f"saw {MASK}, then failed"
+
+
+@pytest.mark.parametrize("place", NAMED)
+def test_a_named_secret_goes_and_nothing_else_does(place):
+    assert redact(place.replace("§", PASSWORD)) == place.replace("§", MASK)
+
+
+@pytest.mark.parametrize(
+    ("place", "secret"),
+    [
+        ("the password is §", "swordfish"),
+        ("password: §\nuser: bo", "c0rrect horse battery"),
+        ("DB_PASSWORD=§", "correct horse battery"),
+        ('{"password":"§","n":1}', 'a \\"b\\" c'),
+        ("postgres://app:§@db/shop", "p@ss/w:rd#1"),
+        ("login password=§ ok", "a,b&c;d"),
+        ("Cookie: §", "sid=abc123; theme=dark"),
+        ("STRIPE_KEY=§", BODY),
+        ("sent bearer § upstream", BODY),
+        ("https://§@git.example/shop", BODY),
+        ("https://hooks.slack" + ".com/services/§", "T01/B02/" + BODY),
+        ("line one\\n§", "ghp_" + BODY),
+    ],
+)
+def test_an_awkward_secret_goes_whole(place, secret):
+    assert redact(place.replace("§", secret)) == place.replace("§", MASK)
+
+
+@pytest.mark.parametrize("text", KEPT)
+def test_identifiers_queries_and_prose_survive(text):
+    assert redact(text) == text
+
+
+PIECES = [*SHAPED, *NAMED, *KEPT, MASK, *"\"'`\\\n =:,@[]", "password", "token", "://", " → "]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=8).map("".join))
+def test_redacting_twice_changes_nothing(text):
+    assert redact(redact(text)) == redact(text)
+
+
+@pytest.mark.parametrize(
+    "piece", ["password=", "token:", 'token "', "://a:", "eyJ", "sk-", KEY_HEAD, "4111 ", "\\"]
+)
+def test_a_long_repetitive_line_is_got_through(piece):
+    """Quadratic work on any of these would run into the suite's time limit."""
+    assert redact(piece * (100_000 // len(piece)) + " . done").endswith("done") or '"' in piece
