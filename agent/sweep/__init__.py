@@ -1,0 +1,6 @@
+"""The sweep: finds what is wrong, and where it began, with no model."""
+
+from agent.sweep.findings import describe
+from agent.sweep.result import Fact, Focus, Rollback, Sweep
+
+__all__ = ["Fact", "Focus", "Rollback", "Sweep", "describe"]

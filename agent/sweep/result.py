@@ -1,0 +1,66 @@
+"""What a sweep is asked, and what it answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from agent.events import Chart, Confidence, Suspect, Verdict
+from agent.scope import Scope
+from stores.evidence import Reading, Symptom
+from stores.telemetry import Service, Window
+
+
+@dataclass(frozen=True, slots=True)
+class Focus:
+    """Services, namespaces and times are read from the question, unless given beside it."""
+
+    question: str
+    scope: Scope
+    # The labels, expression and start time of the alert, if there is one.
+    labels: Mapping[str, str] = field(default_factory=dict)
+    expression: str = ""
+    started_at: float | None = None
+    window: Window | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """One line of the findings, in Markdown, with the readings that show it."""
+
+    text: str
+    readings: tuple[Reading, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Rollback:
+    """A workload whose newest rollout is to blame for trouble that is still going on."""
+
+    service: Service
+    kind: str
+    name: str
+    revision: int
+    # Plain text, for the proposal.
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Sweep:
+    """Holds no evidence ids, so that threads can share one."""
+
+    verdict: Verdict
+    window: Window
+    conclusion: Fact
+    facts: tuple[Fact, ...] = ()
+    confidence: Confidence | None = None
+    suspects: tuple[Suspect, ...] = ()
+    onset: float | None = None
+    # None while the trouble goes on.
+    end: float | None = None
+    symptom: Symptom | None = None
+    rollback: Rollback | None = None
+    chart: Chart | None = None
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        """Each reading once, in the order in which the findings cite them."""
+        cited = (reading for fact in (self.conclusion, *self.facts) for reading in fact.readings)
+        return tuple(dict.fromkeys(cited))
