@@ -1,0 +1,47 @@
+"""The `oncall` command. Each command imports its module when it runs, so `--help` is instant."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="Finds the cause of an incident, in Slack or here in the terminal.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    # Typer's own tracebacks print local variables, which hold tokens.
+    pretty_exceptions_enable=False,
+)
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of prose.")]
+
+
+@app.command()
+def serve() -> None:
+    """Run the bot."""
+    from bot.commands import serve
+
+    serve.run()
+
+
+@app.command()
+def ask(
+    question: Annotated[list[str], typer.Argument(metavar="QUESTION")],
+    thread: Annotated[str, typer.Option(help="The same name resumes an investigation.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Investigate one question in the terminal."""
+    from bot.commands import ask
+
+    ask.run(" ".join(question), thread, as_json)
+
+
+@app.command()
+def replay(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...")], as_json: AsJson = False
+) -> None:
+    """Rank the suspects in recorded incidents."""
+    from bot.commands import replay
+
+    replay.run(folders, as_json)

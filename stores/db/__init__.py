@@ -1,0 +1,1 @@
+"""Our own database: one schema, on SQLite or PostgreSQL."""

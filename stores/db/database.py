@@ -1,0 +1,107 @@
+"""Opens the database and runs transactions on it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Engine, Executable, Table, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+
+from stores.db.migrate import migrate
+from stores.errors import StoreError
+
+Record = dict[str, Any]
+
+POSTGRES_CONNECTIONS = 5
+SQLITE_BUSY_SECONDS = 30
+
+
+class DatabaseDown(Exception):
+    """Not a `StoreError`: a turn cannot carry on without the database, so it waits instead."""
+
+
+class Database:
+    """SQLAlchemy runs in a thread, so that a transaction costs the event loop one hop."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.is_sqlite = engine.dialect.name == "sqlite"
+        # SQLite has one writer. The checkpointer shares this lock, because waiting in line is
+        # far quicker than SQLite's own sleep-and-retry.
+        self.lock = asyncio.Lock()
+        self._threads = ThreadPoolExecutor(1 if self.is_sqlite else POSTGRES_CONNECTIONS)
+
+    @property
+    def path(self) -> Path:
+        """The file of a SQLite database."""
+        return Path(str(self.engine.url.database))
+
+    def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
+        """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+    async def execute(self, *statements: Executable) -> list[Record]:
+        """Runs the statements as one transaction, and returns the rows of the last."""
+        loop = asyncio.get_running_loop()
+        try:
+            async with self.lock if self.is_sqlite else nullcontext():
+                return await loop.run_in_executor(self._threads, self._transact, statements)
+        except (OperationalError, InterfaceError) as error:
+            raise DatabaseDown(str(error.orig)) from error
+
+    def _transact(self, statements: Sequence[Executable]) -> list[Record]:
+        rows: list[Record] = []
+        with self.engine.begin() as connection:
+            for statement in statements:
+                result = connection.execute(statement)
+                rows = [dict(row) for row in result.mappings()] if result.returns_rows else []
+        return rows
+
+    def close(self) -> None:
+        self._threads.shutdown()
+        self.engine.dispose()
+
+
+@asynccontextmanager
+async def open_database(url: str) -> AsyncIterator[Database]:
+    """Opens a `sqlite://` or `postgresql://` database, creating or upgrading it as needed."""
+    database = Database(_engine(url))
+    try:
+        await asyncio.to_thread(_prepare, database)
+        yield database
+    finally:
+        database.close()
+
+
+def _prepare(database: Database) -> None:
+    try:
+        if database.is_sqlite and not database.path.exists():
+            # SQLite gives the write-ahead log the same mode as this file.
+            database.path.touch(mode=0o600)
+        migrate(database.engine)
+    except (OSError, DBAPIError) as error:
+        reason = str(error.orig if isinstance(error, DBAPIError) else error).splitlines()[0]
+        raise StoreError(
+            "database", f"cannot be opened ({reason})", "Check DATABASE_URL."
+        ) from error
+
+
+def _engine(url: str) -> Engine:
+    parsed = make_url(url)
+    if parsed.drivername != "sqlite":
+        return create_engine(
+            parsed.set(drivername="postgresql+psycopg"),
+            pool_size=POSTGRES_CONNECTIONS,
+            pool_pre_ping=True,
+            connect_args={"connect_timeout": 5},
+            hide_parameters=True,
+        )
+    engine = create_engine(
+        parsed, connect_args={"timeout": SQLITE_BUSY_SECONDS}, hide_parameters=True
+    )
+    event.listen(engine, "connect", lambda opened, _: opened.execute("PRAGMA journal_mode=WAL"))
+    return engine

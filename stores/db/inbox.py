@@ -1,0 +1,191 @@
+"""The durable queue. Work waits in lanes, and a lane has one worker at a time."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    Executable,
+    Index,
+    Integer,
+    Table,
+    Text,
+    delete,
+    exists,
+    false,
+    func,
+    or_,
+    select,
+    update,
+)
+
+from stores.db.database import Database
+from stores.db.schema import Serial, metadata
+
+# How long the lanes of a dead replica wait before another takes them.
+LEASE_SECONDS = 10
+
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("lane", Text, nullable=False),
+    Column("key", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    Column("payload", JSON, nullable=False),
+    Column("due_at", Double, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    # A finished row stays, without its payload, so that its key keeps duplicates out.
+    Column("done", Boolean, nullable=False),
+    Index("inbox_by_state", "done", "lane"),
+    Index("inbox_by_lane", "lane", "done"),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("lane", Text, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("until", Double, nullable=False),
+)
+
+_WAITING = inbox.c.done == false()
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """`lane` is `KIND:NAME`, such as `thread:T1:C1:1700000001.000100`. `key` is unique."""
+
+    lane: str
+    key: str
+    kind: str
+    payload: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """What was due in a lane. After a crash, the very same batch is taken again."""
+
+    lane: str
+    items: list[Item]
+    attempts: int
+
+    @property
+    def name(self) -> str:
+        return self.lane.partition(":")[2]
+
+
+class Inbox:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        # The worker sets this, to start on a new item without waiting for its next poll.
+        self.on_add = lambda: None
+
+    def adding(self, item: Item, delay: float = 0) -> Executable:
+        """The statement behind `add`, for callers that need it inside their own transaction."""
+        return (
+            self._database.insert(inbox)
+            .values(
+                lane=item.lane,
+                key=item.key,
+                kind=item.kind,
+                payload=item.payload,
+                due_at=time.time() + delay,
+                attempts=0,
+                done=False,
+            )
+            .on_conflict_do_nothing()
+            .returning(inbox.c.id)
+        )
+
+    async def add(self, item: Item, delay: float = 0) -> bool:
+        """False if an item with this key was added before."""
+        added = await self._database.execute(self.adding(item, delay))
+        self.on_add()
+        return bool(added)
+
+    async def knows(self, lane: str) -> bool:
+        return bool(await self._database.execute(select(1).where(inbox.c.lane == lane).limit(1)))
+
+    async def ready(self) -> list[str]:
+        """The lanes that have work due and no worker, longest waiting first."""
+        now = time.time()
+        held = select(leases.c.lane).where(leases.c.until > now)
+        rows = await self._database.execute(
+            select(inbox.c.lane)
+            .where(_WAITING, inbox.c.due_at <= now, inbox.c.lane.not_in(held))
+            .group_by(inbox.c.lane)
+            .order_by(func.min(inbox.c.id))
+        )
+        return [row["lane"] for row in rows]
+
+    async def lanes_waiting_on(self, kind: str) -> set[str]:
+        """The lanes in which an item of this kind has not been taken yet."""
+        rows = await self._database.execute(
+            select(inbox.c.lane).where(_WAITING, inbox.c.attempts == 0, inbox.c.kind == kind)
+        )
+        return {row["lane"] for row in rows}
+
+    async def take(self, lane: str) -> Batch | None:
+        """The unfinished batch, or else everything that is due. The caller holds the lease."""
+        begun = inbox.alias()
+        unfinished = exists().where(
+            begun.c.lane == lane, begun.c.done == false(), begun.c.attempts > 0
+        )
+        fresh = ~unfinished & (inbox.c.due_at <= time.time())
+        wanted = select(inbox.c.id).where(
+            inbox.c.lane == lane, _WAITING, or_(inbox.c.attempts > 0, fresh)
+        )
+        rows = await self._database.execute(
+            update(inbox)
+            .where(inbox.c.id.in_(wanted.correlate(None)))
+            .values(attempts=inbox.c.attempts + 1)
+            .returning(inbox)
+        )
+        if not rows:
+            return None
+        rows.sort(key=lambda row: row["id"])
+        items = [Item(lane, row["key"], row["kind"], row["payload"]) for row in rows]
+        return Batch(lane, items, rows[0]["attempts"])
+
+    async def finish(self, batch: Batch) -> None:
+        keys = [item.key for item in batch.items]
+        await self._database.execute(
+            update(inbox).where(inbox.c.key.in_(keys)).values(done=True, payload={})
+        )
+
+    async def lease(self, lane: str, owner: str) -> bool:
+        """False while someone else holds the lane."""
+        now = time.time()
+        held = {"owner": owner, "until": now + LEASE_SECONDS}
+        won = await self._database.execute(
+            self._database.insert(leases)
+            .values(lane=lane, **held)
+            .on_conflict_do_update(index_elements=["lane"], set_=held, where=leases.c.until <= now)
+            .returning(leases.c.lane)
+        )
+        return bool(won)
+
+    async def renew(self, lanes: Collection[str], owner: str) -> set[str]:
+        """Extends the leases, and returns the lanes that are still the owner's."""
+        rows = await self._database.execute(
+            update(leases)
+            .where(leases.c.owner == owner, leases.c.lane.in_(lanes))
+            .values(until=time.time() + LEASE_SECONDS)
+            .returning(leases.c.lane)
+        )
+        return {row["lane"] for row in rows}
+
+    async def release(self, lane: str, owner: str) -> None:
+        await self._database.execute(
+            delete(leases).where(leases.c.lane == lane, leases.c.owner == owner)
+        )
+
+    async def release_all(self) -> None:
+        """For the only server of a database, whose predecessor may have been killed."""
+        await self._database.execute(delete(leases))

@@ -1,0 +1,58 @@
+"""Threads, and how the conversation in each stands."""
+
+import time
+from dataclasses import asdict, dataclass
+
+from sqlalchemy import Boolean, Column, Double, Table, Text, select
+
+from stores.db.database import Database
+from stores.db.schema import metadata
+
+threads = Table(
+    "threads",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("active_at", Double, nullable=False),
+    Column("muted", Boolean, nullable=False),
+    Column("last_asker", Text, nullable=False),
+    Column("last_ts", Text, nullable=False),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    id: str
+    muted: bool = False
+    # The person last answered.
+    last_asker: str = ""
+    # The timestamp of the last message heard from anyone but the bot.
+    last_ts: str = ""
+
+
+def thread_lane(thread_id: str) -> str:
+    return f"thread:{thread_id}"
+
+
+class Threads:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._select = select(*(column for column in threads.c if column.name != "active_at"))
+
+    async def get(self, thread_id: str) -> Thread:
+        rows = await self._database.execute(self._select.where(threads.c.id == thread_id))
+        return Thread(**rows[0]) if rows else Thread(thread_id)
+
+    async def active_since(self, moment: float) -> list[Thread]:
+        """Most recently active first."""
+        rows = await self._database.execute(
+            self._select.where(threads.c.active_at >= moment).order_by(threads.c.active_at.desc())
+        )
+        return [Thread(**row) for row in rows]
+
+    async def save(self, thread: Thread) -> None:
+        values = asdict(thread) | {"active_at": time.time()}
+        await self._database.execute(
+            self._database.insert(threads)
+            .values(values)
+            .on_conflict_do_update(index_elements=["id"], set_=values)
+        )
