@@ -1,0 +1,25 @@
+"""The Kubernetes API: bounded reads, the few writes that actions need, and rollout history."""
+
+from stores.kubernetes.cluster import Cluster, Listing, PodLog
+from stores.kubernetes.connection import Forbidden, Refused
+from stores.kubernetes.objects import WORKLOADS, Json, Kind, Object, timestamp
+from stores.kubernetes.revisions import Revision, predecessor
+from stores.kubernetes.templates import Difference, FieldChange, template_difference
+
+__all__ = [
+    "WORKLOADS",
+    "Cluster",
+    "Difference",
+    "FieldChange",
+    "Forbidden",
+    "Json",
+    "Kind",
+    "Listing",
+    "Object",
+    "PodLog",
+    "Refused",
+    "Revision",
+    "predecessor",
+    "template_difference",
+    "timestamp",
+]

@@ -1,0 +1,271 @@
+"""The one door to a cluster. Names and the namespace restriction are checked here."""
+
+import asyncio
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import chain
+from pathlib import Path
+from typing import Literal
+
+import orjson
+
+from stores.errors import BadQuery, Denied, StoreError, Unreachable
+from stores.kubernetes.connection import Connection
+from stores.kubernetes.credentials import SOURCE
+from stores.kubernetes.objects import Json, Kind, Object, timestamp
+from stores.kubernetes.revisions import Revision, revisions
+from stores.telemetry import LogLine
+
+PAGE_SIZE = 500
+MAX_OBJECTS = 5000
+MAX_LOG_LINES = 2000
+MAX_LOG_BYTES = 2 * 2**20
+
+PatchType = Literal["json", "merge", "strategic-merge"]
+
+_NAME = re.compile(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?")
+_METADATA_ONLY = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    items: tuple[Object, ...]
+    # There are more than MAX_OBJECTS.
+    truncated: bool = False
+    # Allowed namespaces that could not be read, when others could.
+    unread: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class PodLog:
+    lines: tuple[LogLine, ...]
+    truncated: bool
+
+
+class Cluster:
+    """Raises only `StoreError`s. After `Unreachable`, a write may or may not have happened."""
+
+    def __init__(self, connection: Connection, name: str, namespaces: frozenset[str]) -> None:
+        self._connection = connection
+        # As telemetry spells it in its `cluster` label. May be empty.
+        self.name = name
+        # Empty means all of them.
+        self.namespaces = namespaces
+
+    @classmethod
+    async def connect(
+        cls, kubeconfig: Path | None, *, name: str = "", namespaces: Iterable[str] = ()
+    ) -> "Cluster":
+        """Reads `kubeconfig`, or else our pod's service account. Does not call the server."""
+        connection = Connection(kubeconfig)
+        with suppress(Unreachable):
+            await connection.log_in()
+        return cls(connection, name, frozenset(map(_checked, namespaces)))
+
+    @property
+    def title(self) -> str:
+        """What to call this cluster in front of people."""
+        return self.name or self._connection.context
+
+    async def aclose(self) -> None:
+        await self._connection.aclose()
+
+    async def version(self) -> str:
+        return str((await self._json("GET", "/version"))["gitVersion"])
+
+    async def get(self, kind: Kind, namespace: str, name: str) -> Object:
+        path = f"{self._path(kind, namespace)}/{_checked(name)}"
+        return Object.parse(kind, await self._json("GET", path, headers=_accept(kind, "")))
+
+    async def list(
+        self, kind: Kind, namespace: str = "", *, labels: str = "", fields: str = ""
+    ) -> Listing:
+        """With no namespace, every allowed one: singly, so that namespaced RBAC is enough."""
+        params = {"labelSelector": labels, "fieldSelector": fields}
+        if namespace or not kind.namespaced or not self.namespaces:
+            return await self._pages(kind, namespace, params, MAX_OBJECTS)
+        names = sorted(self.namespaces)
+        limit = max(MAX_OBJECTS // len(names), PAGE_SIZE)
+
+        async def attempt(name: str) -> Listing | StoreError:
+            try:
+                return await self._pages(kind, name, params, limit)
+            except StoreError as error:
+                return error
+
+        return _merged(dict(zip(names, await asyncio.gather(*map(attempt, names)), strict=True)))
+
+    async def pods(self, workload: Object) -> Sequence[Object]:
+        return (await self.list(Kind.POD, workload.namespace, labels=workload.selector)).items
+
+    async def history(self, workload: Object) -> Sequence[Revision]:
+        """The revisions that the cluster still holds, oldest first. The last is the current one."""
+        kind = Kind.REPLICA_SET if workload.kind is Kind.DEPLOYMENT else Kind.CONTROLLER_REVISION
+        listing = await self.list(kind, workload.namespace, labels=workload.selector)
+        return revisions(workload, listing.items)
+
+    async def logs(
+        self, pod: Object, container: str, *, since: float | None = None, previous: bool = False
+    ) -> PodLog:
+        """The newest lines. `previous` reads the run before the container's last restart."""
+        params: dict[str, str | int] = {
+            "container": container,
+            "timestamps": "true",
+            "tailLines": MAX_LOG_LINES,
+            "limitBytes": MAX_LOG_BYTES,
+        }
+        if previous:
+            params["previous"] = "true"
+        if since is not None:
+            params["sinceTime"] = datetime.fromtimestamp(int(since), UTC).isoformat()
+        path = f"{self._path(Kind.POD, pod.namespace)}/{_checked(pod.name)}/log"
+        body = await self._connection.request("GET", path, params=params)
+        return _pod_log(body, {"namespace": pod.namespace, "pod": pod.name, "container": container})
+
+    async def patch(
+        self,
+        kind: Kind,
+        namespace: str,
+        name: str,
+        patch: Json | Sequence[Json],
+        *,
+        patch_type: PatchType,
+        subresource: Literal["scale"] | None = None,
+        field_manager: str = "oncall-bot",
+        dry_run: bool = False,
+    ) -> Object:
+        """Returns the object as it now is, or would be. With `subresource`, that is its Scale."""
+        path = f"{self._path(kind, namespace)}/{_checked(name)}"
+        answer = await self._json(
+            "PATCH",
+            f"{path}/{subresource}" if subresource else path,
+            params={"fieldManager": field_manager, **_dry_run(dry_run)},
+            headers={"Content-Type": f"application/{patch_type}-patch+json"},
+            body=patch,
+        )
+        return Object.parse(kind, answer)
+
+    async def evict(self, namespace: str, name: str, *, uid: str, dry_run: bool = False) -> None:
+        """`Refused` with 404: gone; 409: another pod has the name; 429: a disruption budget."""
+        eviction = {
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": {"name": name, "namespace": namespace},
+            "deleteOptions": {"preconditions": {"uid": uid}},
+        }
+        path = f"{self._path(Kind.POD, namespace)}/{_checked(name)}/eviction"
+        await self._json("POST", path, params=_dry_run(dry_run), body=eviction)
+
+    async def create_event(self, namespace: str, event: Json) -> None:
+        """Takes a core/v1 Event. `Refused` with 409 if one of that name exists."""
+        await self._json("POST", self._path(Kind.EVENT, namespace), body=event)
+
+    async def can(
+        self, verb: str, kind: Kind, namespace: str = "", *, subresource: str = "", name: str = ""
+    ) -> bool:
+        """Whether RBAC lets us. With no namespace, whether it does in all of them."""
+        attributes = {
+            "verb": verb,
+            "group": kind.group,
+            "resource": kind.plural,
+            "subresource": subresource,
+            "namespace": namespace if kind.namespaced else "",
+            "name": name,
+        }
+        review = await self._json(
+            "POST",
+            "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+            body={"spec": {"resourceAttributes": attributes}},
+        )
+        return bool(review["status"]["allowed"])
+
+    def _path(self, kind: Kind, namespace: str) -> str:
+        root = f"/{'apis' if kind.group else 'api'}/{kind.api_version}"
+        if not kind.namespaced:
+            return f"{root}/{kind.plural}"
+        if self.namespaces and namespace not in self.namespaces:
+            allowed = ", ".join(sorted(self.namespaces))
+            raise Denied(SOURCE, "that namespace is off limits", f"Allowed: {allowed}.")
+        scope = f"/namespaces/{_checked(namespace)}" if namespace else ""
+        return f"{root}{scope}/{kind.plural}"
+
+    async def _pages(
+        self, kind: Kind, namespace: str, selectors: Mapping[str, str], limit: int
+    ) -> Listing:
+        path, headers = self._path(kind, namespace), _accept(kind, "List")
+        items: list[Object] = []
+        token = ""
+        for _ in range(limit // PAGE_SIZE):
+            params: dict[str, str | int] = {**selectors, "limit": PAGE_SIZE, "continue": token}
+            page = await self._json("GET", path, params=params, headers=headers)
+            items += (Object.parse(kind, raw) for raw in page["items"] or ())
+            if not (token := page["metadata"].get("continue")):
+                break
+        return Listing(tuple(items), truncated=bool(token))
+
+    async def _json(
+        self,
+        method: str,
+        path: str,
+        *,
+        params: Mapping[str, str | int] | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: object = None,
+    ) -> Json:
+        answer = await self._connection.request(
+            method, path, params=params, headers=headers, body=body
+        )
+        try:
+            document: Json = orjson.loads(answer)
+        except orjson.JSONDecodeError as error:
+            raise Unreachable(SOURCE, "the answer is not an API server's") from error
+        return document
+
+
+def _checked(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise BadQuery(
+            SOURCE,
+            "that is not a Kubernetes name",
+            "Names have lower-case letters, digits, dots and dashes.",
+        )
+    return name
+
+
+def _accept(kind: Kind, suffix: str) -> dict[str, str]:
+    """A ConfigMap's contents are never asked for."""
+    return {"Accept": _METADATA_ONLY.format(suffix)} if kind is Kind.CONFIG_MAP else {}
+
+
+def _dry_run(wanted: bool) -> dict[str, str]:
+    return {"dryRun": "All"} if wanted else {}
+
+
+def _merged(results: Mapping[str, Listing | StoreError]) -> Listing:
+    read = [result for result in results.values() if isinstance(result, Listing)]
+    failed = {name: error for name, error in results.items() if isinstance(error, StoreError)}
+    if not read:
+        raise next(iter(failed.values()))
+    items = tuple(chain.from_iterable(listing.items for listing in read))
+    return Listing(items, any(listing.truncated for listing in read), tuple(failed))
+
+
+def _pod_log(body: bytes, labels: Mapping[str, str]) -> PodLog:
+    rows = body.decode(errors="replace").removesuffix("\n").split("\n") if body else []
+    cut = len(body) >= MAX_LOG_BYTES
+    if cut:
+        # The server stopped mid-line, and half a secret would slip past redaction.
+        rows.pop()
+    lines: list[LogLine] = []
+    time = 0.0
+    for row in rows:
+        stamp, _, text = row.partition(" ")
+        try:
+            time = timestamp(stamp) or time
+        except ValueError:
+            text = row
+        lines.append(LogLine(time, text, labels))
+    return PodLog(tuple(lines), cut or len(rows) >= MAX_LOG_LINES)

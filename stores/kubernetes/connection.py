@@ -1,0 +1,142 @@
+"""One bounded request to the API server, and what its failures mean."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from http import HTTPStatus
+from pathlib import Path
+
+import httpx
+import orjson
+
+from stores.errors import BadQuery, Denied, StoreError, TooLarge, Unreachable
+from stores.kubernetes.credentials import SOURCE, Credentials, load_credentials
+
+PARALLEL_REQUESTS = 8
+MAX_SECONDS = 15
+MAX_BYTES = 16 * 2**20
+
+
+class Forbidden(Denied):
+    """403: RBAC, a quota or an admission policy says no."""
+
+
+class Refused(BadQuery):
+    """The server understood and changed nothing: 404, 409, 422, or 429 for an eviction.
+
+    `causes` holds the server's machine-readable reasons, such as "DisruptionBudget".
+    """
+
+    def __init__(self, status: int, reason: str, causes: tuple[str, ...] = ()) -> None:
+        super().__init__(SOURCE, reason)
+        self.status = status
+        self.causes = causes
+
+
+class Connection:
+    """Sends with httpx itself: on a 403, kr8s closes the session under every other request."""
+
+    def __init__(self, kubeconfig: Path | None) -> None:
+        self._kubeconfig = kubeconfig
+        self._credentials: Credentials | None = None
+        self._client: httpx.AsyncClient | None = None
+        self._retired: httpx.AsyncClient | None = None
+        self._login = asyncio.Lock()
+        self._slots = asyncio.Semaphore(PARALLEL_REQUESTS)
+
+    @property
+    def context(self) -> str:
+        return self._credentials.context if self._credentials else ""
+
+    async def log_in(self, rejected: httpx.AsyncClient | None = None) -> httpx.AsyncClient:
+        """The current client. Requests that were rejected together share one new login."""
+        async with self._login:
+            if self._client is None or self._client is rejected:
+                self._credentials = await load_credentials(self._kubeconfig)
+                if self._retired:
+                    await self._retired.aclose()
+                # Requests may still be under way on the old client, so it closes a login later.
+                self._retired, self._client = self._client, _client(self._credentials)
+            return self._client
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        params: Mapping[str, str | int] | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: object = None,
+    ) -> bytes:
+        """Repeats a request only after a 401, which the server sends before it does anything."""
+        content = None if body is None else orjson.dumps(body)
+
+        async def send(client: httpx.AsyncClient) -> tuple[int, bytes]:
+            name = self._credentials and self._credentials.tls_server_name
+            async with client.stream(
+                method,
+                path,
+                params=params,
+                headers=headers,
+                content=content,
+                extensions={"sni_hostname": name},
+            ) as response:
+                return response.status_code, await _read(response)
+
+        try:
+            async with asyncio.timeout(MAX_SECONDS), self._slots:
+                client = await self.log_in()
+                status, answer = await send(client)
+                if status == HTTPStatus.UNAUTHORIZED:
+                    status, answer = await send(await self.log_in(rejected=client))
+        except TimeoutError as error:
+            raise Unreachable(SOURCE, f"no answer within {MAX_SECONDS} s") from error
+        except httpx.RequestError as error:
+            raise Unreachable(SOURCE, f"cannot reach the API server ({error!s})") from error
+        if status >= HTTPStatus.MULTIPLE_CHOICES:
+            raise _failure(status, answer)
+        return answer
+
+    async def aclose(self) -> None:
+        for client in filter(None, (self._retired, self._client)):
+            await client.aclose()
+
+
+def _client(credentials: Credentials) -> httpx.AsyncClient:
+    headers = {"User-Agent": "oncall-bot", "Content-Type": "application/json"}
+    if credentials.token:
+        headers["Authorization"] = f"Bearer {credentials.token}"
+    return httpx.AsyncClient(
+        base_url=credentials.server,
+        headers=headers,
+        verify=credentials.tls,
+        proxy=credentials.proxy,
+        timeout=None,
+    )
+
+
+async def _read(response: httpx.Response) -> bytes:
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > MAX_BYTES:
+            raise TooLarge(SOURCE, "the answer is too large", "Name a namespace.")
+    return bytes(body)
+
+
+def _failure(status: int, answer: bytes) -> StoreError:
+    reason = f"HTTP {status}"
+    causes: tuple[str, ...] = ()
+    # A proxy in front of the server answers with something other than a Status.
+    with suppress(orjson.JSONDecodeError, KeyError, TypeError):
+        document = orjson.loads(answer)
+        reason = document["message"].rstrip(".")
+        causes = tuple(cause["reason"] for cause in document["details"]["causes"])
+    if status == HTTPStatus.UNAUTHORIZED:
+        return Denied(SOURCE, "our credentials were rejected", "Renew the token or certificate.")
+    if status == HTTPStatus.FORBIDDEN:
+        return Forbidden(SOURCE, reason)
+    throttled = status == HTTPStatus.TOO_MANY_REQUESTS and "DisruptionBudget" not in causes
+    if HTTPStatus.BAD_REQUEST <= status < HTTPStatus.INTERNAL_SERVER_ERROR and not throttled:
+        return Refused(status, reason, causes)
+    return Unreachable(SOURCE, reason)

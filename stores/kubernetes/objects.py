@@ -1,0 +1,155 @@
+"""The kinds that may be read, and a thin view of one object."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+Json = dict[str, Any]
+
+
+class Kind(StrEnum):
+    """Every path is built from one of these. Secret is not among them, so none can be read."""
+
+    DEPLOYMENT = "Deployment"
+    STATEFUL_SET = "StatefulSet"
+    DAEMON_SET = "DaemonSet"
+    REPLICA_SET = "ReplicaSet"
+    CONTROLLER_REVISION = "ControllerRevision"
+    POD = "Pod"
+    EVENT = "Event"
+    NODE = "Node"
+    SERVICE = "Service"
+    ENDPOINT_SLICE = "EndpointSlice"
+    CLAIM = "PersistentVolumeClaim"
+    QUOTA = "ResourceQuota"
+    AUTOSCALER = "HorizontalPodAutoscaler"
+    DISRUPTION_BUDGET = "PodDisruptionBudget"
+    CONFIG_MAP = "ConfigMap"
+
+    @property
+    def plural(self) -> str:
+        return f"{self.lower()}s"
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    @property
+    def api_version(self) -> str:
+        return _API_VERSIONS.get(self, "v1")
+
+    @property
+    def namespaced(self) -> bool:
+        return self is not Kind.NODE
+
+
+WORKLOADS = (Kind.DEPLOYMENT, Kind.STATEFUL_SET, Kind.DAEMON_SET)
+
+_API_VERSIONS = {
+    **dict.fromkeys((*WORKLOADS, Kind.REPLICA_SET, Kind.CONTROLLER_REVISION), "apps/v1"),
+    Kind.ENDPOINT_SLICE: "discovery.k8s.io/v1",
+    Kind.AUTOSCALER: "autoscaling/v2",
+    Kind.DISRUPTION_BUDGET: "policy/v1",
+}
+
+
+def timestamp(text: str | None) -> float:
+    """Unix seconds, or 0 for a time that the server left out."""
+    return datetime.fromisoformat(text).timestamp() if text else 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Object:
+    """`raw` is the server's JSON without managedFields, which are most of its bulk."""
+
+    kind: Kind
+    raw: Json = field(repr=False)
+    # When the part that matters was last written, or 0 if unknown: a ConfigMap's data, a
+    # workload's template, the spec of anything else. It can be later than the change itself,
+    # because the server keeps one time per writer, whichever of its fields that writer changed.
+    written: float = 0.0
+
+    @classmethod
+    def parse(cls, kind: Kind, raw: Json) -> "Object":
+        metadata = raw["metadata"]
+        writes = metadata.pop("managedFields", None) or ()
+        if kind is Kind.CONFIG_MAP:
+            # kubectl apply and its kin copy the contents into annotations.
+            metadata.pop("annotations", None)
+            raw = {"metadata": metadata}
+        times = (write.get("time") for write in writes if _matters(kind, write.get("fieldsV1", {})))
+        return cls(kind, raw, max(map(timestamp, times), default=0.0))
+
+    @property
+    def metadata(self) -> Json:
+        return self._part("metadata")
+
+    @property
+    def spec(self) -> Json:
+        return self._part("spec")
+
+    @property
+    def status(self) -> Json:
+        return self._part("status")
+
+    @property
+    def name(self) -> str:
+        return str(self.metadata["name"])
+
+    @property
+    def namespace(self) -> str:
+        return str(self.metadata.get("namespace", ""))
+
+    @property
+    def uid(self) -> str:
+        return str(self.metadata.get("uid", ""))
+
+    @property
+    def labels(self) -> Mapping[str, str]:
+        return self.metadata.get("labels") or {}
+
+    @property
+    def annotations(self) -> Mapping[str, str]:
+        return self.metadata.get("annotations") or {}
+
+    @property
+    def created(self) -> float:
+        return timestamp(self.metadata.get("creationTimestamp"))
+
+    @property
+    def controller(self) -> Json:
+        """The owner reference (kind, name, uid) of what manages this object, or nothing."""
+        owners = self.metadata.get("ownerReferences") or ()
+        return next((owner for owner in owners if owner.get("controller")), {})
+
+    @property
+    def selector(self) -> str:
+        """The label selector of a workload, as `Cluster.list` takes it."""
+        selector = self.spec.get("selector") or {}
+        terms = [f"{key}={value}" for key, value in selector.get("matchLabels", {}).items()]
+        terms += map(_selector_term, selector.get("matchExpressions", ()))
+        return ",".join(terms)
+
+    def condition(self, name: str) -> Json:
+        conditions = self.status.get("conditions") or ()
+        return next((condition for condition in conditions if condition["type"] == name), {})
+
+    def _part(self, name: str) -> Json:
+        return self.raw.get(name) or {}
+
+
+def _matters(kind: Kind, fields: Json) -> bool:
+    if kind in WORKLOADS:
+        return "f:template" in fields.get("f:spec", {})
+    return not fields.keys().isdisjoint(("f:spec", "f:data", "f:binaryData", "f:revision"))
+
+
+def _selector_term(expression: Json) -> str:
+    key, operator = expression["key"], expression["operator"]
+    if operator == "Exists":
+        return str(key)
+    if operator == "DoesNotExist":
+        return f"!{key}"
+    return f"{key} {operator.lower()} ({','.join(expression['values'])})"
