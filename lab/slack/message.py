@@ -56,7 +56,7 @@ class Message:
     def links(self) -> list[str]:
         """The address behind every link and link button."""
         urls = [target for target in self._targets() if target[0] not in "@#!"]
-        return [*map(_unescape, urls), *(each["url"] for each in self.buttons if "url" in each)]
+        return [*map(unescape, urls), *(each["url"] for each in self.buttons if "url" in each)]
 
     @property
     def pings(self) -> list[str]:
@@ -147,12 +147,12 @@ def _block_texts(value: object) -> Iterator[tuple[str, bool]]:
 
 
 def _decode(text: str) -> str:
-    return _unescape(_TOKEN.sub(lambda match: match[2] or match[1].replace("!", "@", 1), text))
+    return unescape(_TOKEN.sub(lambda match: match[2] or match[1].replace("!", "@", 1), text))
 
 
 def _escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def _unescape(text: str) -> str:
+def unescape(text: str) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
