@@ -1,0 +1,223 @@
+"""The one way to read a store over HTTP: bounded in bytes, time and concurrency."""
+
+import asyncio
+import re
+import ssl
+import zlib
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import httpx
+import stamina
+from pydantic_core import from_json
+
+from stores.endpoint import Endpoint
+from stores.errors import BadQuery, Denied, StoreError, TooLarge, Unreachable
+
+MEGABYTE = 1_000_000
+MAX_BYTES = 8 * MEGABYTE
+# Covers the wait for a free slot, the retry and the whole body.
+MAX_SECONDS = 20.0
+MAX_PARALLEL = 6
+
+# Larger answers are parsed in a thread, so that other conversations carry on.
+_INLINE_BYTES = 200_000
+_ERROR_BYTES = 16_000
+_REASON_CHARACTERS = 400
+_ADDRESS = re.compile(r"\bhttps?://[^\s\"']+")
+_OVER_A_LIMIT = re.compile(
+    r"too many (samples|bytes|chunks)|maximum (number of series|resolution|allowed)"
+    r"|exceeds? (the limit|\d+h)|limit( per query)? exceeded|larger than max",
+    re.IGNORECASE,
+)
+_TIMED_OUT = re.compile(r"timed out|deadline exceeded", re.IGNORECASE)
+_ASK_FOR_LESS = "Ask for less: a shorter range, a narrower selector or an aggregate."
+_CHECK_THE_URL = "Check its URL, with any sub-path."
+
+T = TypeVar("T")
+Params = Mapping[str, str | int | float]
+
+
+class NotFound(Unreachable):
+    """A 404. It means a wrong URL, except where a client asked for one thing by its ID."""
+
+
+class _Passing(Unreachable):
+    """A failure that cost the store nothing and may be gone in a moment."""
+
+
+class Reader:
+    def __init__(self, source: str, endpoint: Endpoint, *, seconds: float = MAX_SECONDS) -> None:
+        self._source = source
+        self._endpoint = endpoint
+        self._seconds = seconds
+        self._slots = asyncio.Semaphore(MAX_PARALLEL)
+        self._client: httpx.AsyncClient | None = None
+
+    async def aclose(self) -> None:
+        if self._client is not None:
+            await self._client.aclose()
+
+    async def get(
+        self,
+        path: str,
+        parse: Callable[[Any, bool], T],
+        params: Params | None = None,
+        *,
+        max_bytes: int = MAX_BYTES,
+        headers: Mapping[str, str] | None = None,
+    ) -> T:
+        """What `parse` makes of the JSON at `path`, and of whether it was cut at `max_bytes`.
+
+        A cut document holds all that came before the limit, so its last item may lack keys.
+        """
+        try:
+            async with asyncio.timeout(self._seconds), self._slots:
+                async for attempt in stamina.retry_context(on=_Passing, attempts=2):
+                    with attempt:
+                        data = await self._download(path, params, headers, max_bytes)
+        except TimeoutError as error:
+            reason = f"no answer within {self._seconds:g} s"
+            raise Unreachable(self._source, reason, _ASK_FOR_LESS) from error
+        cut = len(data) > max_bytes
+        if len(data) < _INLINE_BYTES:
+            return self._parse(data, cut, parse)
+        return await asyncio.to_thread(self._parse, data, cut, parse)
+
+    async def _download(
+        self, path: str, params: Params | None, headers: Mapping[str, str] | None, max_bytes: int
+    ) -> bytearray:
+        try:
+            client = self._client = self._client or _client_for(self._source, self._endpoint)
+            async with client.stream("GET", path, params=params, headers=headers) as response:
+                if response.is_success:
+                    return await _read(response, max_bytes)
+                reason = _reason(await _read(response, _ERROR_BYTES))
+                raise _refusal(self._source, response.status_code, reason)
+        except (httpx.HTTPError, httpx.InvalidURL, zlib.error) as error:
+            raise _breakdown(self._source, error) from error
+
+    def _parse(self, data: bytearray, cut: bool, parse: Callable[[Any, bool], T]) -> T:
+        try:
+            document = from_json(data, allow_partial="trailing-strings" if cut else False)
+        except ValueError as error:
+            kind = "a web page" if data[:100].lstrip().startswith(b"<") else "something else"
+            reason = f"it answered with {kind}, not JSON"
+            mend = f"{_CHECK_THE_URL} A login page may be in the way."
+            raise Unreachable(self._source, reason, mend) from error
+        try:
+            return parse(document, cut)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            if cut:
+                raise TooLarge(self._source, "its answer is too large", _ASK_FOR_LESS) from error
+            reason = f"its answer is not what {self._source.title()} sends"
+            raise Unreachable(self._source, reason, _CHECK_THE_URL) from error
+
+
+def _client_for(source: str, endpoint: Endpoint) -> httpx.AsyncClient:
+    url = httpx.URL(endpoint.url.strip())
+    headers = {
+        "Accept": "application/json",
+        "Accept-Encoding": "gzip",
+        "User-Agent": "oncall-bot",
+        "Authorization": endpoint.token and f"Bearer {endpoint.token.strip()}",
+        "X-Scope-OrgID": endpoint.tenant.strip(),
+        "X-Grafana-Org-Id": str(endpoint.grafana_org or ""),
+    }
+    if not all(value.isascii() and value.isprintable() for value in headers.values()):
+        reason = "its token or tenant holds a character that HTTP cannot carry"
+        raise Denied(source, reason, "Copy it again.")
+    try:
+        # Loading certificates takes tens of milliseconds, and plain HTTP has no use for them.
+        verify = _trust(endpoint.ca_file) if url.scheme == "https" else False
+    except OSError as error:
+        raise Unreachable(source, "its CA file cannot be read", "Give a PEM file.") from error
+    return httpx.AsyncClient(
+        base_url=url,
+        headers={name: value for name, value in headers.items() if value},
+        auth=(endpoint.username, endpoint.password) if endpoint.username else None,
+        verify=verify,
+        timeout=httpx.Timeout(None, connect=5),
+        # A proxy named in the environment cannot reach this machine's loopback.
+        trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),
+    )
+
+
+@cache
+def _trust(ca_file: Path | None) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=ca_file) if ca_file else httpx.create_ssl_context()
+
+
+async def _read(response: httpx.Response, max_bytes: int) -> bytearray:
+    """At most one byte more than `max_bytes`. httpx would inflate each chunk without a limit."""
+    gzipped = response.headers.get("Content-Encoding") == "gzip"
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
+    data = bytearray()
+    async for chunk in response.aiter_raw():
+        room = max_bytes + 1 - len(data)
+        data += inflater.decompress(chunk, room) if gzipped else chunk[:room]
+        if len(data) > max_bytes or inflater.unused_data:
+            break
+    return data
+
+
+def without_addresses(message: str) -> str:
+    """A server's words on one short line. Whole words are cut, so no half of a secret is left."""
+    words = " ".join(_ADDRESS.sub("(address)", message).split())
+    if len(words) > _REASON_CHARACTERS:
+        return words[:_REASON_CHARACTERS].rpartition(" ")[0] + " …"
+    return words.rstrip(".")
+
+
+def _reason(data: bytearray) -> str:
+    """Content types are ignored: Jaeger labels its JSON errors as text."""
+    try:
+        document = from_json(data)
+    except ValueError:
+        document = data.decode(errors="replace").strip()
+    match document:
+        case {"errors": [{"msg": str(text)}, *_]} | {"error": str(text)} | {"message": str(text)}:
+            return without_addresses(text)
+        case str(text) if not text.startswith("<"):
+            return without_addresses(text)
+    return ""
+
+
+def _refusal(source: str, status: int, reason: str) -> StoreError:
+    """Decides, for every store, what a status means and whether it deserves a retry."""
+    said = reason or f"HTTP {status} {httpx.codes.get_reason_phrase(status)}".strip()
+    if "no org id" in said:
+        return Denied(source, said, "It needs a tenant; set one.")
+    # Grafana's proxy turns a data source's 401 into a 400.
+    if status in (401, 403, 407) or "Authentication to data source failed" in said:
+        return Denied(source, said, "Check its token or password, which may have expired.")
+    if status < 400:
+        # Following it could hand the credentials to another host.
+        return Unreachable(source, f"it redirects elsewhere (HTTP {status})", _CHECK_THE_URL)
+    if status == 404:
+        return NotFound(source, said, _CHECK_THE_URL)
+    if status in (413, 414, 431) or _OVER_A_LIMIT.search(said):
+        return TooLarge(source, said, _ASK_FOR_LESS)
+    if status < 500 and status != 429:
+        return BadQuery(source, said)
+    if status == 504 or _TIMED_OUT.search(said):
+        return Unreachable(source, said, _ASK_FOR_LESS)
+    kind = _Passing if status in (502, 503) else Unreachable
+    return kind(source, said, "It is failing or overloaded; try again shortly.")
+
+
+def _breakdown(source: str, error: Exception) -> StoreError:
+    if isinstance(error, httpx.InvalidURL) and "too long" in str(error):
+        return TooLarge(source, "the query is too long to send")
+    if isinstance(error, httpx.InvalidURL | httpx.UnsupportedProtocol):
+        return Unreachable(source, "its URL is not valid", "Give it as http(s)://host:port.")
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        mend = "Set its CA file, and check that the certificate is current and names this host."
+        return Unreachable(source, "its TLS certificate is not trusted", mend)
+    if "[SSL" in str(error):
+        return Unreachable(source, "the TLS handshake failed", "It may speak plain HTTP.")
+    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+        return Unreachable(source, "no connection", "Check its URL, and that it is running.")
+    return _Passing(source, "the connection broke before the answer was complete")

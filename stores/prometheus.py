@@ -1,0 +1,60 @@
+"""Prometheus, and the servers that speak its API: Mimir, Thanos, VictoriaMetrics."""
+
+from stores.endpoint import Endpoint
+from stores.http import MAX_BYTES, MAX_SECONDS, Params, Reader
+from stores.namespaces import confine_promql
+from stores.samples import Samples, parse_names, parse_samples
+from stores.selectors import label_name
+from stores.telemetry import Source, Window
+
+_EVERYTHING = '{__name__=~".+"}'
+
+
+class Prometheus:
+    source: Source = "prometheus"
+
+    def __init__(self, endpoint: Endpoint, namespaces: frozenset[str] = frozenset()) -> None:
+        self._reader = Reader(self.source, endpoint)
+        self._namespaces = namespaces
+
+    async def aclose(self) -> None:
+        await self._reader.aclose()
+
+    async def instant(self, query: str, time: float, *, max_bytes: int = MAX_BYTES) -> Samples:
+        return await self._evaluate("query", query, {"time": f"{time:.3f}"}, max_bytes)
+
+    async def range(
+        self, query: str, window: Window, step: float, *, max_bytes: int = MAX_BYTES
+    ) -> Samples:
+        """Points fall at `window.start` and every `step` seconds after it."""
+        params = {**_times(window), "step": f"{step:.3f}"}
+        return await self._evaluate("query_range", query, params, max_bytes)
+
+    async def metric_names(self, window: Window, match: str = "") -> list[str]:
+        return await self.label_values("__name__", window, match)
+
+    async def label_names(self, window: Window, match: str = "") -> list[str]:
+        """`match` is a selector. The index is coarse: it may answer for hours around `window`."""
+        return await self._names("labels", window, match)
+
+    async def label_values(self, name: str, window: Window, match: str = "") -> list[str]:
+        return await self._names(f"label/{label_name(self.source, name)}/values", window, match)
+
+    async def _evaluate(self, path: str, query: str, params: Params, max_bytes: int) -> Samples:
+        params = {
+            "query": confine_promql(query, self._namespaces),
+            # Lets the server stop working, and say so, just before we stop waiting.
+            "timeout": f"{MAX_SECONDS - 2:g}s",
+            **params,
+        }
+        return await self._reader.get(f"api/v1/{path}", parse_samples, params, max_bytes=max_bytes)
+
+    async def _names(self, path: str, window: Window, match: str) -> list[str]:
+        params = _times(window)
+        if match or self._namespaces:
+            params["match[]"] = confine_promql(match or _EVERYTHING, self._namespaces)
+        return await self._reader.get(f"api/v1/{path}", parse_names, params)
+
+
+def _times(window: Window) -> dict[str, str]:
+    return {"start": f"{window.start:.3f}", "end": f"{window.end:.3f}"}

@@ -1,0 +1,38 @@
+"""Putting values into PromQL, LogQL and TraceQL so that they stay values."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+
+from stores.errors import BadQuery
+
+_LABEL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+# Not `re.escape`: it also escapes spaces and line breaks, which some RE2 ports refuse.
+_SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
+
+
+def quote(value: str) -> str:
+    """A string literal, quotes included. All three languages read JSON's escapes."""
+    return json.dumps(value.encode(errors="replace").decode(), ensure_ascii=False)
+
+
+def escape(value: str) -> str:
+    """A regular expression that matches just this text. It still has to be quoted."""
+    return _SPECIAL.sub(r"\\\g<0>", value)
+
+
+def any_of(values: Iterable[str]) -> str:
+    """A quoted regular expression for the right side of `=~`."""
+    return quote("|".join(escape(value) for value in sorted(set(values))))
+
+
+def selector(labels: Mapping[str, str]) -> str:
+    """`{a="1", b="2"}`"""
+    return "{" + ", ".join(f"{name}={quote(value)}" for name, value in labels.items()) + "}"
+
+
+def label_name(source: str, name: str) -> str:
+    """Checks a name that is about to become part of a path."""
+    if not _LABEL_NAME.fullmatch(name):
+        raise BadQuery(source, "a label name has only letters, digits and underscores")
+    return name
