@@ -34,7 +34,8 @@ class Checkpoints:
     async def prune(self, thread: str) -> None:
         """Each checkpoint holds the whole state, so keeping them all grows quadratically."""
         if not self._database.is_sqlite:
-            return await self.saver.aprune([thread], strategy="keep_latest")
+            await self.saver.aprune([thread], strategy="keep_latest")
+            return
         # The SQLite saver has no `aprune`.
         saved, writes = (
             table(name, column("thread_id"), column("checkpoint_id"))

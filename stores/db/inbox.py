@@ -1,7 +1,7 @@
 """The durable queue. Work waits in lanes, and a lane has one worker at a time."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -84,7 +84,7 @@ class Inbox:
     def __init__(self, database: Database) -> None:
         self._database = database
         # The worker sets this, to start on a new item without waiting for its next poll.
-        self.on_add = lambda: None
+        self.on_add: Callable[[], None] = lambda: None
 
     def adding(self, item: Item, delay: float = 0) -> Executable:
         """The statement behind `add`, for callers that need it inside their own transaction."""

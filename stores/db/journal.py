@@ -52,7 +52,11 @@ class Journal:
     async def write(self, thread: str, *entries: Entry) -> None:
         """An entry whose key is already there is left as it is."""
         insert = self._database.insert(journal).on_conflict_do_nothing()
-        rows = [asdict(entry) | {"thread": thread} for entry in entries]
+        rows = [
+            # PostgreSQL cannot store a NUL in text.
+            asdict(entry) | {"thread": thread, "text": entry.text.replace("\0", "")}
+            for entry in entries
+        ]
         for row in rows:
             del row["id"]
         if rows:

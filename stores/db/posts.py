@@ -29,6 +29,10 @@ class Posts:
         )
         return bool(begun)
 
+    async def begun(self, thread: str, key: str) -> bool:
+        found = select(1).where(posts.c.thread == thread, posts.c.key == key)
+        return bool(await self._database.execute(found))
+
     async def sent(self, thread: str, key: str, ts: str) -> None:
         await self._database.execute(
             update(posts).where(posts.c.thread == thread, posts.c.key == key).values(ts=ts)

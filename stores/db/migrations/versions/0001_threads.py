@@ -69,3 +69,8 @@ def upgrade() -> None:
         Column("total", BigInteger, nullable=False),
         Column("expires_at", Double, nullable=False),
     )
+    op.create_table(
+        "memos",
+        Column("key", Text, primary_key=True),
+        Column("value", JSON, nullable=False),
+    )

@@ -1,0 +1,1 @@
+"""Slack: what comes in, who may ask, and what goes out."""

@@ -1,0 +1,141 @@
+"""Turns Markdown into Slack's mrkdwn, in which nothing can ping or link unless we built it."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+SECTION_LIMIT = 3000
+# Leaves room in a section for the label and for the word that the link is attached to.
+URL_LIMIT = 2500
+
+# With these rules off, a link in the source stays the text that it was written as.
+_PARSER = (
+    MarkdownIt("commonmark", {"html": False})
+    .enable(["table", "strikethrough"])
+    .disable(["link", "image", "autolink", "reference"])
+)
+_WRAPPERS = {"strong": "*", "em": "_", "s": "~"}
+_LINKABLE = re.compile(r"( ?\[e\d+\]|\b[0-9a-f]{32}\b)")
+_ATOM = re.compile(r"<[^>]*>|&\w+;|[^\s<&]{1,200}|\s")
+_FENCE = "```"
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    url: str
+    label: str
+
+
+def escape(text: str) -> str:
+    """Slack fetches the links that it shows, so a planted URL could leak data with no click."""
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    text = re.sub(r"(?i)\bwww\.", "www[.]", text.replace("://", "[:]//"))
+    return re.sub(r"@(?=here|channel|everyone)", "@\N{WORD JOINER}", text)
+
+
+def link(target: Link) -> str:
+    if len(target.url) > URL_LIMIT:
+        return escape(target.label)
+    return f"<{target.url.replace('&', '&amp;')}|{escape(target.label)}>"
+
+
+def sections(markdown: str, links: Mapping[str, Link]) -> list[str]:
+    """Texts that each fit a section. `links` has the markers ("[e3]") and trace IDs to link."""
+    packed: list[str] = []
+    for node in SyntaxTreeNode(_PARSER.parse(markdown)).children:
+        for piece in _pieces(node, links):
+            if packed and len(packed[-1]) + len(piece) + 2 <= SECTION_LIMIT:
+                packed[-1] += f"\n\n{piece}"
+            elif piece.strip():
+                packed.append(piece)
+    return packed
+
+
+def _pieces(node: SyntaxTreeNode, links: Mapping[str, Link]) -> list[str]:
+    text = _block(node, links)
+    if node.type in ("fence", "code_block"):
+        code = text.removeprefix(f"{_FENCE}\n").removesuffix(f"\n{_FENCE}")
+        return [_fenced(part) for part in _split(code, SECTION_LIMIT - len(_fenced("")))]
+    return list(_split(text, SECTION_LIMIT))
+
+
+def _split(text: str, limit: int) -> Iterator[str]:
+    """Breaks between lines where it can, and never inside a link or an entity."""
+    part = ""
+    for line in text.splitlines(keepends=True):
+        for atom in [line] if len(line) <= limit else _ATOM.findall(line):
+            if len(part) + len(atom) > limit:
+                yield part.rstrip()
+                part = ""
+            part += atom
+    yield part.rstrip()
+
+
+def _block(node: SyntaxTreeNode, links: Mapping[str, Link]) -> str:
+    if node.type in ("fence", "code_block"):
+        return _fenced(_code(node.content.rstrip("\n"), links))
+    if node.type == "inline":
+        return _inline(node, links)
+    parts = [_block(child, links) for child in node.children]
+    match node.type:
+        case "heading":
+            return f"*{''.join(parts).replace('*', '')}*"
+        case "bullet_list" | "ordered_list":
+            return _list(node, parts)
+        case "blockquote":
+            return textwrap.indent("\n".join(parts), "> ")
+        case "tr":
+            return "  ·  ".join(parts)
+        case _:
+            return "\n".join(parts)
+
+
+def _list(node: SyntaxTreeNode, items: Sequence[str]) -> str:
+    lines = []
+    for number, item in enumerate(items, start=int(node.attrs.get("start", 1))):
+        bullet = f"{number}." if node.type == "ordered_list" else "•"
+        lines.append(f"{bullet} {textwrap.indent(item, '    ').lstrip()}")
+    return "\n".join(lines)
+
+
+def _inline(node: SyntaxTreeNode, links: Mapping[str, Link]) -> str:
+    if node.type == "text":
+        return _text(node.content, links)
+    if node.type == "code_inline":
+        return (
+            link(links[node.content])
+            if node.content in links
+            else f"`{_code(node.content, links)}`"
+        )
+    if node.type in ("softbreak", "hardbreak"):
+        return "\n"
+    wrapper = _WRAPPERS.get(node.type, "")
+    return wrapper + "".join(_inline(child, links) for child in node.children) + wrapper
+
+
+def _code(text: str, links: Mapping[str, Link]) -> str:
+    # mrkdwn has no way to escape a backtick.
+    return _text(text.replace("`", "\N{MODIFIER LETTER GRAVE ACCENT}"), links)
+
+
+def _text(text: str, links: Mapping[str, Link]) -> str:
+    parts = _LINKABLE.split(text)
+    return "".join(
+        _linkable(part, links) if index % 2 else escape(part) for index, part in enumerate(parts)
+    )
+
+
+def _linkable(part: str, links: Mapping[str, Link]) -> str:
+    name = part.strip()
+    if name in links:
+        return part.replace(name, link(links[name]))
+    # A marker that leads nowhere is only noise; "Show work" lists what it stands for.
+    return "" if name.startswith("[") else part
+
+
+def _fenced(code: str) -> str:
+    return f"{_FENCE}\n{code}\n{_FENCE}"

@@ -1,0 +1,136 @@
+"""Sends messages to Slack, each exactly once."""
+
+import time
+from collections.abc import Awaitable, Callable
+
+import structlog
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.slack.api import SlackRefused, once, patiently, read_thread
+from bot.slack.blocks import Message
+from bot.slack.place import Place
+from stores.db.posts import Posts
+
+log = structlog.get_logger()
+
+# Slack allows about 50 edits a minute across all threads. Progress gets 30, so that the edits
+# that matter, those of cards, always have room.
+PROGRESS_INTERVAL = 2.0
+
+
+class Poster:
+    def __init__(self, client: AsyncWebClient, posts: Posts, bot_id: str) -> None:
+        self._client = client
+        self._posts = posts
+        self._bot_id = bot_id
+        self._next_progress_edit = 0.0
+
+    async def post(self, place: Place, key: str, message: Message) -> str:
+        """Returns the timestamp of the thread's message with this key, posting it if need be."""
+        return await _with_fallback(message, lambda each: self._post(place, key, each))
+
+    async def update(self, place: Place, ts: str, message: Message) -> None:
+        await _with_fallback(message, lambda each: patiently(lambda: self._edit(place, ts, each)))
+
+    async def update_progress(self, place: Place, ts: str, message: Message) -> bool:
+        """False if the edit was dropped."""
+        if time.monotonic() < self._next_progress_edit:
+            return False
+        self._next_progress_edit = time.monotonic() + PROGRESS_INTERVAL
+        return await once(self._edit(place, ts, message)) is not None
+
+    async def delete(self, place: Place, key: str) -> None:
+        if not await self._posts.begun(place.thread_id, key):
+            return
+        if ts := await patiently(lambda: self._find(place, key)):
+            await patiently(lambda: self._client.chat_delete(channel=place.channel, ts=ts))
+
+    async def whisper(self, place: Place, user: str, message: Message) -> None:
+        """Only that person sees it. It cannot be looked for afterwards, so it has no key."""
+        await patiently(
+            lambda: self._client.chat_postEphemeral(
+                channel=place.channel,
+                thread_ts=place.root_ts or None,
+                user=user,
+                text=message.text,
+                blocks=message.blocks,
+                parse="none",
+            )
+        )
+
+    async def upload(self, place: Place, key: str, name: str, title: str, content: bytes) -> None:
+        """A file cannot carry a key, so a crash in the middle of this may upload it twice."""
+        await self._posts.begin(place.thread_id, key)
+        if await self._posts.timestamp(place.thread_id, key):
+            return
+        await patiently(
+            lambda: self._client.files_upload_v2(
+                channel=place.channel,
+                thread_ts=place.root_ts,
+                filename=name,
+                title=title,
+                content=content,
+            )
+        )
+        await self._posts.sent(place.thread_id, key, f"{time.time():.6f}")
+
+    async def react(self, channel: str, ts: str, emoji: str) -> None:
+        await once(self._client.reactions_add(channel=channel, timestamp=ts, name=emoji))
+
+    async def _post(self, place: Place, key: str, message: Message) -> str:
+        may_be_out = not await self._posts.begin(place.thread_id, key)
+
+        async def attempt() -> str:
+            nonlocal may_be_out
+            if may_be_out and (ts := await self._find(place, key)):
+                return ts
+            may_be_out = True
+            try:
+                return await self._send(place, key, message)
+            except SlackApiError as error:
+                # Only a rate limit says for certain that nothing was posted.
+                may_be_out = getattr(error.response, "status_code", None) != 429
+                raise
+
+        return await patiently(attempt)
+
+    async def _send(self, place: Place, key: str, message: Message) -> str:
+        response = await self._client.chat_postMessage(
+            channel=place.channel,
+            thread_ts=place.root_ts or None,
+            text=message.text,
+            blocks=message.blocks,
+            metadata={"event_type": "oncall_post", "event_payload": {"key": key}},
+            parse="none",
+            unfurl_links=False,
+            unfurl_media=False,
+        )
+        await self._posts.sent(place.thread_id, key, response["ts"])
+        return str(response["ts"])
+
+    async def _find(self, place: Place, key: str) -> str | None:
+        if ts := await self._posts.timestamp(place.thread_id, key):
+            return ts
+        for message in await read_thread(self._client, place.channel, place.root_ts):
+            payload = message.get("metadata", {}).get("event_payload", {})
+            if message.get("bot_id") == self._bot_id and payload.get("key") == key:
+                await self._posts.sent(place.thread_id, key, message["ts"])
+                return str(message["ts"])
+        return None
+
+    async def _edit(self, place: Place, ts: str, message: Message) -> str:
+        await self._client.chat_update(
+            channel=place.channel, ts=ts, text=message.text, blocks=message.blocks, parse="none"
+        )
+        return ts
+
+
+async def _with_fallback(message: Message, send: Callable[[Message], Awaitable[str]]) -> str:
+    try:
+        return await send(message)
+    except SlackRefused as refusal:
+        if refusal.code not in ("invalid_blocks", "msg_blocks_too_long"):
+            raise
+        log.warning("Slack refused the blocks; sending plain text", error=refusal.code)
+        return await send(Message(message.text, []))

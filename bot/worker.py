@@ -1,0 +1,145 @@
+"""Works through the inbox: one task per lane, each lane in order, through crashes and outages."""
+
+import asyncio
+import time
+import uuid
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import structlog
+
+from stores.db.database import DatabaseDown
+from stores.db.inbox import LEASE_SECONDS, Batch, Inbox
+
+log = structlog.get_logger()
+
+# A restart for any reason counts against every batch under way, so this is generous.
+MOST_ATTEMPTS = 6
+# The poll finds delayed items, and what other replicas added or left behind.
+POLL_SECONDS = 0.25
+# An item of this kind also interrupts the batch that is running in its lane.
+STOP = "stop"
+
+
+@dataclass(frozen=True, slots=True)
+class Handler:
+    """`handle` may be given the same batch again, so each of its steps is safe to repeat.
+
+    Its event is set when someone asks it to stop.
+    """
+
+    handle: Callable[[Batch, asyncio.Event], Awaitable[None]]
+    # Tells people that a batch kept failing and was set aside.
+    give_up: Callable[[Batch], Awaitable[None]]
+    # The most lanes of this kind at once.
+    limit: int = 16
+
+
+@dataclass(slots=True)
+class _Running:
+    task: asyncio.Task[None]
+    stop: asyncio.Event = field(default_factory=asyncio.Event)
+    leased: bool = False
+
+
+class Worker:
+    def __init__(self, inbox: Inbox, handlers: Mapping[str, Handler]) -> None:
+        """`handlers` are keyed by the kind of lane: "thread" for `thread:…`."""
+        self._inbox = inbox
+        self._handlers = handlers
+        self._owner = uuid.uuid4().hex
+        self._running: dict[str, _Running] = {}
+        self._wake = asyncio.Event()
+        self._draining = False
+        self._renewed_at = self._polled_at = time.monotonic()
+        inbox.on_add = self._wake.set
+
+    async def run(self) -> None:
+        while True:
+            self._wake.clear()
+            try:
+                await self._start_ready_lanes()
+                await self._tend_running_lanes()
+            except DatabaseDown as error:
+                log.warning("waiting for the database", error=str(error))
+                await asyncio.sleep(1)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(POLL_SECONDS):
+                    await self._wake.wait()
+
+    async def drain(self, seconds: float) -> None:
+        """Lets running batches end. Those that do not are taken up again after the restart."""
+        self._draining = True
+        if tasks := [running.task for running in self._running.values()]:
+            _, late = await asyncio.wait(tasks, timeout=seconds)
+            for task in late:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    async def _start_ready_lanes(self) -> None:
+        ready = await self._inbox.ready()
+        busy = Counter(_kind(lane) for lane in self._running)
+        for lane in ready:
+            handler = self._handlers.get(_kind(lane))
+            if self._draining or lane in self._running or handler is None:
+                continue
+            if busy[_kind(lane)] < handler.limit:
+                busy[_kind(lane)] += 1
+                self._running[lane] = _Running(asyncio.create_task(self._work(lane, handler)))
+
+    async def _tend_running_lanes(self) -> None:
+        now = time.monotonic()
+        if not self._running or now - self._polled_at < POLL_SECONDS:
+            return
+        self._polled_at = now
+        # Read before the query, so that a stop can only reach the batch that it was meant for.
+        stops = {lane: running.stop for lane, running in self._running.items()}
+        for lane in await self._inbox.lanes_waiting_on(STOP) & stops.keys():
+            stops[lane].set()
+        if now - self._renewed_at > LEASE_SECONDS / 4:
+            await self._renew_leases()
+            self._renewed_at = now
+
+    async def _renew_leases(self) -> None:
+        leased = {lane: running for lane, running in self._running.items() if running.leased}
+        for lane in leased.keys() - await self._inbox.renew(leased, self._owner):
+            if leased[lane].leased:
+                log.warning("another replica has taken over", lane=lane)
+                leased[lane].task.cancel()
+
+    async def _work(self, lane: str, handler: Handler) -> None:
+        structlog.contextvars.bind_contextvars(**{_kind(lane): lane.partition(":")[2]})
+        running = self._running[lane]
+        try:
+            running.leased = await self._inbox.lease(lane, self._owner)
+            if running.leased and (batch := await self._inbox.take(lane)):
+                running.stop = asyncio.Event()
+                await self._attempt(batch, handler, running.stop)
+        except DatabaseDown as error:
+            log.warning("the database went away; this batch will be resumed", error=str(error))
+        finally:
+            running.leased = False
+            with suppress(DatabaseDown):
+                await self._inbox.release(lane, self._owner)
+            del self._running[lane]
+            self._wake.set()
+
+    async def _attempt(self, batch: Batch, handler: Handler, stop: asyncio.Event) -> None:
+        hopeless = batch.attempts > MOST_ATTEMPTS
+        try:
+            await (handler.give_up(batch) if hopeless else handler.handle(batch, stop))
+        except DatabaseDown:
+            raise
+        except Exception:
+            # The last resort: a bug in one batch must not stop the lane or the bot.
+            log.exception("a batch failed", attempt=batch.attempts)
+            if not hopeless:
+                await asyncio.sleep(0.1 * batch.attempts)
+                return
+        await self._inbox.finish(batch)
+
+
+def _kind(lane: str) -> str:
+    return lane.partition(":")[0]
