@@ -72,6 +72,8 @@ class Span:
 class Trace:
     trace_id: str
     spans: tuple[Span, ...]
+    # Our byte limit cut it short.
+    partial: bool = False
 
     @property
     def window(self) -> Window:
