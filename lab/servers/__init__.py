@@ -1,0 +1,1 @@
+"""Real servers on loopback, each an async context manager that starts and stops it."""

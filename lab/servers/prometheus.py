@@ -1,0 +1,62 @@
+"""An empty Prometheus, fed by remote write."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from lab.process import answers, checked, free_address, http_client, new_folder, serve
+from lab.programs import program
+from lab.servers.remote_write import Samples, encode
+
+
+@dataclass(frozen=True)
+class PrometheusServer:
+    url: str
+    _http: httpx.AsyncClient
+
+    async def write(self, blocks: Iterable[Samples]) -> None:
+        """Write oldest first: Prometheus refuses a sample over an hour behind its newest."""
+        body = await asyncio.to_thread(encode, blocks)
+        headers = {"Content-Type": "application/x-protobuf", "Content-Encoding": "snappy"}
+        checked(await self._http.post("/api/v1/write", content=body, headers=headers))
+
+    async def value(self, query: str, at: float | None = None) -> float | None:
+        """The value of a query's first series, or None if it has none."""
+        params = {"query": query} if at is None else {"query": query, "time": str(at)}
+        found = checked(await self._http.get("/api/v1/query", params=params)).json()["data"]
+        return float(found["result"][0]["value"][1]) if found["result"] else None
+
+
+@asynccontextmanager
+async def prometheus(
+    *, rule_files: Sequence[Path] = (), alertmanager_url: str | None = None
+) -> AsyncIterator[PrometheusServer]:
+    """Rules are evaluated every second, and their alerts sent to the given Alertmanager."""
+    targets = [httpx.URL(alertmanager_url).netloc.decode()] if alertmanager_url else []
+    config = {
+        "global": {"evaluation_interval": "1s"},
+        "rule_files": [str(path.absolute()) for path in rule_files],
+        "alerting": {"alertmanagers": [{"static_configs": [{"targets": targets}]}]},
+    }
+    address = free_address()
+    url = f"http://{address}"
+    command = [
+        str(await program("prometheus")),
+        f"--web.listen-address={address}",
+        f"--web.external-url={url}",
+        "--web.enable-remote-write-receiver",
+        "--storage.tsdb.retention.time=60d",
+        "--rules.alert.resend-delay=2s",
+    ]
+    folder = new_folder("prometheus")
+    (folder / "prometheus.yml").write_text(json.dumps(config))
+    async with (
+        http_client(url) as http,
+        serve(command, folder, ready=lambda: answers(http, "/-/ready")),
+    ):
+        yield PrometheusServer(url, http)

@@ -1,0 +1,67 @@
+"""The guard around every test, and the lab's servers as fixtures."""
+
+import os
+from contextlib import chdir
+from unittest import mock
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from lab.cluster.control_plane import control_plane
+from lab.environment import isolated
+from lab.programs import user_cache
+from lab.servers.postgres import postgres
+
+pytest_plugins = ["tests.standins.fixtures"]
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=60,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_systems(tmp_path_factory):
+    """No setting of the shell's, and no ~/.kube/config, reaches a test or a process it starts."""
+    environ = isolated(os.environ) | {
+        "HOME": str(tmp_path_factory.mktemp("home")),
+        # Downloads are still shared with the developer's own runs.
+        "XDG_CACHE_HOME": str(user_cache()),
+    }
+    with mock.patch.dict(os.environ, environ, clear=True), chdir(environ["HOME"]):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Each test runs in an empty folder, away from a developer's .env and oncall.toml."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+async def kubernetes():
+    """One control plane for all tests. Write only in a namespace of your own."""
+    async with control_plane() as plane:
+        yield plane
+
+
+@pytest.fixture
+async def namespace(kubernetes):
+    return await kubernetes.new_namespace()
+
+
+@pytest.fixture(scope="session")
+async def postgres_server():
+    async with postgres() as server:
+        yield server
+
+
+@pytest.fixture
+async def postgres_url(postgres_server):
+    """The URL of an empty database."""
+    return await postgres_server.new_database()
