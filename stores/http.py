@@ -93,11 +93,11 @@ class Reader:
             client = self._client = self._client or _client_for(self._source, self._endpoint)
             async with client.stream("GET", path, params=params, headers=headers) as response:
                 if response.is_success:
-                    return await _read(response, max_bytes)
-                reason = _reason(await _read(response, _ERROR_BYTES))
+                    return await read_bounded(response, max_bytes)
+                reason = _reason(await read_bounded(response, _ERROR_BYTES))
                 raise _refusal(self._source, response.status_code, reason)
         except (httpx.HTTPError, httpx.InvalidURL, zlib.error) as error:
-            raise _breakdown(self._source, error) from error
+            raise breakdown(self._source, error) from error
 
     def _parse(self, data: bytearray, cut: bool, parse: Callable[[Any, bool], T]) -> T:
         try:
@@ -150,7 +150,7 @@ def _trust(ca_file: Path | None) -> ssl.SSLContext:
     return ssl.create_default_context(cafile=ca_file) if ca_file else httpx.create_ssl_context()
 
 
-async def _read(response: httpx.Response, max_bytes: int) -> bytearray:
+async def read_bounded(response: httpx.Response, max_bytes: int) -> bytearray:
     """At most one byte more than `max_bytes`. httpx would inflate each chunk without a limit."""
     gzipped = response.headers.get("Content-Encoding") == "gzip"
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
@@ -208,7 +208,7 @@ def _refusal(source: str, status: int, reason: str) -> StoreError:
     return kind(source, said, "It is failing or overloaded; try again shortly.")
 
 
-def _breakdown(source: str, error: Exception) -> StoreError:
+def breakdown(source: str, error: Exception) -> StoreError:
     if isinstance(error, httpx.InvalidURL) and "too long" in str(error):
         return TooLarge(source, "the query is too long to send")
     if isinstance(error, httpx.InvalidURL | httpx.UnsupportedProtocol):
