@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from typing import Literal
 
 from stores.evidence import Fault, Origin, Reading
@@ -41,18 +41,16 @@ def assess(
     service: Service, readings: Sequence[Reading], configured: Collection[Origin] = ()
 ) -> Support:
     """Weighs the readings for `service` as the cause. `configured` is what could be read."""
-    shown = [
-        (reading.origin, fault)
-        for reading in readings
-        if reading.status in ("observed", "truncated")
-        for fault in reading.faults
-        if _same(fault.service, service)
-    ]
-    origins = tuple(dict.fromkeys(origin for origin, _ in shown))
-    if any(a != b and _agree(x, y) for (a, x), (b, y) in combinations(set(shown), 2)):
+    shown: dict[Origin, set[Fault]] = {}
+    for reading in readings:
+        for fault in reading.faults:
+            if reading.status in ("observed", "truncated") and _same(fault.service, service):
+                shown.setdefault(reading.origin, set()).add(fault)
+    origins = tuple(shown)
+    if any(_agree(a, b) for pair in combinations(shown.values(), 2) for a, b in product(*pair)):
         return Support("confirmed", origins, unknown="", next_check="", can_improve=False)
 
-    asked = _asked(service, [fault for _, fault in shown], readings)
+    asked = _asked(service, set().union(*shown.values()), readings)
     others = [origin for origin in _CHECKS if origin not in origins] or list(_CHECKS)
     best = min(others, key=lambda origin: (origin not in configured, origin in asked))
     return Support(
@@ -75,7 +73,7 @@ def _agree(a: Fault, b: Fault) -> bool:
     return _same(a.service, b.service) and widened.overlaps(b.window)
 
 
-def _asked(service: Service, faults: Sequence[Fault], readings: Iterable[Reading]) -> set[Origin]:
+def _asked(service: Service, faults: set[Fault], readings: Iterable[Reading]) -> set[Origin]:
     """The origins read for the time of the fault or, when none is known, for the service."""
     return {
         reading.origin

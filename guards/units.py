@@ -1,0 +1,71 @@
+"""The units that figures are written in, in the languages that responders commonly use."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+# A plain number has no unit that we know; it may be a count, or a store's raw value.
+Kind = Literal["plain", "share", "time", "bytes", "rate", "cores", "factor"]
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    kind: Kind
+    size: float
+
+
+PLAIN = Unit("plain", 1)
+FACTOR = Unit("factor", 1)
+
+_SECOND = r"s|secs?|se[ck][ou]nd\w*|segundos?|с|сек\w*|秒|초|ثانية|ثوان\w*|सेकंड"
+_MINUTE = r"mins?|minut\w*|мин\w*|分钟|分鐘|分|분|دقيقة|دقائق|मिनट"
+_HOUR = r"h|hrs?|hours?|std|stunden?|heures?|horas?|ч|час\w*|小时|小時|時間|시간|ساعة|ساعات"
+_PER = r"(?:[^\W\d]{1,14} ?){0,2}?(?:/ ?|(?<= )(?:per|a|an|each|every|pro|par|por|в) )"
+
+
+def _bytes(power: int) -> tuple[Unit, ...]:
+    """People write MB for both."""
+    return Unit("bytes", 1024**power), Unit("bytes", 1000**power)
+
+
+_UNITS: dict[str, tuple[Unit, ...]] = {
+    r"%|per ?cent\w*(?: points?)?|pp|points?|prozent\w*|pour ?cent|por ?cie?nto|процент\w*"
+    r"|パーセント|퍼센트": (Unit("share", 0.01),),
+    r"ms|msecs?|mill?is\w*|мс|миллисек\w*|毫秒|ミリ秒|밀리초": (Unit("time", 1e-3),),
+    r"[µμu]s|microsec\w*": (Unit("time", 1e-6),),
+    r"ns|nanosec\w*": (Unit("time", 1e-9),),
+    _SECOND: (Unit("time", 1),),
+    _MINUTE: (Unit("time", 60),),
+    _HOUR: (Unit("time", 3600),),
+    r"d|days?|tagen?|jours?|d[ií]as?|дн\w*|天": (Unit("time", 86400),),
+    r"b|bytes?": _bytes(0),
+    r"ki?b|ki|ko|кб|kilobytes?": _bytes(1),
+    r"mi?b|mi|mo|ми?б|megabytes?": _bytes(2),
+    r"gi?b|gi|(?-i:Go|G)|ги?б|gigabytes?": _bytes(3),
+    r"ti?b|ti|terabytes?": _bytes(4),
+    r"millicores?|mcpu": (Unit("cores", 1e-3),),
+    r"cores?|v?cpus?|kernen?": (Unit("cores", 1),),
+    r"(?-i:m)": (Unit("time", 60), Unit("cores", 1e-3)),
+    r"[x×]|fold|fach\w*|倍|배": (FACTOR,),
+    r"times|mal|fois|veces|vezes|раза?": (FACTOR, PLAIN),
+    r"k|thousand|tausend|mil|тыс\w*|千": (Unit("plain", 1e3),),
+    r"万|萬|만": (Unit("plain", 1e4),),
+    r"(?-i:M)": (Unit("plain", 1e6), *_bytes(2)),
+    r"mill[ií]?[oó]n\w*|mio|млн": (Unit("plain", 1e6),),
+    rf"[rqt]ps|{_PER}(?:{_SECOND})": (Unit("rate", 1),),
+    rf"rpm|{_PER}(?:{_MINUTE})": (Unit("rate", 1 / 60),),
+    rf"{_PER}(?:{_HOUR})": (Unit("rate", 1 / 3600),),
+}
+# Scripts without spaces run on after a unit, so only an alphabet's letters continue a word.
+_UNIT = re.compile(
+    "[ -]?(?:" + "|".join(f"({names})" for names in _UNITS) + r")(?![a-zà-öø-ÿа-я])", re.IGNORECASE
+)
+_MEANINGS = tuple(_UNITS.values())
+
+
+def units_at(text: str, position: int) -> tuple[tuple[Unit, ...], int]:
+    """What the unit written at `position` may mean, and where it ends."""
+    found = _UNIT.match(text, position)
+    if found and found.lastindex:
+        return _MEANINGS[found.lastindex - 1], found.end()
+    return (PLAIN,), position
