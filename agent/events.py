@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from stores.evidence import Status
 from stores.telemetry import Query
 
 Verdict = Literal["suspect", "nothing_unusual", "no_data"]
@@ -73,4 +74,25 @@ class Proposed(BaseModel):
     proposal_id: str
 
 
-Event = Annotated[Progress | Findings | Answer | Proposed, Field(discriminator="kind")]
+class Step(BaseModel):
+    node: str
+    seconds: float
+
+
+class Read(BaseModel):
+    query: Query
+    status: Status
+
+
+class Work(BaseModel):
+    """The last event of a turn: how the answer was reached."""
+
+    kind: Literal["work"] = "work"
+    steps: list[Step]
+    # By evidence id.
+    reads: dict[str, Read]
+    tokens: int
+    rubric: Literal["passed", "rewritten", "mended"]
+
+
+Event = Annotated[Progress | Findings | Answer | Proposed | Work, Field(discriminator="kind")]

@@ -9,6 +9,9 @@ from pydantic import BaseModel, model_validator
 from agent.scope import Scope
 from stores.evidence import Reading
 
+# Stands in for the arguments of a call when they were not a JSON object.
+UNREADABLE = "unreadable_arguments"
+
 
 class Arguments(BaseModel):
     @model_validator(mode="before")
@@ -39,3 +42,27 @@ class Tool(Generic[A]):
 
 
 AnyTool = Tool[Any]
+
+
+def schema(name: str, description: str, arguments: type[Arguments]) -> dict[str, Any]:
+    """The tool as the model is told of it, which is paid for on every request."""
+    parameters = _lean(arguments.model_json_schema())
+    parameters.pop("description", None)
+    function = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", "function": function}
+
+
+def _lean(node: dict[str, Any]) -> dict[str, Any]:
+    """Without titles, empty defaults and null alternatives: leaving an argument out says that."""
+    lean = {
+        key: value
+        for key, value in node.items()
+        if key != "title" and (key != "default" or value not in (None, "", False))
+    }
+    options = [each for each in lean.get("anyOf", []) if each != {"type": "null"}]
+    if len(options) == 1:
+        del lean["anyOf"]
+        lean |= options[0]
+    if "properties" in lean:
+        lean["properties"] = {name: _lean(each) for name, each in lean["properties"].items()}
+    return lean

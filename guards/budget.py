@@ -1,0 +1,40 @@
+"""When a turn must stop calling tools, and which of the model's calls may run."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Ruling = Literal["run", "repeat", "over_budget"]
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    tool_calls: int = 12
+    # No tool starts later than this into a turn.
+    turn_seconds: float = 120
+    # For one model request. The final answer may take this long past the deadline.
+    model_seconds: float = 60
+    # The most characters of messages in one model request.
+    context_size: int = 64_000
+    tokens_per_day: int = 20_000_000
+
+
+def signature(name: str, arguments: Mapping[str, object]) -> str:
+    """The same for two calls that differ only in argument order, or in arguments left empty."""
+    given = {key: value for key, value in arguments.items() if value not in (None, "")}
+    return json.dumps([name, given], sort_keys=True)
+
+
+def rule_on(signatures: Sequence[str], earlier: Collection[str], remaining: int) -> list[Ruling]:
+    """Rules on parallel calls before any runs, so that together they cannot overshoot.
+
+    A repeat is charged like any call: otherwise a model could repeat itself for ever.
+    """
+    rulings: list[Ruling] = []
+    for index, each in enumerate(signatures):
+        if index >= remaining:
+            rulings.append("over_budget")
+        else:
+            rulings.append("repeat" if each in earlier or each in signatures[:index] else "run")
+    return rulings
