@@ -2,14 +2,16 @@
 
 from stores.kubernetes.cluster import Cluster, Listing, PodLog
 from stores.kubernetes.connection import Forbidden, Refused
+from stores.kubernetes.events import Event
 from stores.kubernetes.objects import WORKLOADS, Json, Kind, Object, timestamp
-from stores.kubernetes.revisions import Revision, predecessor
+from stores.kubernetes.revisions import Revision, predecessor, revision_kind, revisions
 from stores.kubernetes.templates import Difference, FieldChange, template_difference
 
 __all__ = [
     "WORKLOADS",
     "Cluster",
     "Difference",
+    "Event",
     "FieldChange",
     "Forbidden",
     "Json",
@@ -20,6 +22,8 @@ __all__ = [
     "Refused",
     "Revision",
     "predecessor",
+    "revision_kind",
+    "revisions",
     "template_difference",
     "timestamp",
 ]

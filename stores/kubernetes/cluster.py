@@ -16,7 +16,7 @@ from stores.errors import BadQuery, Denied, StoreError, Unreachable
 from stores.kubernetes.connection import Connection
 from stores.kubernetes.credentials import SOURCE
 from stores.kubernetes.objects import Json, Kind, Object, timestamp
-from stores.kubernetes.revisions import Revision, revisions
+from stores.kubernetes.revisions import Revision, revision_kind, revisions
 from stores.telemetry import LogLine
 
 PAGE_SIZE = 500
@@ -103,7 +103,7 @@ class Cluster:
 
     async def history(self, workload: Object) -> Sequence[Revision]:
         """The revisions that the cluster still holds, oldest first. The last is the current one."""
-        kind = Kind.REPLICA_SET if workload.kind is Kind.DEPLOYMENT else Kind.CONTROLLER_REVISION
+        kind = revision_kind(workload)
         listing = await self.list(kind, workload.namespace, labels=workload.selector)
         return revisions(workload, listing.items)
 

@@ -1,6 +1,7 @@
 """One bounded request to the API server, and what its failures mean."""
 
 import asyncio
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
@@ -10,11 +11,12 @@ import httpx
 import orjson
 
 from stores.errors import BadQuery, Denied, StoreError, TooLarge, Unreachable
+from stores.http import MEGABYTE, breakdown, read_bounded, without_addresses
 from stores.kubernetes.credentials import SOURCE, Credentials, load_credentials
 
 PARALLEL_REQUESTS = 8
 MAX_SECONDS = 15
-MAX_BYTES = 16 * 2**20
+MAX_BYTES = 16 * MEGABYTE
 
 
 class Forbidden(Denied):
@@ -81,7 +83,7 @@ class Connection:
                 content=content,
                 extensions={"sni_hostname": name},
             ) as response:
-                return response.status_code, await _read(response)
+                return response.status_code, bytes(await read_bounded(response, MAX_BYTES))
 
         try:
             async with asyncio.timeout(MAX_SECONDS), self._slots:
@@ -91,8 +93,10 @@ class Connection:
                     status, answer = await send(await self.log_in(rejected=client))
         except TimeoutError as error:
             raise Unreachable(SOURCE, f"no answer within {MAX_SECONDS} s") from error
-        except httpx.RequestError as error:
-            raise Unreachable(SOURCE, f"cannot reach the API server ({error!s})") from error
+        except (httpx.HTTPError, httpx.InvalidURL, zlib.error) as error:
+            raise breakdown(SOURCE, error) from error
+        if len(answer) > MAX_BYTES:
+            raise TooLarge(SOURCE, "its answer is too large", "Name a namespace.")
         if status >= HTTPStatus.MULTIPLE_CHOICES:
             raise _failure(status, answer)
         return answer
@@ -103,7 +107,11 @@ class Connection:
 
 
 def _client(credentials: Credentials) -> httpx.AsyncClient:
-    headers = {"User-Agent": "oncall-bot", "Content-Type": "application/json"}
+    headers = {
+        "User-Agent": "oncall-bot",
+        "Content-Type": "application/json",
+        "Accept-Encoding": "gzip",
+    }
     if credentials.token:
         headers["Authorization"] = f"Bearer {credentials.token}"
     return httpx.AsyncClient(
@@ -111,17 +119,10 @@ def _client(credentials: Credentials) -> httpx.AsyncClient:
         headers=headers,
         verify=credentials.tls,
         proxy=credentials.proxy,
-        timeout=None,
+        timeout=httpx.Timeout(None, connect=5),
+        # A kubeconfig names its own proxy. One from the environment cannot reach into a cluster.
+        trust_env=False,
     )
-
-
-async def _read(response: httpx.Response) -> bytes:
-    body = bytearray()
-    async for chunk in response.aiter_bytes():
-        body += chunk
-        if len(body) > MAX_BYTES:
-            raise TooLarge(SOURCE, "the answer is too large", "Name a namespace.")
-    return bytes(body)
 
 
 def _failure(status: int, answer: bytes) -> StoreError:
@@ -130,7 +131,7 @@ def _failure(status: int, answer: bytes) -> StoreError:
     # A proxy in front of the server answers with something other than a Status.
     with suppress(orjson.JSONDecodeError, KeyError, TypeError):
         document = orjson.loads(answer)
-        reason = document["message"].rstrip(".")
+        reason = without_addresses(document["message"])
         causes = tuple(cause["reason"] for cause in document["details"]["causes"])
     if status == HTTPStatus.UNAUTHORIZED:
         return Denied(SOURCE, "our credentials were rejected", "Renew the token or certificate.")

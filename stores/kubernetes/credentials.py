@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stores.errors import Denied, Unreachable
 
-SOURCE = "Kubernetes"
+SOURCE = "kubernetes"
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _PLUGIN_SECONDS = 15
 

@@ -1,6 +1,6 @@
 """The kinds that may be read, and a thin view of one object."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -53,6 +53,7 @@ _API_VERSIONS = {
     Kind.AUTOSCALER: "autoscaling/v2",
     Kind.DISRUPTION_BUDGET: "policy/v1",
 }
+_CONTENT_FIELDS = ("f:spec", "f:data", "f:binaryData", "f:revision", "f:endpoints")
 
 
 def timestamp(text: str | None) -> float:
@@ -70,6 +71,7 @@ class Object:
     # workload's template, the spec of anything else. It can be later than the change itself,
     # because the server keeps one time per writer, whichever of its fields that writer changed.
     written: float = 0.0
+    status_written: float = 0.0
 
     @classmethod
     def parse(cls, kind: Kind, raw: Json) -> "Object":
@@ -79,8 +81,12 @@ class Object:
             # kubectl apply and its kin copy the contents into annotations.
             metadata.pop("annotations", None)
             raw = {"metadata": metadata}
-        times = (write.get("time") for write in writes if _matters(kind, write.get("fieldsV1", {})))
-        return cls(kind, raw, max(map(timestamp, times), default=0.0))
+        return cls(
+            kind,
+            raw,
+            written=_latest(write for write in writes if _matters(kind, write.get("fieldsV1", {}))),
+            status_written=_latest(w for w in writes if w.get("subresource") == "status"),
+        )
 
     @property
     def metadata(self) -> Json:
@@ -132,6 +138,28 @@ class Object:
         terms += map(_selector_term, selector.get("matchExpressions", ()))
         return ",".join(terms)
 
+    @property
+    def template(self) -> Json:
+        """A workload's pod template."""
+        return self.spec.get("template") or {}
+
+    @property
+    def wanted(self) -> int:
+        """How many pods a workload should have."""
+        return int(self.spec.get("replicas") or self.status.get("desiredNumberScheduled", 0))
+
+    @property
+    def ready(self) -> int:
+        """How many of a workload's pods are ready."""
+        return int(self.status.get("readyReplicas") or self.status.get("numberReady", 0))
+
+    @property
+    def updated(self) -> int:
+        """How many of a workload's pods have its current template."""
+        return int(
+            self.status.get("updatedReplicas") or self.status.get("updatedNumberScheduled", 0)
+        )
+
     def condition(self, name: str) -> Json:
         conditions = self.status.get("conditions") or ()
         return next((condition for condition in conditions if condition["type"] == name), {})
@@ -140,10 +168,14 @@ class Object:
         return self.raw.get(name) or {}
 
 
+def _latest(writes: Iterable[Json]) -> float:
+    return max((timestamp(write.get("time")) for write in writes), default=0.0)
+
+
 def _matters(kind: Kind, fields: Json) -> bool:
     if kind in WORKLOADS:
         return "f:template" in fields.get("f:spec", {})
-    return not fields.keys().isdisjoint(("f:spec", "f:data", "f:binaryData", "f:revision"))
+    return not fields.keys().isdisjoint(_CONTENT_FIELDS)
 
 
 def _selector_term(expression: Json) -> str:

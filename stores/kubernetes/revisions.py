@@ -25,7 +25,12 @@ class Revision:
     earlier_numbers: tuple[int, ...] = ()
 
 
+def revision_kind(workload: Object) -> Kind:
+    return Kind.REPLICA_SET if workload.kind is Kind.DEPLOYMENT else Kind.CONTROLLER_REVISION
+
+
 def revisions(workload: Object, candidates: Iterable[Object]) -> list[Revision]:
+    """Oldest first. Candidates that another workload owns are left out."""
     owned = [item for item in candidates if item.controller.get("uid") == workload.uid]
     if workload.kind is not Kind.DEPLOYMENT:
         return sorted(map(_from_controller_revision, owned), key=lambda revision: revision.number)

@@ -1,0 +1,90 @@
+"""Gathers diagnoses into one fault for each service and kind, with its evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent.scope import Scope
+from agent.sweep.cluster_faults.diagnosis import Diagnosis, FaultKind, changed_at, is_false
+from agent.sweep.cluster_faults.pods import diagnose_nodes, diagnose_pods
+from agent.sweep.cluster_faults.routing import diagnose_routes
+from agent.sweep.cluster_faults.workloads import diagnose_workloads
+from agent.sweep.cluster_snapshot import Snapshot, grouped
+from agent.wording import clock, counted, listing
+from stores.evidence import Fault, Reading
+from stores.kubernetes import Kind
+from stores.telemetry import Query, Service, Window
+
+BACKGROUND_SECONDS = 86400
+
+
+@dataclass(frozen=True, slots=True)
+class ClusterFault:
+    # A node is `node/NAME`.
+    service: Service
+    kind: FaultKind
+    # One sentence of plain text, which may quote the cluster.
+    summary: str
+    # None when the cluster has forgotten, which means long ago.
+    since: float | None
+    # It began more than a day before the window, so it is not what is being asked about.
+    background: bool
+    reading: Reading
+
+
+def find_faults(snapshot: Snapshot, scope: Scope) -> list[ClusterFault]:
+    """What is broken now. Background comes last, and causes come before their effects."""
+    nodes = diagnose_nodes(snapshot, scope.now)
+    pods = diagnose_pods(snapshot, nodes, Window(scope.window.start, scope.now))
+    found = [(Service(f"node/{name}", "", snapshot.cluster), node) for name, node in nodes.items()]
+    for diagnosis in (*pods, *diagnose_workloads(snapshot, scope.now)):
+        found.append((snapshot.service(diagnosis.about), diagnosis))
+    # Pods that are known to be failing already explain why none is an endpoint.
+    explained = {service for service, _ in found}
+    found += (
+        (service, diagnosis)
+        for service, diagnosis in diagnose_routes(snapshot, scope.now)
+        if diagnosis.kind is not FaultKind.NO_ENDPOINTS or service not in explained
+    )
+    groups = grouped(found, lambda pair: (pair[0], pair[1].kind))
+    faults = (
+        _fault(service, [diagnosis for _, diagnosis in pairs], snapshot, scope)
+        for (service, _), pairs in groups.items()
+    )
+    return sorted(faults, key=lambda fault: (fault.background, fault.kind.rank, fault.service))
+
+
+def _fault(
+    service: Service, alike: Sequence[Diagnosis], snapshot: Snapshot, scope: Scope
+) -> ClusterFault:
+    first = min(alike, key=lambda diagnosis: diagnosis.since or 0)
+    about, since = first.about, _since(first, service, snapshot, scope)
+    background = since is None or since < scope.window.start - BACKGROUND_SECONDS
+    summary, names = first.text, ""
+    if about.kind is Kind.POD:
+        summary += f" ({len(alike)} of {counted(len(snapshot.pods[service]), 'pod')})"
+        names = f" Pods: {listing([diagnosis.about.name for diagnosis in alike], 3)}."
+    when = "for a long time" if since is None else f"since {clock(since, scope)}"
+    place = f" in {service.namespace}" if service.namespace else ""
+    age = ", long-standing" if background else ""
+    flag = f" -n {about.namespace}" if about.namespace else ""
+    window = Window(since or scope.window.start, scope.now)
+    reading = Reading(
+        Query("kubernetes", f"kubectl describe {about.kind.lower()} {about.name}{flag}", window),
+        "observed",
+        "cluster",
+        f"{service.name}{place}, {when}{age}: {summary}.{names}",
+        () if background else (Fault(service, window),),
+    )
+    return ClusterFault(service, first.kind, f"{summary}.", since, background, reading)
+
+
+def _since(first: Diagnosis, service: Service, snapshot: Snapshot, scope: Scope) -> float | None:
+    """A workload that has been down for days is no news when its broken pod is replaced."""
+    workload = snapshot.workloads.get(service)
+    if first.since is None:
+        return None
+    if workload and not workload.ready and is_false(workload, "Available"):
+        down = changed_at(workload, "Available")
+        if 0 < down < first.since - BACKGROUND_SECONDS:
+            return down
+    return min(first.since, scope.now)
