@@ -1,0 +1,30 @@
+"""Typed Kubernetes actions: proposed by anyone, approved by a person, carried out once by code.
+
+request → Proposer → pending → Decisions → claimed → Chain → recovered, or why not
+"""
+
+from agent.actions.chain import Chain
+from agent.actions.decisions import Button, Click, Decisions, NotAllowed
+from agent.actions.proposal import Ledger, Person, Proposal, Status, action_lane
+from agent.actions.proposer import Proposer
+from agent.actions.report import describe, outcome
+from agent.actions.request import DESCRIPTION, Request, parse_request
+
+__all__ = [
+    "DESCRIPTION",
+    "Button",
+    "Chain",
+    "Click",
+    "Decisions",
+    "Ledger",
+    "NotAllowed",
+    "Person",
+    "Proposal",
+    "Proposer",
+    "Request",
+    "Status",
+    "action_lane",
+    "describe",
+    "outcome",
+    "parse_request",
+]

@@ -1,0 +1,34 @@
+"""Amounts of CPU and memory, as people type them and as Kubernetes stores them."""
+
+import re
+
+from agent.actions.request import Impossible
+from agent.wording import code
+
+_NUMBER = r"(\d{1,12}(?:\.\d{1,9})?|\.\d{1,9})"
+_SCALES = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0} | {
+    prefix + binary: float(base**power)
+    for power, prefix in enumerate("KMGTPE", start=1)
+    for binary, base in (("", 1000), ("i", 1024))
+}
+
+
+def amount(stored: str) -> float:
+    """In cores or bytes. `stored` is a quantity that the server accepts."""
+    figure = stored.rstrip("numkKMGTPEi")
+    return float(figure) * _SCALES[stored.removeprefix(figure).replace("k", "K")]
+
+
+def cpu(typed: str) -> str:
+    match = re.fullmatch(rf"{_NUMBER} ?(?:(m)(?:illicores?)?|cores?|v?cpus?)?", typed.strip(), re.I)
+    if not match or float(match[1]) == 0:
+        raise Impossible(f"{code(typed[:40])} is not an amount of CPU. Write `500m` or `2`.")
+    return match[1] + ("m" if match[2] else "")
+
+
+def memory(typed: str) -> str:
+    """To Kubernetes `512m` is half a byte, and `512` is 512 bytes. Nobody means either."""
+    match = re.fullmatch(rf"{_NUMBER} ?([MGT])(i?)B?", typed.strip(), re.I)
+    if not match or float(match[1]) == 0:
+        raise Impossible(f"{code(typed[:40])} is not an amount of memory. Write `512Mi` or `2Gi`.")
+    return match[1] + match[2].upper() + match[3].lower()

@@ -1,0 +1,120 @@
+"""What a click does to a proposal. Nothing here writes to the cluster."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from agent.actions.proposal import Ledger, Overtaken, Person, Proposal, Status
+from agent.actions.proposer import Proposer
+from agent.actions.report import headline
+from agent.wording import plain
+from guards.policy import Policy, may_approve, not_permitted
+
+Button = Literal["approve", "reject", "undo", "again"]
+
+
+@dataclass(frozen=True, slots=True)
+class Click:
+    # Unique to this click, and the same when it is handled again after a crash.
+    key: str
+    button: Button
+    person: Person
+
+
+class NotAllowed(Exception):
+    """The person is not an approver here."""
+
+
+class _Declined(Exception):
+    """The click changes nothing, for the reason given in Markdown."""
+
+
+class Decisions:
+    def __init__(self, ledger: Ledger, policy: Policy, proposer: Proposer) -> None:
+        self._ledger = ledger
+        self._policy = policy
+        self._proposer = proposer
+
+    async def decide(self, proposal: Proposal, click: Click) -> str:
+        """Returns the reply to the person, in Markdown, or raises `NotAllowed`."""
+        person = click.person
+        try:
+            if not self._is_approver(proposal, person):
+                why = f"Clicked {click.button}, but is not an approver."
+                await self._ledger.refuse(proposal, click.key, str(person), why)
+                raise NotAllowed
+            return await self._carry_out(proposal, click)
+        except _Declined as declined:
+            await self._ledger.refuse(proposal, click.key, str(person), str(declined))
+            return str(declined)
+        except Overtaken:
+            return await self.decide(await self._ledger.get(proposal.id) or proposal, click)
+
+    async def _carry_out(self, proposal: Proposal, click: Click) -> str:
+        if proposal.status is Status.PENDING and self._ledger.clock() >= proposal.expires_at:
+            proposal = await self._ledger.move(proposal, Status.EXPIRED)
+        match click.button, proposal.status:
+            case "approve" | "again", Status.EXPIRED:
+                raise _Declined(await self._renew(proposal, click.person))
+            case "approve", Status.PENDING:
+                return await self._approve(proposal, click.person)
+            case "reject", Status.PENDING:
+                detail = f"{plain(click.person.name)} rejected it."
+                await self._ledger.save(
+                    proposal, "rejected", str(click.person), status=Status.REJECTED, detail=detail
+                )
+                return "Rejected. Nothing was changed."
+            case "undo", _:
+                return await self._undo(proposal, click)
+        raise _Declined(f"This was already decided. {headline(proposal)}")
+
+    async def _approve(self, proposal: Proposal, person: Person) -> str:
+        namespace = proposal.plan.target.namespace
+        await self._check_permitted(namespace)
+        # The policy may have changed since the first of two approvals.
+        earlier = [other for other in proposal.approvers if self._is_approver(proposal, other)]
+        if person.id in (other.id for other in earlier):
+            raise _Declined("You have approved this already. It needs a second person.")
+        approvers, needed = [*earlier, person], self._policy.approvals_needed(namespace)
+        changes: dict[str, object] = {"approvers": approvers, "approvals_needed": needed}
+        if len(approvers) >= needed:
+            changes |= {"status": Status.CLAIMED, "claimed_at": self._ledger.clock()}
+        await self._ledger.save(proposal, "approved", str(person), **changes)
+        if len(approvers) < needed:
+            return "Your approval is in. It runs once a second person approves."
+        return "Approved. The card shows how it goes."
+
+    async def _renew(self, expired: Proposal, person: Person) -> str:
+        fresh = await self._proposer.again(expired, str(person))
+        offer = fresh if isinstance(fresh, str) else "A fresh one is in the thread."
+        return f"That card expired, so nothing was changed. {offer}"
+
+    async def _undo(self, done: Proposal, click: Click) -> str:
+        if not done.can_undo or done.plan.undo is None:
+            raise _Declined("There is nothing to undo on this card.")
+        await self._check_permitted(done.plan.target.namespace)
+        earlier = await self._ledger.in_thread(done.thread)
+        # An undo that still waits for its approvals takes this click as one of them.
+        undo: Proposal | str | None = next(
+            (one for one in earlier if one.undoes == done.id and _is_alive(one)), None
+        )
+        undo = undo or await self._proposer.undo(done, done.plan.undo, click.key, str(click.person))
+        if isinstance(undo, str):
+            raise _Declined(f"Nothing was undone. {undo}")
+        if not undo.undoes:
+            raise _Declined(
+                "Nothing was undone: the target has changed. A fresh proposal is in the thread."
+            )
+        return await self._carry_out(undo, Click(click.key, "approve", click.person))
+
+    async def _check_permitted(self, namespace: str) -> None:
+        paused = await self._ledger.audit.pause() is not None
+        if why := not_permitted(self._policy, namespace, paused=paused):
+            raise _Declined(f"Nothing was changed. {why}")
+
+    def _is_approver(self, proposal: Proposal, person: Person) -> bool:
+        namespace = proposal.plan.target.namespace
+        return may_approve(self._policy, namespace, {person.id, *person.groups})
+
+
+def _is_alive(proposal: Proposal) -> bool:
+    return not proposal.came_to_nothing and proposal.status is not Status.MANUAL

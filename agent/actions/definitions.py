@@ -1,0 +1,270 @@
+"""The typed actions. Each only says what it would change; planning and writing are shared."""
+
+import copy
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, Field
+
+from agent.actions import amounts
+from agent.actions.request import Impossible, Request
+from agent.wording import code, counted, duration, listing
+from guards.policy import Size
+from stores.kubernetes import WORKLOADS, Cluster, Json, Kind, Object, Revision, template_difference
+
+RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
+_BOOKKEEPING = ("deployment.kubernetes.io/", "kubectl.kubernetes.io/last-applied-configuration")
+# What a first request is held against, since there is no earlier amount to bound it by.
+_USUAL = {"cpu": "1", "memory": "1Gi"}
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """`title` and `notes` are Markdown. `command` is what follows `kubectl`."""
+
+    # With nothing left to choose: drafting it again gives the same change.
+    pinned: "Action"
+    title: str
+    command: Sequence[str]
+    # The fields of the target's spec to replace, each one whole. Empty for an eviction.
+    spec: Mapping[str, Any] = field(default_factory=dict)
+    # The target's annotations afterwards, if they change.
+    annotations: Mapping[str, str] | None = None
+    undo: "Action | None" = None
+    size: Size = field(default_factory=Size)
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+
+
+class Rollback(BaseModel):
+    kinds: ClassVar[tuple[Kind, ...]] = WORKLOADS
+    verb: Literal["rollback"] = "rollback"
+    revision: int | None = None
+
+    async def draft(self, target: Object, cluster: Cluster, now: float) -> Draft:
+        history = await cluster.history(target)
+        if not history or history[-1].template != target.spec["template"]:
+            raise Impossible(f"{code(target.name)} is changing right now. Ask again in a moment.")
+        current, wanted = history[-1], self._choose(target, history)
+        notes = [
+            f"Revision {wanted.number} is {duration(round(now - wanted.created))} old.",
+            "Database migrations and ConfigMaps are not reverted.",
+        ]
+        skipped = [str(r.number) for r in history if wanted.number < r.number < current.number]
+        if skipped and self.revision is None:
+            notes.append(f"Skips restarts of what runs now: revision {listing(skipped, 5)}.")
+        newer = f"Revision {wanted.number} is newer than what runs now. It was rolled back before."
+        return Draft(
+            Rollback(revision=wanted.number),
+            f"Roll back {code(target.name)} to revision {wanted.number}",
+            ["rollout", "undo", _reference(target), f"--to-revision={wanted.number}"],
+            {"template": wanted.template},
+            annotations=_annotations_after_undo(target, wanted),
+            undo=Rollback(revision=current.number),
+            notes=notes,
+            warnings=[newer] if wanted.created > current.created else [],
+        )
+
+    def _choose(self, target: Object, history: Sequence[Revision]) -> Revision:
+        name, running = code(target.name), target.spec["template"]
+        different = [r for r in history if template_difference(running, r.template).changes]
+        if self.revision is None:
+            if not different:
+                raise Impossible(f"{name} has no earlier revision that differs from what runs now.")
+            return different[-1]
+        for revision in history:
+            if self.revision in (revision.number, *revision.earlier_numbers):
+                if revision not in different:
+                    raise Impossible(f"{name} already runs what revision {self.revision} ran.")
+                return revision
+        kept = listing([str(revision.number) for revision in reversed(history)], 10)
+        raise Impossible(f"{name} has no revision {self.revision}. It has {kept}.")
+
+
+class Restart(BaseModel):
+    kinds: ClassVar[tuple[Kind, ...]] = WORKLOADS
+    verb: Literal["restart"] = "restart"
+
+    async def draft(self, target: Object, cluster: Cluster, now: float) -> Draft:
+        template = copy.deepcopy(target.spec["template"])
+        stamp = f"{datetime.fromtimestamp(now, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        template["metadata"].setdefault("annotations", {})[RESTARTED_AT] = stamp
+        return Draft(
+            self,
+            f"Restart {code(target.name)}",
+            ["rollout", "restart", _reference(target)],
+            {"template": template},
+        )
+
+
+class Scale(BaseModel):
+    kinds: ClassVar[tuple[Kind, ...]] = (Kind.DEPLOYMENT, Kind.STATEFUL_SET)
+    verb: Literal["scale"] = "scale"
+    replicas: int
+
+    async def draft(self, target: Object, cluster: Cluster, now: float) -> Draft:
+        before = target.spec["replicas"]
+        return Draft(
+            self,
+            f"Scale {code(target.name)} to {counted(self.replicas, 'replica')}",
+            ["scale", _reference(target), f"--replicas={self.replicas}"],
+            {"replicas": self.replicas},
+            undo=Scale(replicas=before),
+            size=Size(replicas=(before, self.replicas)),
+        )
+
+
+class Resize(BaseModel):
+    kinds: ClassVar[tuple[Kind, ...]] = WORKLOADS
+    verb: Literal["resources"] = "resources"
+    container: str
+    # Such as {"limits": {"memory": "1Gi"}}. None removes an amount.
+    amounts: dict[str, dict[str, str | None]]
+
+    async def draft(self, target: Object, cluster: Cluster, now: float) -> Draft:
+        template = copy.deepcopy(target.spec["template"])
+        resources = _container(template, self.container).setdefault("resources", {})
+        command = ["set", "resources", _reference(target), "-c", self.container]
+        undo: dict[str, dict[str, str | None]] = {}
+        factor = 1.0
+        for part, wanted in self.amounts.items():
+            old = resources.get(part, {})
+            undo[part] = {name: old.get(name) for name in wanted}
+            resources[part] = {name: value for name, value in (old | wanted).items() if value}
+            command.append(f"--{part}=" + ",".join(f"{n}={v or 0}" for n, v in wanted.items()))
+            factor = max(factor, *(_factor(name, old.get(name), wanted[name]) for name in wanted))
+        names = {name for wanted in self.amounts.values() for name in wanted}
+        what = " and ".join(sorted(names)).replace("cpu", "CPU")
+        return Draft(
+            self,
+            f"Set the {what} of {code(target.name)}",
+            command,
+            {"template": template},
+            undo=Resize(container=self.container, amounts=undo),
+            size=Size(resource_factor=factor),
+        )
+
+
+class Evict(BaseModel):
+    kinds: ClassVar[tuple[Kind, ...]] = (Kind.POD,)
+    verb: Literal["evict"] = "evict"
+
+    async def draft(self, target: Object, cluster: Cluster, now: float) -> Draft:
+        if "deletionTimestamp" in target.metadata:
+            raise Impossible(f"{code(target.name)} is already shutting down.")
+        return Draft(
+            self,
+            f"Evict {code(target.name)}",
+            ["delete", _reference(target)],
+            notes=["An eviction honours disruption budgets. `kubectl delete` does not."],
+            warnings=[] if target.controller else ["Nothing manages this pod: it will not return."],
+        )
+
+
+class Cordon(BaseModel):
+    kinds: ClassVar[tuple[Kind, ...]] = (Kind.NODE,)
+    verb: Literal["cordon", "uncordon"]
+
+    async def draft(self, target: Object, cluster: Cluster, now: float) -> Draft:
+        closing = self.verb == "cordon"
+        return Draft(
+            self,
+            f"{self.verb.capitalize()} {code(target.name)}",
+            [self.verb, target.name],
+            {"unschedulable": closing},
+            undo=Cordon(verb="uncordon" if closing else "cordon"),
+            notes=["Its pods keep running. No new ones are placed on it."] if closing else [],
+        )
+
+
+Action = Annotated[
+    Rollback | Restart | Scale | Resize | Evict | Cordon, Field(discriminator="verb")
+]
+
+KINDS = {
+    "rollback": Rollback.kinds,
+    "restart": Restart.kinds,
+    "scale": Scale.kinds,
+    "resources": Resize.kinds,
+    "evict": Evict.kinds,
+    "cordon": Cordon.kinds,
+    "uncordon": Cordon.kinds,
+}
+
+
+def action_for(request: Request, target: Object) -> Action:
+    match request.action:
+        case "rollback":
+            # To kubectl, and so to models, revision 0 means the previous one.
+            return Rollback(revision=request.revision or None)
+        case "restart":
+            return Restart()
+        case "scale":
+            if request.replicas is None or request.replicas < 0:
+                raise Impossible("Say how many replicas to scale to.")
+            return Scale(replicas=request.replicas)
+        case "resources":
+            return _resize(request, target)
+        case "evict":
+            return Evict()
+        case "cordon" | "uncordon":
+            return Cordon(verb=request.action)
+
+
+def command_line(draft: Draft, namespace: str) -> str:
+    return shlex.join(["kubectl", *(["-n", namespace] if namespace else []), *draft.command])
+
+
+def _resize(request: Request, target: Object) -> Resize:
+    """Moves the limit, or the request where there is no limit: a new limit could kill the pod."""
+    container = _container(target.spec["template"], request.container, likely=target.name)
+    resources = container.get("resources", {})
+    wanted = {"cpu": request.cpu and amounts.cpu(request.cpu)}
+    wanted["memory"] = request.memory and amounts.memory(request.memory)
+    changes: dict[str, dict[str, str | None]] = {}
+    for name, value in wanted.items():
+        if not value:
+            continue
+        limit, asked = (resources.get(part, {}).get(name) for part in ("limits", "requests"))
+        if limit:
+            changes.setdefault("limits", {})[name] = value
+        # A request may not pass its limit, and one that equals it keeps the pod Guaranteed.
+        if not limit or (
+            asked and (asked == limit or amounts.amount(asked) > amounts.amount(value))
+        ):
+            changes.setdefault("requests", {})[name] = value
+    if not changes:
+        raise Impossible("Say how much CPU or memory to set.")
+    return Resize(container=container["name"], amounts=changes)
+
+
+def _container(template: Json, name: str, likely: str = "") -> Json:
+    containers: dict[str, Json] = {one["name"]: one for one in template["spec"]["containers"]}
+    name = name or (next(iter(containers)) if len(containers) == 1 else likely)
+    if name not in containers:
+        raise Impossible(f"Say which container: {listing(list(map(code, containers)), 10)}.")
+    return containers[name]
+
+
+def _factor(resource: str, before: str | None, after: str | None) -> float:
+    if after is None:
+        return 1
+    old, new = amounts.amount(before or "0"), amounts.amount(after)
+    if not old or not new:
+        return new / amounts.amount(_USUAL[resource])
+    return max(new / old, old / new)
+
+
+def _annotations_after_undo(target: Object, revision: Revision) -> dict[str, str] | None:
+    """As kubectl does: a Deployment takes its ReplicaSet's, and keeps its own bookkeeping."""
+    if target.kind is not Kind.DEPLOYMENT:
+        return None
+    kept = {k: v for k, v in target.annotations.items() if k.startswith(_BOOKKEEPING)}
+    return kept | {k: v for k, v in revision.annotations.items() if not k.startswith(_BOOKKEEPING)}
+
+
+def _reference(target: Object) -> str:
+    return f"{target.kind.lower()}/{target.name}"

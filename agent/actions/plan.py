@@ -1,0 +1,170 @@
+"""The one path from an action to the cluster: what it would change, a dry run, and the write."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import orjson
+from pydantic import BaseModel
+
+from agent.actions.cautions import autoscaler_of, cautions, field_manager
+from agent.actions.definitions import RESTARTED_AT, Action, Draft, command_line
+from agent.actions.request import Impossible
+from agent.actions.targets import Target, workload_of
+from agent.wording import code
+from guards.redaction import redact
+from stores.kubernetes import Cluster, FieldChange, Json, Kind, Object, template_difference
+
+# Written together with the change and holding the proposal's id, so that after a crash the
+# cluster itself says whether the write happened.
+MARK = "oncall-bot/action"
+PODS_KEPT = 3
+
+
+class Plan(BaseModel):
+    """Holds digests and no pod template, which can have secrets in it."""
+
+    action: Action
+    undo: Action | None
+    cluster: str
+    target: Target
+    # The workload whose rollout is followed: the target, or the owner of a pod.
+    workload: Target | None
+    made_at: float
+    title: str
+    command: str
+    changes: list[FieldChange]
+    pods: list[str]
+    pod_count: int
+    notes: list[str]
+    warnings: list[str]
+    # An autoscaler moves the replicas all the time, so that they do not count as a change.
+    autoscaled: bool
+    # Digests of the target before and after, and of the edit between them.
+    before: str
+    after: str
+    edit: str
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A draft with the very object that it was drafted from."""
+
+    target: Object
+    draft: Draft
+
+    @classmethod
+    async def of(cls, action: Action, target: Object, cluster: Cluster, now: float) -> "Change":
+        draft = await action.draft(target, cluster, now)
+        # kubectl checks this itself. The server would store the template and roll nothing out.
+        if "template" in draft.spec and target.spec.get("paused"):
+            raise Impossible(f"The rollout of {code(target.name)} is paused. Resume it first.")
+        return cls(target, draft)
+
+    @property
+    def digest(self) -> str:
+        return _digest(dict(self.draft.spec))
+
+    @property
+    def expected(self) -> Object:
+        """The target afterwards, as far as can be told without asking the server."""
+        spec = self.target.spec | dict(self.draft.spec)
+        return Object(self.target.kind, self.target.raw | {"spec": spec})
+
+    async def write(self, cluster: Cluster, mark: str, *, dry_run: bool = False) -> Object:
+        """`Refused` with 409, and nothing is written, if the target moved on since it was read."""
+        target, draft = self.target, self.draft
+        if target.kind is Kind.POD:
+            await cluster.evict(target.namespace, target.name, uid=target.uid, dry_run=dry_run)
+            return target
+        annotations = target.annotations if draft.annotations is None else draft.annotations
+        values: Json = {
+            "/metadata/resourceVersion": target.metadata["resourceVersion"],
+            "/metadata/annotations": {**annotations, MARK: mark},
+            **{f"/spec/{name}": value for name, value in draft.spec.items()},
+        }
+        return await cluster.patch(
+            target.kind,
+            target.namespace,
+            target.name,
+            [{"op": "add", "path": path, "value": value} for path, value in values.items()],
+            patch_type="json",
+            field_manager=field_manager(target),
+            dry_run=dry_run,
+        )
+
+
+async def make_plan(cluster: Cluster, change: Change, after: Object, now: float) -> Plan:
+    target, draft = change.target, change.draft
+    changes = [_redacted(one) for one in _differences(target, after)]
+    if not changes:
+        raise Impossible(f"That would change nothing: {code(target.name)} is that way already.")
+    autoscaler = await autoscaler_of(cluster, target)
+    autoscaled = autoscaler is not None and "replicas" not in draft.spec
+    workload = await workload_of(cluster, target)
+    pods = sorted(pod.name for pod in await _pods(cluster, target))
+    return Plan(
+        action=draft.pinned,
+        undo=draft.undo,
+        cluster=cluster.title,
+        target=Target.of(target),
+        workload=Target.of(workload) if workload else None,
+        made_at=now,
+        title=draft.title,
+        command=command_line(draft, target.namespace),
+        changes=changes,
+        pods=pods[:PODS_KEPT],
+        pod_count=len(pods),
+        notes=list(draft.notes),
+        warnings=[*draft.warnings, *cautions(draft, target, autoscaler)],
+        autoscaled=autoscaled,
+        before=fingerprint(target, autoscaled=autoscaled),
+        after=fingerprint(after, autoscaled=autoscaled),
+        edit=change.digest,
+    )
+
+
+def fingerprint(target: Object, *, autoscaled: bool) -> str:
+    """Changes when someone edits or recreates the target, and not when controllers report on it."""
+    state: object
+    if target.kind is Kind.POD:
+        state = "deletionTimestamp" in target.metadata
+    elif target.kind is Kind.NODE:
+        # The rest of a node's spec is taints, which follow its health.
+        state = target.spec.get("unschedulable", False)
+    else:
+        state = target.spec | ({"replicas": None} if autoscaled else {})
+    return _digest([target.uid, state])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+
+def _differences(before: Object, after: Object) -> Iterator[FieldChange]:
+    if before.kind is Kind.POD:
+        yield FieldChange("pod", before.status.get("phase", "Unknown"), "evicted")
+        return
+    for name, absent in (("replicas", 0), ("unschedulable", False)):
+        old, new = (str(side.spec.get(name, absent)).lower() for side in (before, after))
+        if old != new:
+            yield FieldChange(name, old, new)
+    templates = [side.spec.get("template", {}) for side in (before, after)]
+    difference = template_difference(*templates)
+    yield from difference.changes
+    if difference.restart_only:
+        stamps = (one["metadata"].get("annotations", {}).get(RESTARTED_AT) for one in templates)
+        yield FieldChange("annotation restartedAt", *stamps)
+
+
+def _redacted(change: FieldChange) -> FieldChange:
+    before, after = (value and redact(value) for value in (change.before, change.after))
+    return FieldChange(change.field, before, after)
+
+
+async def _pods(cluster: Cluster, target: Object) -> Sequence[Object]:
+    if target.kind is Kind.POD:
+        return [target]
+    if target.kind is Kind.NODE:
+        return (await cluster.list(Kind.POD, fields=f"spec.nodeName={target.name}")).items
+    return [pod for pod in await cluster.pods(target) if "deletionTimestamp" not in pod.metadata]

@@ -1,0 +1,173 @@
+"""A proposal, the states it goes through, and the ledger that keeps it."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel
+
+from agent.actions.plan import Plan
+from agent.events import Prose
+from stores.db.audit import Audit, AuditEntry
+from stores.db.database import Database
+from stores.db.proposals import ProposalRow, Proposals
+from stores.evidence import Symptom
+from stores.telemetry import Query
+
+BOT = "oncall-bot"
+_HOUR = 3600
+
+
+class Status(StrEnum):
+    # The bot may not run it, so the card shows the command and has no button.
+    MANUAL = "manual"
+    PENDING = "pending"
+
+    CLAIMED = "claimed"
+    # The write may or may not have reached the cluster.
+    WRITING = "writing"
+    APPLIED = "applied"
+    MEASURING = "measuring"
+
+    RECOVERED = "recovered"
+    NOT_RECOVERED = "not_recovered"
+    UNKNOWN = "unknown"
+
+    # Nothing was written.
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+    STALE = "stale"
+    FAILED = "failed"
+
+
+class Person(BaseModel):
+    id: str
+    name: str
+    # The approving groups that they are known to be in.
+    groups: frozenset[str] = frozenset()
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id})"
+
+
+class Proposal(BaseModel):
+    id: str
+    thread: str
+    version: int = 0
+    status: Status
+    # Markdown by code: why it has no button, why it ended as it did, or the figures.
+    detail: str = ""
+    plan: Plan
+    reason: Prose | None = None
+    symptom: Symptom | None = None
+    # The asker's, for the clock times on the card.
+    zone: str
+    expires_at: float
+    # The proposal that this one undoes, and the one that it is a fresh offer for.
+    undoes: str = ""
+    replaces: str = ""
+    approvals_needed: int = 1
+    approvers: list[Person] = []
+
+    changed_at: float = 0
+    claimed_at: float | None = None
+    # The target's, when it was checked before the write.
+    generation: int | None = None
+    written_at: float | None = None
+    rolled_out_at: float | None = None
+    measured: Query | None = None
+
+    @property
+    def subject(self) -> str:
+        """Pods get new names, so evictions count against their workload."""
+        return f"{self.plan.cluster}/{self.plan.workload or self.plan.target}"
+
+    @property
+    def came_to_nothing(self) -> bool:
+        return self.status in (Status.REJECTED, Status.EXPIRED, Status.STALE, Status.FAILED)
+
+    @property
+    def can_undo(self) -> bool:
+        """An undo is free of the policy's limits, so it has no undo of its own."""
+        return self.written_at is not None and self.plan.undo is not None and not self.undoes
+
+
+class Overtaken(Exception):
+    """Someone else changed the proposal first, and carries on with it."""
+
+
+def proposal_id(thread: str, key: str) -> str:
+    return hashlib.sha256(f"{thread}\n{key}".encode()).hexdigest()[:16]
+
+
+def action_lane(proposal_id: str) -> str:
+    return f"action:{proposal_id}"
+
+
+class Ledger:
+    """Every change to a proposal is a compare-and-swap that also writes the audit trail."""
+
+    def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
+        self._proposals = Proposals(database)
+        self.audit = Audit(database)
+        self.clock = clock
+
+    async def get(self, proposal_id: str) -> Proposal | None:
+        row = await self._proposals.get(proposal_id)
+        return Proposal.model_validate(row.body) if row else None
+
+    async def in_thread(self, thread: str) -> list[Proposal]:
+        """Oldest first."""
+        return [
+            Proposal.model_validate(row.body) for row in await self._proposals.in_thread(thread)
+        ]
+
+    async def others_this_hour(self, proposal: Proposal) -> int:
+        since = self.clock() - _HOUR
+        return await self._proposals.count(proposal.subject, since=since, besides=proposal.id)
+
+    async def move(
+        self, proposal: Proposal, status: Status, detail: str = "", **changes: Any
+    ) -> Proposal:
+        """The bot's own step to another state."""
+        return await self.save(proposal, status, BOT, status=status, detail=detail, **changes)
+
+    async def save(self, proposal: Proposal, event: str, actor: str, **changes: Any) -> Proposal:
+        changes |= {"version": proposal.version + 1, "changed_at": self.clock()}
+        new = proposal.model_copy(update=changes)
+        row = ProposalRow(
+            id=new.id,
+            thread=new.thread,
+            version=new.version,
+            subject=new.subject,
+            counted_at=None if new.undoes or new.came_to_nothing else new.claimed_at,
+            created_at=new.plan.made_at,
+            body=new.model_dump(mode="json"),
+        )
+        detail = new.reason.text if new.reason and event == "explained" else new.detail
+        entry = self._entry(new, f"{new.id}:{new.version}", event, actor, detail)
+        if not await self._proposals.save(row, entry):
+            raise Overtaken
+        return new
+
+    async def refuse(self, proposal: Proposal, key: str, actor: str, why: str) -> None:
+        await self.audit.record(self._entry(proposal, key, "refused", actor, why))
+
+    def _entry(self, proposal: Proposal, key: str, event: str, who: str, detail: str) -> AuditEntry:
+        plan = proposal.plan
+        return AuditEntry(
+            key=key,
+            actor=who,
+            event=event,
+            proposal=proposal.id,
+            thread=proposal.thread,
+            cluster=plan.cluster,
+            target=str(plan.target),
+            action=plan.command,
+            before={change.field: change.before for change in plan.changes},
+            after={change.field: change.after for change in plan.changes},
+            detail=detail,
+            at=self.clock(),
+        )

@@ -1,0 +1,212 @@
+"""Turns a request into a stored proposal, or into the reason why there is none."""
+
+from collections.abc import Awaitable
+from contextlib import suppress
+from dataclasses import dataclass
+from http import HTTPStatus
+
+import stamina
+
+from agent.actions import targets
+from agent.actions.definitions import KINDS, Action, action_for
+from agent.actions.plan import Change, make_plan
+from agent.actions.proposal import BOT, Ledger, Overtaken, Proposal, Status, proposal_id
+from agent.actions.request import Impossible, Request
+from agent.events import Prose
+from agent.scope import Scope
+from agent.wording import code, excerpt, plain
+from guards.policy import Policy, not_permitted, protected, too_large, too_often
+from stores.db.audit import AuditEntry
+from stores.errors import StoreError
+from stores.evidence import Symptom
+from stores.kubernetes import Cluster, Forbidden, Object, Refused
+
+
+@dataclass(frozen=True, slots=True)
+class _Occasion:
+    """What a proposal has that does not come from the cluster."""
+
+    id: str
+    thread: str
+    zone: str
+    reason: Prose | None
+    symptom: Symptom | None
+    # Who wants it. The bot itself is held back from repeating what was turned down.
+    actor: str
+    undoes: Proposal | None = None
+    replaces: str = ""
+
+
+def is_conflict(error: BaseException) -> bool:
+    """Every status update of the target causes one, so it is read again and the write repeated."""
+    return isinstance(error, Refused) and error.status == HTTPStatus.CONFLICT
+
+
+def failure(error: StoreError) -> str:
+    if isinstance(error, Refused) and "DisruptionBudget" in error.causes:
+        return "A disruption budget forbids evicting this pod now."
+    return f"Kubernetes: {plain(excerpt(f'{error.reason}. {error.mend}', 400))}"
+
+
+class Proposer:
+    def __init__(self, ledger: Ledger, policy: Policy, cluster: Cluster) -> None:
+        self._ledger = ledger
+        self._policy = policy
+        self._cluster = cluster
+
+    async def propose(
+        self,
+        thread: str,
+        key: str,
+        request: Request,
+        scope: Scope,
+        *,
+        reason: Prose | None = None,
+        symptom: Symptom | None = None,
+        asked_by: str = "",
+    ) -> Proposal | str:
+        """The proposal, the same one for the same `key`, or a refusal in Markdown.
+
+        `asked_by` names the person who asked for this action, if one did. `reason` must have been
+        checked; until it has, leave it out and call `explain` later.
+        """
+        identity = proposal_id(thread, key)
+        occasion = _Occasion(identity, thread, scope.zone.key, reason, symptom, asked_by or BOT)
+        if known := await self._ledger.get(identity):
+            return known
+        target = "/".join(filter(None, (request.namespace, request.target)))
+        attempt = self._from_request(occasion, request, scope)
+        return await self._or_refusal(attempt, occasion, request.action, target)
+
+    async def explain(self, proposal_id: str, reason: Prose) -> None:
+        """Gives a proposal its checked reason, once, before its card is posted."""
+        proposal = await self._ledger.get(proposal_id)
+        if proposal and proposal.reason is None:
+            with suppress(Overtaken):
+                await self._ledger.save(proposal, "explained", BOT, reason=reason)
+
+    async def again(self, old: Proposal, actor: str) -> Proposal | str:
+        """The same action, planned afresh on the target as it is now."""
+        identity = proposal_id(old.thread, f"again:{old.id}")
+        undone = await self._ledger.get(old.undoes)
+        occasion = _Occasion(
+            identity, old.thread, old.zone, old.reason, old.symptom, actor, undone, old.id
+        )
+        return await self._follow_up(old, old.plan.action, occasion)
+
+    async def undo(self, done: Proposal, action: Action, key: str, actor: str) -> Proposal | str:
+        identity = proposal_id(done.thread, f"undo:{key}")
+        occasion = _Occasion(identity, done.thread, done.zone, None, done.symptom, actor, done)
+        return await self._follow_up(done, action, occasion)
+
+    async def _follow_up(
+        self, old: Proposal, action: Action, occasion: _Occasion
+    ) -> Proposal | str:
+        if known := await self._ledger.get(occasion.id):
+            return known
+        attempt = self._offer(occasion, action, old.plan.target)
+        return await self._or_refusal(attempt, occasion, action.verb, str(old.plan.target))
+
+    async def _or_refusal(
+        self, attempt: Awaitable[Proposal], occasion: _Occasion, action: str, target: str
+    ) -> Proposal | str:
+        try:
+            return await attempt
+        except Impossible as error:
+            why = str(error)
+        except StoreError as error:
+            why = failure(error)
+        entry = AuditEntry(
+            key=f"{occasion.id}:refused",
+            actor=occasion.actor,
+            event="refused",
+            thread=occasion.thread,
+            cluster=self._cluster.title,
+            target=excerpt(target, 200),
+            action=action,
+            detail=why,
+        )
+        await self._ledger.audit.record(entry)
+        return why
+
+    async def _from_request(self, occasion: _Occasion, request: Request, scope: Scope) -> Proposal:
+        kinds, namespace, name = targets.split(request.target, KINDS[request.action])
+        namespace = namespace or request.namespace.strip().lower()
+        cluster = request.cluster.strip()
+        service = occasion.symptom.service if occasion.symptom else None
+        if service and service.name == name and namespace in ("", service.namespace):
+            namespace, cluster = service.namespace, cluster or service.cluster
+        if cluster and cluster != self._cluster.title:
+            raise Impossible(
+                f"That is in the cluster {code(cluster[:80])}, and the bot is connected to "
+                f"{code(self._cluster.title)}. If they are the same, set `ONCALL_CLUSTER`."
+            )
+        namespace = (namespace or scope.namespace) if kinds[0].namespaced else ""
+        found = await targets.find(self._cluster, kinds, namespace, name)
+        return await self._offer(occasion, action_for(request, found), targets.Target.of(found))
+
+    @stamina.retry(on=is_conflict, attempts=5, wait_initial=0.02, wait_jitter=0.05)
+    async def _offer(self, occasion: _Occasion, action: Action, target: targets.Target) -> Proposal:
+        if why := protected(target.namespace):
+            raise Impossible(why)
+        now = self._ledger.clock()
+        found = await targets.read(self._cluster, target.kind, target.namespace, target.name)
+        if found is None:
+            raise Impossible(f"{code(target.name)} no longer exists.")
+        change = await Change.of(action, found, self._cluster, now)
+        after, no_button = await self._preview(change, occasion.id)
+        plan = await make_plan(self._cluster, change, after, now)
+        # It is an undo only while the target is as the action left it.
+        done = occasion.undoes
+        undoes = done.id if done and done.plan.after == plan.before else ""
+        proposal = Proposal(
+            id=occasion.id,
+            thread=occasion.thread,
+            status=Status.MANUAL if no_button else Status.PENDING,
+            detail=no_button or "",
+            plan=plan,
+            reason=occasion.reason,
+            symptom=occasion.symptom,
+            zone=occasion.zone,
+            expires_at=now + self._policy.expiry_minutes * 60,
+            undoes=undoes,
+            replaces=occasion.replaces or (done.id if done and not undoes else ""),
+            approvals_needed=self._policy.approvals_needed(target.namespace),
+        )
+        if why := await over_limits(self._ledger, self._policy, proposal, change):
+            raise Impossible(why)
+        if occasion.actor == BOT and not occasion.replaces:
+            await self._refuse_repeat(proposal)
+        return await self._ledger.save(proposal, "proposed", occasion.actor)
+
+    async def _preview(self, change: Change, mark: str) -> tuple[Object, str | None]:
+        """The target afterwards, and why the bot cannot get it there, if it cannot."""
+        paused = await self._ledger.audit.pause() is not None
+        if why := not_permitted(self._policy, change.target.namespace, paused=paused):
+            return change.expected, why
+        try:
+            return await change.write(self._cluster, mark, dry_run=True), None
+        except Forbidden as error:
+            return change.expected, f"The bot lacks the rights. {failure(error)}"
+
+    async def _refuse_repeat(self, proposal: Proposal) -> None:
+        plan = proposal.plan
+        for earlier in await self._ledger.in_thread(proposal.thread):
+            if (earlier.plan.target, earlier.plan.action.verb) != (plan.target, plan.action.verb):
+                continue
+            if earlier.status is Status.REJECTED:
+                raise Impossible(f"{earlier.detail} It is proposed again only if someone asks.")
+            waiting = earlier.status in (Status.PENDING, Status.MANUAL)
+            unchanged = (earlier.plan.action, earlier.plan.before) == (plan.action, plan.before)
+            if waiting and unchanged and earlier.expires_at > plan.made_at:
+                raise Impossible("That is already proposed, on a card in this thread.")
+
+
+async def over_limits(
+    ledger: Ledger, policy: Policy, proposal: Proposal, change: Change
+) -> str | None:
+    """The limits on size and frequency, which never stand in the way of an undo."""
+    if proposal.undoes:
+        return None
+    others = await ledger.others_this_hour(proposal)
+    return too_large(policy, change.draft.size) or too_often(policy, others)

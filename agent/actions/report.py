@@ -1,0 +1,119 @@
+"""The one description of a proposal, in Markdown, for its card, the terminal and the thread."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from agent.actions.proposal import Proposal, Status
+from agent.events import Prose
+from agent.scope import Scope
+from agent.wording import clock, code, counted, duration, plain
+from stores.kubernetes import FieldChange, Kind
+from stores.telemetry import Window
+
+CHANGES_SHOWN = 12
+REASON_CHARACTERS = 1500
+
+_HEADLINES = {
+    Status.MANUAL: "**No button.**",
+    Status.CLAIMED: "**Approved.** Checking the target again.",
+    Status.WRITING: "**Approved.** Waiting for the cluster to confirm the change.",
+    Status.APPLIED: "**Applied.** Following the rollout.",
+    Status.RECOVERED: "**Recovered.**",
+    Status.NOT_RECOVERED: "**Applied, but not recovered.**",
+    Status.UNKNOWN: "**Applied. Could not tell whether it helped.**",
+    Status.REJECTED: "**Rejected.** Nothing was changed.",
+    Status.EXPIRED: "**Expired.** Nothing was changed.",
+    Status.STALE: "**Not run.** Nothing was changed.",
+    Status.FAILED: "**Not run.** Nothing was changed.",
+}
+
+
+def title(proposal: Proposal) -> str:
+    return f"{'Undo: ' if proposal.undoes else ''}{proposal.plan.title}"
+
+
+def headline(proposal: Proposal) -> str:
+    """How the proposal stands, and why."""
+    status = proposal.status
+    if status is Status.PENDING:
+        wanted = "approval" if proposal.approvals_needed == 1 else "two approvals"
+        wanted = "a second approval" if proposal.approvers else wanted
+        text = f"**Waiting for {wanted}** until {_moment(proposal, proposal.expires_at)}."
+    elif status is Status.MEASURING:
+        lookback = proposal.symptom.lookback if proposal.symptom else 0
+        text = f"**Rolled out.** Measuring the effect, which takes at least {duration(lookback)}."
+    elif status is Status.UNKNOWN and proposal.written_at is None:
+        text = "**Could not tell whether it ran.**"
+    else:
+        text = _HEADLINES[status]
+    return f"{text} {proposal.detail}".strip()
+
+
+def outcome(proposal: Proposal) -> str:
+    """One line, for the thread's history, its summary and its postmortem."""
+    parts = f"{title(proposal)} ({_place(proposal)}):", headline(proposal), _approval(proposal)
+    return " ".join(filter(None, parts))
+
+
+def describe(proposal: Proposal) -> Prose:
+    plan, reason = proposal.plan, proposal.reason or Prose(text="")
+    open_ = proposal.status in (Status.PENDING, Status.MANUAL)
+    changes = [f"- {_change(change)}" for change in plan.changes[:CHANGES_SHOWN]]
+    if len(plan.changes) > CHANGES_SHOWN:
+        changes.append(f"- and {counted(len(plan.changes) - CHANGES_SHOWN, 'more change')}")
+    warnings = [*plan.warnings]
+    if proposal.replaces:
+        warnings.append("This is planned afresh from an earlier card. Check that it still applies.")
+    paragraphs = [
+        f"**{title(proposal)}**\n{_place(proposal)}",
+        " ".join(filter(None, (headline(proposal), _approval(proposal)))),
+        "\n".join(changes),
+        f"**Why:** {reason.text[:REASON_CHARACTERS]}" if reason.text else "",
+        *(f"⚠️ {warning}" for warning in warnings if not proposal.came_to_nothing),
+        " ".join([_pods(proposal), *plan.notes, _undo(proposal)]).strip() if open_ else "",
+        "To do it yourself:" if proposal.status is Status.MANUAL else "",
+        f"```\n{plan.command}\n```",
+    ]
+    return reason.model_copy(update={"text": "\n\n".join(filter(None, paragraphs))})
+
+
+def _place(proposal: Proposal) -> str:
+    plan = proposal.plan
+    namespace = f" in {code(plan.target.namespace)}" if plan.target.namespace else ""
+    return f"{plan.target.kind}{namespace}, cluster {code(plan.cluster)}"
+
+
+def _change(change: FieldChange) -> str:
+    before, after = ("none" if v is None else code(v) for v in (change.before, change.after))
+    return f"{plain(change.field)}: {before} → {after}"
+
+
+def _pods(proposal: Proposal) -> str:
+    plan = proposal.plan
+    if plan.target.kind is Kind.POD:
+        return ""
+    if not plan.pods:
+        return "It has no pods now."
+    rest = plan.pod_count - len(plan.pods)
+    names = ", ".join(map(code, plan.pods)) + (f" and {rest} more" if rest else "")
+    verb = "Replaces" if plan.action.verb in ("rollback", "restart", "resources") else "It has"
+    return f"{verb} {counted(plan.pod_count, 'pod')}: {names}."
+
+
+def _undo(proposal: Proposal) -> str:
+    return "It cannot be undone." if proposal.plan.undo is None else ""
+
+
+def _approval(proposal: Proposal) -> str:
+    if not proposal.approvers:
+        return ""
+    names = " and ".join(plain(person.name) for person in proposal.approvers)
+    when = f" at {_moment(proposal, proposal.claimed_at)}" if proposal.claimed_at else ""
+    return f"Approved by {names}{when}."
+
+
+def _moment(proposal: Proposal, time: float) -> str:
+    """With its zone, since a card is read by more people than the one who asked."""
+    made = proposal.plan.made_at
+    scope = Scope(made, ZoneInfo(proposal.zone), Window(made, made))
+    return f"{clock(time, scope)} {datetime.fromtimestamp(time, scope.zone).tzname()}"

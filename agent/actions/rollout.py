@@ -1,0 +1,35 @@
+"""How far a workload has come with a change, judged as `kubectl rollout status` judges it."""
+
+from dataclasses import dataclass
+
+from stores.kubernetes import Kind, Object, timestamp
+
+# The status fields for pods in all, pods on the new template, and pods that are available.
+_COUNTS = {
+    Kind.DEPLOYMENT: ("replicas", "updatedReplicas", "availableReplicas"),
+    Kind.STATEFUL_SET: ("replicas", "updatedReplicas", "availableReplicas"),
+    Kind.DAEMON_SET: ("currentNumberScheduled", "updatedNumberScheduled", "numberAvailable"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Rollout:
+    complete: bool
+    failed: bool
+    summary: str
+
+
+def rollout(workload: Object, since: float) -> Rollout:
+    status = workload.status
+    total, updated, available = (status.get(name, 0) for name in _COUNTS[workload.kind])
+    wanted = workload.spec.get("replicas", status.get("desiredNumberScheduled", 0))
+    held = workload.spec.get("updateStrategy", {}).get("rollingUpdate", {}).get("partition", 0)
+    observed = status.get("observedGeneration", 0) >= workload.metadata["generation"]
+    progress = workload.condition("Progressing")
+    # The release that is being rolled back may have left this condition behind.
+    ours = timestamp(progress.get("lastUpdateTime")) > since
+    return Rollout(
+        complete=observed and updated >= wanted - held and total == available == wanted,
+        failed=observed and ours and progress.get("reason") == "ProgressDeadlineExceeded",
+        summary=f"of {wanted} wanted, {updated} updated and {available} available",
+    )

@@ -1,0 +1,85 @@
+"""Finds the one object that a request means. Where that is open, it says so and never guesses."""
+
+import asyncio
+import difflib
+from collections.abc import Sequence
+from http import HTTPStatus
+
+from pydantic import BaseModel
+
+from agent.actions.request import Impossible
+from agent.wording import code, listing
+from stores.kubernetes import WORKLOADS, Cluster, Kind, Object, Refused
+
+# Telemetry often knows a service by one of these rather than by its workload's name.
+_NAME_LABELS = ("app.kubernetes.io/name", "app.kubernetes.io/component", "app")
+_SHORT_KINDS = {"deploy": "deployment", "sts": "statefulset", "ds": "daemonset"}
+
+
+class Target(BaseModel):
+    kind: Kind
+    namespace: str
+    name: str
+    uid: str
+
+    @classmethod
+    def of(cls, found: Object) -> "Target":
+        return cls(kind=found.kind, namespace=found.namespace, name=found.name, uid=found.uid)
+
+    def __str__(self) -> str:
+        return "/".join(filter(None, (self.namespace, self.kind.lower(), self.name)))
+
+
+async def read(cluster: Cluster, kind: Kind, namespace: str, name: str) -> Object | None:
+    try:
+        return await cluster.get(kind, namespace, name)
+    except Refused as error:
+        if error.status != HTTPStatus.NOT_FOUND:
+            raise
+        return None
+
+
+def split(spelling: str, kinds: Sequence[Kind]) -> tuple[Sequence[Kind], str, str]:
+    """Reads `[NAMESPACE/][KIND/]NAME` into the kinds it may be, its namespace and its name."""
+    *front, name = spelling.strip().strip("`").lower().split("/")
+    last = _SHORT_KINDS.get(front[-1], front[-1]) if front else ""
+    if named := [kind for kind in kinds if last in (kind.lower(), kind.plural)]:
+        return named, "/".join(front[:-1]), name
+    return kinds, "/".join(front), name
+
+
+async def find(cluster: Cluster, kinds: Sequence[Kind], namespace: str, name: str) -> Object:
+    # There are too many pods and nodes to list, and they go by their exact names only.
+    exact = "" if kinds[0] in WORKLOADS else f"metadata.name={_selector_value(name)}"
+    listings = await asyncio.gather(*(cluster.list(k, namespace, fields=exact) for k in kinds))
+    if any(one.truncated or one.unread for one in listings):
+        raise Impossible("Not every namespace could be searched. Say which one.")
+    everything = [item for one in listings for item in one.items]
+    found = [item for item in everything if item.name == name] or [
+        item for item in everything if name in map(item.labels.get, _NAME_LABELS)
+    ]
+    if len(found) > 1:
+        options = listing([code(str(Target.of(item))) for item in found], 6)
+        raise Impossible(f"{code(name)} could be {options}. Say which.")
+    if not found:
+        what = " or ".join(kinds)
+        where = f" in {code(namespace)}" if namespace else ""
+        near = difflib.get_close_matches(name, sorted({item.name for item in everything}))
+        hint = f" Did you mean {' or '.join(map(code, near))}?" if near else ""
+        raise Impossible(f"There is no {what} named {code(name[:80])}{where}.{hint}")
+    return found[0]
+
+
+async def workload_of(cluster: Cluster, target: Object) -> Object | None:
+    """The target itself if it is a workload, or else the one that manages it."""
+    if target.kind in WORKLOADS:
+        return target
+    owner = target.controller
+    if owner.get("kind") not in (*WORKLOADS, Kind.REPLICA_SET):
+        return None
+    parent = await read(cluster, Kind(owner["kind"]), target.namespace, owner["name"])
+    return parent and await workload_of(cluster, parent)
+
+
+def _selector_value(text: str) -> str:
+    return "".join(f"\\{letter}" if letter in "\\,=" else letter for letter in text)

@@ -1,0 +1,70 @@
+"""Whether a symptom is gone. Missing data is never recovery."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from agent.wording import plain, quantity
+from stores.errors import StoreError
+from stores.evidence import Symptom
+from stores.prometheus import Prometheus
+from stores.telemetry import Query, Window
+
+_POINTS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Recovery:
+    verdict: Literal["recovered", "not_recovered", "unknown"]
+    # Markdown, with the figures or with why there are none.
+    text: str
+    query: Query | None = None
+
+
+def healthy_below(symptom: Symptom) -> float:
+    """Nearly all of the rise must be gone, less the noise that is usual at the normal level."""
+    rise = max(symptom.during - symptom.normal, 0)
+    return symptom.normal + max(0.05 * rise, min(0.5 * symptom.normal, 0.3 * rise))
+
+
+async def measure(
+    metrics: Prometheus, symptom: Symptom, *, since: float, now: float, before_at: float
+) -> Recovery:
+    """Judges only what happened after `since`, and compares it with the level at `before_at`."""
+    name = f"{plain(symptom.service.name)} {plain(symptom.label)}"
+    # Until then the query still looks at the time before `since`.
+    clear = since + symptom.lookback
+    if now < clear:
+        return Recovery("unknown", f"It is too early to measure {name}.")
+    step = max(symptom.lookback / 8, 1)
+    moments = [moment for n in range(_POINTS) if (moment := now - n * step) >= clear]
+    try:
+        before, latest, *recent = [
+            await _level(metrics, symptom, moment) for moment in (before_at, *moments)
+        ]
+    except StoreError as error:
+        return Recovery("unknown", f"Measuring {name} failed: {plain(str(error))}")
+    query = Query("prometheus", symptom.query, Window(before_at - 900, now))
+    if latest is None:
+        return Recovery("unknown", f"There is no fresh data for {name}.", query)
+    before = symptom.during if before is None else before
+    was, is_, normal = (quantity(value, symptom.unit) for value in (before, latest, symptom.normal))
+    figures = f"{name}: {was} before, {is_} now (normal is {normal})."
+    limit = healthy_below(symptom)
+    if latest > limit:
+        return Recovery("not_recovered", figures, query)
+    if any(level is None or level > limit for level in recent):
+        return Recovery("unknown", f"{figures} It has not held at that level yet.", query)
+    if before <= limit:
+        figures += " It had already cleared by then."
+    return Recovery("recovered", figures, query)
+
+
+async def _level(metrics: Prometheus, symptom: Symptom, moment: float) -> float | None:
+    """A ratio with no traffic under it is NaN, which is no data."""
+    samples = await metrics.instant(symptom.query, moment)
+    if samples.truncated:
+        return None
+    values = [float(one.values[-1]) for one in samples.series if not np.isnan(one.values[-1])]
+    return max(values, default=None)
