@@ -10,14 +10,14 @@ from stores.telemetry import Service
 
 _CAUSE_LINE = re.compile(
     r"(?:^|(?<=[.\]。] ))[ \t>*_`#-]{0,8}(?:root )?cause[*_ ]{0,3}[:：][*_` ]{0,6}"
-    r"(?P<service><?[\w./-]{0,120}>?)[*`]{0,3}(?: ?\((?P<aside>[^()\n]{1,60})\))?"
+    r"(?![\w./-]*[0-9a-f]{16})(?P<service><?[\w./-]{0,120}>?)[*`]{0,3}(?: ?\((?P<aside>[^()\n]{1,60})\))?"
     r"(?:[ .。*_`]|\[e\d+\]){0,40}$",
     re.IGNORECASE | re.MULTILINE,
 )
 _NO_CAUSE = {"", "none", "unknown", "unclear", "undetermined", "n/a", "-", "tbd", "<service>"}
 
 _CAUSE_FOLLOWS = re.compile(
-    r"\b(?:(?:cause|culprit)(?: of [\w '’-]{1,40}?)?(?: is| was|\W{0,2}:| appears to be| seems to be)"
+    r"\b(?:(?:cause|culprit)(?: of [\w '’-]{1,40}?)?(?: is| was|\W{0,2}:| (?:appear|seem)s to be)"
     r"|caused by|due to|because(?: of)?|stems? from|originates? (?:in|from)|points? to"
     r"|ursache(?: ist|:)|verursacht durch|causa(?: raíz| raiz)?(?: es| é|:)|causad[oa] por"
     r"|cause(?: racine)? est|causée? par|причина)|原因[はは是:：]",

@@ -64,6 +64,9 @@ class Draft:
         index = min(bisect_right(self._sentence_ends, position), len(self._sentence_ends) - 1)
         return self._sentence_ends[index - 1], self._sentence_ends[index]
 
+    def line_at(self, position: int) -> str:
+        return self.text[self.text.rfind("\n", 0, position) + 1 : self._line_end(position)]
+
     def lead_in(self, position: int, length: int = 80) -> str:
         """The end of what the sentence says before `position`."""
         return self.text[max(self.sentence_at(position)[0], position - length) : position]
@@ -73,10 +76,8 @@ class Draft:
 
     def citations_at(self, position: int) -> tuple[str, ...]:
         """A line's markers cover it up to the last sentence that has one."""
-        start = self.text.rfind("\n", 0, position) + 1
-        end = self._line_end(position)
-        covered = MARKER.search(self.text, self.sentence_at(position)[0], end)
-        return tuple(dict.fromkeys(MARKER.findall(self.text, start, end))) if covered else ()
+        covered = MARKER.search(self.text, self.sentence_at(position)[0], self._line_end(position))
+        return tuple(dict.fromkeys(MARKER.findall(self.line_at(position)))) if covered else ()
 
     def evidence_at(self, position: int, grounds: Grounds) -> list[Evidence]:
         """What a passage cites; else this turn's, and whatever the rest of the answer cites."""

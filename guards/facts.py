@@ -1,12 +1,12 @@
 """The values that evidence offers a figure: those written in it, and simple sums of them."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, combinations, permutations
 
 from guards.quantities import CLOCK, Figure, figures_in
+from guards.review import NAME
 from guards.units import Kind
 
 _DAY = 86400
@@ -24,7 +24,8 @@ class Fact:
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    text: str
+    # Its words, among which are the services that it is about.
+    names: frozenset[str]
     facts: tuple[Fact, ...]
 
 
@@ -36,20 +37,32 @@ def facts_of(figure: Figure) -> list[Fact]:
 @lru_cache(maxsize=256)
 def rows_of(text: str) -> tuple[Row, ...]:
     return tuple(
-        Row(line, tuple(fact for figure in figures_in(line) for fact in facts_of(figure)))
+        Row(
+            frozenset(NAME.findall(line.lower())),
+            tuple(fact for figure in figures_in(line) for fact in facts_of(figure)),
+        )
         for line in text.splitlines()
     )
 
 
-def comparisons(facts: Sequence[Fact]) -> Iterator[Fact]:
-    """Ratios, shares, changes and differences between two values of one kind."""
-    for a, b in permutations(facts, 2):
-        if a.kind == b.kind and a.value > b.value > 0:
-            yield Fact(a.value / b.value, "factor")
-            yield Fact(b.value / a.value, "share")
-            yield Fact(a.value / b.value - 1, "share")
-            yield Fact(1 - b.value / a.value, "share")
-            yield Fact(a.value - b.value, a.kind)
+def ratios(facts: Sequence[Fact]) -> Iterator[Fact]:
+    return (Fact(large.value / small.value, "factor") for large, small in _pairs(facts))
+
+
+def shares(facts: Sequence[Fact]) -> Iterator[Fact]:
+    return (Fact(small.value / large.value, "share") for large, small in _pairs(facts))
+
+
+def changes(facts: Sequence[Fact]) -> Iterator[Fact]:
+    for large, small in _pairs(facts):
+        difference = large.value - small.value
+        yield Fact(difference, large.kind)
+        yield Fact(difference / small.value, "share")
+        yield Fact(difference / large.value, "share")
+
+
+def _pairs(facts: Sequence[Fact]) -> Iterator[tuple[Fact, Fact]]:
+    return ((a, b) for a, b in permutations(facts, 2) if a.kind == b.kind and a.value > b.value > 0)
 
 
 def sums(facts: Sequence[Fact]) -> Iterator[Fact]:
@@ -70,13 +83,15 @@ def columns(rows: Sequence[Row]) -> list[list[Fact]]:
     return list(found.values())
 
 
+def total(rows: Sequence[Row]) -> Fact | None:
+    """The count that a table opens with, as in "1,200 lines"."""
+    counts = [fact for row in rows[:2] for fact in row.facts if fact.noun and fact.kind == "plain"]
+    return max(counts, key=lambda fact: fact.value, default=None)
+
+
 def clock_times(text: str) -> set[int]:
     return {int(h) * 3600 + int(m) * 60 + int(s or 0) for h, m, s in CLOCK.findall(text)}
 
 
 def time_between(first: int, second: int) -> float:
     return min((first - second) % _DAY, (second - first) % _DAY)
-
-
-def words_of(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+", text.lower()))

@@ -1,21 +1,230 @@
-"""A figure must follow from the evidence that its passage cites."""
+"""A figure must follow from the evidence that its passage cites.
 
-from collections.abc import Iterator
+Enough arithmetic on a page of numbers explains any figure at all. So the further a value is
+from what was written, the fewer numbers it may come from: copies from any row, roundings from
+the rows about the services in question, and sums and shares from one row, one column, or the
+answer's own checked figures.
+"""
 
-from guards.draft import Draft
-from guards.facts import rows_of
-from guards.quantities import figures_in
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+from guards import facts
+from guards.claims import Claim, claims_in
+from guards.draft import MARKER, Draft
+from guards.facts import Fact, Row
 from guards.review import Edit, Grounds, shown
+from guards.units import PLAIN
+from stores.evidence import Reading
+
+# "Two pods" can be counted from a list, and then stands nowhere as a number.
+_COUNTABLE = 5
+_MESSAGES_READ = 12
+_MOST_OPERANDS = 8
+_CHANGE = re.compile(
+    r"(?:[+−-]|\b(?:by|up|down|of|um|de|en|на|grew|rose|fell|added))[ *~]*(?:about |roughly )?$"
+)
+_CHANGED = re.compile(
+    r"\W{0,3}(?:\w+ )?(?:more|less|fewer|higher|lower|slower|faster|longer|above|below|increase"
+    r"|drop|rise|mehr|weniger|más|plus)"
+)
+_TOTAL = re.compile(
+    r"\b(?:total\w*|together|combined|sum|overall|in all|both|across|between them|account\w*"
+    r"|makes? up|insgesamt|zusammen|juntos|ensemble|всего|вместе)\b|合計|合计|总共|共",
+    re.IGNORECASE,
+)
+_DENIAL = re.compile(r"\b(?:no|none|not|nothing|never|kein\w*|aucun\w*|ning\w+|нет)\b|n['’]t", re.I)
+
+
+@dataclass(frozen=True)
+class _Passage:
+    """What one passage may draw on."""
+
+    readings: Sequence[Reading]
+    # What people and the brief said.
+    told: Sequence[str]
+    subjects: set[str]
+    grounds: Grounds
+
+    @cached_property
+    def tables(self) -> list[tuple[Row, ...]]:
+        return [facts.rows_of(shown(reading)) for reading in self.readings]
+
+    @cached_property
+    def relevant(self) -> list[list[Row]]:
+        """Each table without its rows about services that the passage does not speak of."""
+        tables = []
+        for rows in self.tables:
+            named = [self.grounds.service_names & row.names for row in rows]
+            kept = zip(rows, named, strict=True)
+            narrowed = [row for row, names in kept if not names or names & self.subjects]
+            tables.append(narrowed if self.subjects & set().union(*named) else list(rows))
+        return tables
+
+    @cached_property
+    def near(self) -> list[Fact]:
+        rows = [row for table in self.relevant for row in table]
+        rows += [row for text in self.told for row in facts.rows_of(text)]
+        windows = [Fact(reading.query.window.seconds, "time") for reading in self.readings]
+        return [fact for row in rows for fact in row.facts] + windows
+
+    @cached_property
+    def everything(self) -> list[Fact]:
+        return [fact for table in self.tables for row in table for fact in row.facts]
+
+    @cached_property
+    def words(self) -> set[str]:
+        return {name for table in self.tables for row in table for name in row.names}
 
 
 def check_figures(draft: Draft, grounds: Grounds) -> Iterator[Edit]:
-    for figure in figures_in(draft.text):
-        texts = [shown(item.reading) for item in draft.evidence_at(figure.start, grounds)]
-        facts = [fact for text in texts for row in rows_of(text) for fact in row.facts]
-        if not any(
-            abs(number.value * unit.size - fact.value) <= number.step * unit.size
-            for fact in facts
-            for number in figure.numbers
-            for unit in figure.units
-        ):
-            yield draft.unverified(figure.start, figure.end)
+    passages: dict[object, _Passage] = {}
+    checked: list[tuple[Claim, Fact]] = []
+    doubtful: list[tuple[Claim, _Passage]] = []
+    for claim in claims_in(draft):
+        start = claim.figure.start
+        cited = draft.citations_at(start)
+        subjects = grounds.services_in(draft.line_at(start)) or grounds.services_in(draft.text)
+        passage = passages.setdefault(
+            (cited, frozenset(subjects)),
+            _Passage(
+                [item.reading for item in draft.evidence_at(start, grounds)],
+                _told(cited, grounds),
+                subjects,
+                grounds,
+            ),
+        )
+        if fact := _stated(claim, passage):
+            checked.append((claim, fact))
+        else:
+            doubtful.append((claim, passage))
+    for claim, passage in doubtful:
+        if fact := _derived(claim, passage, checked, draft):
+            checked.append((claim, fact))
+        elif not _needs_no_number(claim, passage, draft):
+            yield draft.unverified(claim.figure.start, claim.figure.end)
+
+
+def _told(cited: Sequence[str], grounds: Grounds) -> list[str]:
+    """The opening message, the latest ones, and the brief's lines on the same evidence."""
+    brief = grounds.brief.splitlines()
+    if cited:
+        brief = [line for line in brief if set(MARKER.findall(line)) & set(cited)]
+    return [*grounds.said[:1], *grounds.said[1:][-_MESSAGES_READ:], *brief]
+
+
+def _stated(claim: Claim, passage: _Passage) -> Fact | None:
+    """The value in the evidence that the figure repeats, perhaps rounded or converted."""
+    written = {number.value for number in claim.figure.numbers}
+    copied = (f for f in passage.everything if claim.is_bound or f.written in written)
+    for candidates in (passage.near, copied if claim.is_precise or claim.is_bound else ()):
+        for fact in candidates:
+            if claim.allows(fact) or _allows_without_unit(claim, fact, passage):
+                return fact
+    return None
+
+
+def _allows_without_unit(claim: Claim, fact: Fact, passage: _Passage) -> bool:
+    """For a store's raw number, and for a unit word that we do not know."""
+    units = claim.figure.units
+    if units != (PLAIN,):
+        is_raw = fact.kind == "plain" and not fact.noun
+        sizes = (unit.size for unit in units if unit.kind != "factor")
+        copied = fact.value == claim.figure.numbers[0].value
+        return is_raw and (copied or any(claim.covers(fact.value / size) for size in sizes))
+    if fact.written is None or claim.figure.noun in passage.words:
+        return fact.kind == "rate" and claim.covers(fact.value)
+    if claim.figure.numbers[0].step < 1:
+        return claim.covers(fact.written) or claim.covers(fact.value)
+    return fact.written == claim.figure.numbers[0].value
+
+
+def _derived(
+    claim: Claim, passage: _Passage, checked: Sequence[tuple[Claim, Fact]], draft: Draft
+) -> Fact | None:
+    sources = (
+        _from_the_answer(claim, passage, checked, draft),
+        _from_the_evidence(claim, passage, draft),
+        _from_the_clock(claim, passage, draft),
+    )
+    return next((fact for source in sources for fact in source if claim.allows(fact)), None)
+
+
+def _from_the_answer(
+    claim: Claim, passage: _Passage, checked: Sequence[tuple[Claim, Fact]], draft: Draft
+) -> Iterator[Fact]:
+    """A figure said again, or one whose working is shown: "20 of 44, about 45%"."""
+    position = claim.figure.start
+    yield from (fact for other, fact in checked if other.figure.units == claim.figure.units)
+    line = draft.line_at(position)
+    beside = [pair for pair in checked if draft.line_at(pair[0].figure.start) == line]
+    beside.sort(key=lambda pair: abs(pair[0].figure.start - position))
+    beside = beside[:_MOST_OPERANDS]
+    exact = [other.in_own_unit(fact) for other, fact in beside]
+    rounded = [facts.facts_of(other.figure)[0] for other, _ in beside]
+    for total in filter(None, map(facts.total, passage.tables)):
+        yield from (share for fact in exact for share in facts.shares([fact, total]))
+    for operands in (exact, rounded):
+        yield from facts.sums(operands)
+        yield from facts.ratios(operands)
+        yield from facts.shares(operands)
+        if _is_a_change(claim, draft):
+            yield from facts.changes(operands)
+        yield from (Fact(1 - fact.value, "share") for fact in operands if fact.kind == "share")
+
+
+def _from_the_evidence(claim: Claim, passage: _Passage, draft: Draft) -> Iterator[Fact]:
+    start, end = draft.sentence_at(claim.figure.start)
+    is_a_total = _TOTAL.search(draft.text, start, end)
+    for rows, relevant in zip(passage.tables, passage.relevant, strict=True):
+        for row in relevant:
+            operands = row.facts[:_MOST_OPERANDS]
+            yield from facts.ratios(operands)
+            if _is_a_change(claim, draft):
+                yield from facts.changes(operands)
+        if not claim.is_precise:
+            continue
+        total = facts.total(rows)
+        for column in facts.columns(relevant):
+            if total and not any(fact.kind == "share" for fact in passage.everything):
+                yield from (s for fact in column for s in facts.shares([fact, total]))
+            if is_a_total:
+                yield from facts.sums(column[:_MOST_OPERANDS])
+        if is_a_total:
+            yield from (Fact(sum(f.value for f in c), c[0].kind) for c in facts.columns(rows))
+
+
+def _from_the_clock(claim: Claim, passage: _Passage, draft: Draft) -> Iterator[Fact]:
+    """ "For 12 minutes": between two clock times, of which the answer gives one if it gives any."""
+    if not any(unit.kind == "time" for unit in claim.figure.units):
+        return
+    given = facts.clock_times(draft.text)
+    known = given.union(*(facts.clock_times(reading.text) for reading in passage.readings))
+    known |= facts.clock_times(passage.grounds.brief)
+    in_seconds = claim.figure.units[0].size < 60
+    for a, b in combinations(sorted(given if in_seconds else known)[-60:], 2):
+        if not given or a in given or b in given:
+            yield Fact(facts.time_between(a, b), "time")
+
+
+def _is_a_change(claim: Claim, draft: Draft) -> bool:
+    before = draft.lead_in(claim.figure.start, 24)
+    return bool(_CHANGE.search(before) or _CHANGED.match(draft.text, claim.figure.end))
+
+
+def _needs_no_number(claim: Claim, passage: _Passage, draft: Draft) -> bool:
+    """Nothing at all, a few things counted, or the limit of a search that found nothing."""
+    figure = claim.figure
+    value = figure.numbers[0].value
+    if value == 0:
+        return any(reading.status == "empty" for reading in passage.readings)
+    if figure.units == (PLAIN,) and figure.numbers[0].step == 1 and value <= _COUNTABLE:
+        return not any(fact.noun[:4] == figure.noun[:4] for fact in passage.near if fact.noun)
+    if not _DENIAL.search(draft.lead_in(figure.start)):
+        return False
+    queries = (reading.query.text for reading in passage.readings if reading.status == "empty")
+    asked = (fact for query in queries for row in facts.rows_of(query) for fact in row.facts)
+    return any(claim.allows(fact) or _allows_without_unit(claim, fact, passage) for fact in asked)

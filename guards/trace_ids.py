@@ -36,6 +36,9 @@ _LABEL = re.compile(
     r"|request|session|order|user|image|version|revision|container|pod|build|tag\b",
     re.IGNORECASE,
 )
+_CALLED_A_HASH = re.compile(
+    r"(?<!trace )(?:commit|digest|sha\d*|md5|hash|checksum|etag|uuid)\W{1,4}$", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,8 +162,7 @@ def _whole_id(found: re.Match[str], label: str | None, seen: str) -> _Mention | 
     if called:
         is_trace = "trace" in {label, *called} or {label, *called} == {None}
         return _Mention(*found.span(), trace_id, is_trace)
-    named_just_before = _label(found.string[max(0, found.start() - 14) : found.start()])
-    if label == named_just_before == "hash":
+    if _CALLED_A_HASH.search(found.string, max(0, found.start() - 24), found.start()):
         return None
     return _Mention(*found.span(), _completed(found, sightings))
 
