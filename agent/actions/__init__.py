@@ -3,8 +3,8 @@
 request → Proposer → pending → Decisions → claimed → Chain → recovered, or why not
 """
 
-from agent.actions.chain import Chain
-from agent.actions.decisions import Button, Click, Decisions, NotAllowed
+from agent.actions.decisions import Button, Click, NotAllowed
+from agent.actions.parts import Actions
 from agent.actions.proposal import Ledger, Person, Proposal, Status, action_lane
 from agent.actions.proposer import Proposer
 from agent.actions.report import describe, outcome
@@ -12,10 +12,9 @@ from agent.actions.request import DESCRIPTION, Request, parse_request
 
 __all__ = [
     "DESCRIPTION",
+    "Actions",
     "Button",
-    "Chain",
     "Click",
-    "Decisions",
     "Ledger",
     "NotAllowed",
     "Person",

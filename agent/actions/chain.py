@@ -24,6 +24,7 @@ from stores.prometheus import Prometheus
 
 # An approval that an outage kept waiting for longer is no longer what anyone expects to happen.
 APPROVAL_SECONDS = 300
+_UNDER_WAY = (Status.CLAIMED, Status.WRITING, Status.APPLIED, Status.MEASURING)
 
 log = structlog.get_logger()
 
@@ -49,9 +50,9 @@ class Chain:
             try:
                 moved = await self._step(proposal)
             except Overtaken:
-                moved = await self._ledger.get(proposal.id) or proposal
+                moved = await self._ledger.latest(proposal)
             except StoreError as error:
-                return await self._setback(await self._ledger.get(proposal.id) or proposal, error)
+                return await self._setback(await self._ledger.latest(proposal), error)
             if moved.version == proposal.version:
                 return moved
             proposal = moved
@@ -61,9 +62,17 @@ class Chain:
         now = self._ledger.clock()
         if proposal.status is Status.PENDING:
             return max(proposal.expires_at - now, 1)
-        if proposal.status in (Status.CLAIMED, Status.WRITING, Status.APPLIED, Status.MEASURING):
+        if proposal.status in _UNDER_WAY:
             return min(max((now - proposal.changed_at) / 20, 1), 10)
         return None
+
+    async def abandon(self, proposal: Proposal) -> Proposal:
+        """Ends a proposal whose steps keep failing, saying only what is known."""
+        if proposal.status not in _UNDER_WAY:
+            return proposal
+        status = Status.FAILED if proposal.status is Status.CLAIMED else Status.UNKNOWN
+        why = "The bot kept failing at this step and has stopped. Its log says why."
+        return await self._ledger.move(proposal, status, why)
 
     async def _step(self, proposal: Proposal) -> Proposal:
         match proposal.status:

@@ -11,6 +11,9 @@ from guards.policy import Policy, may_approve, not_permitted
 
 Button = Literal["approve", "reject", "undo", "again"]
 
+# Later than this, a click on an old card is more likely a slip, so the undo is only proposed.
+UNDO_SECONDS = 3600
+
 
 @dataclass(frozen=True, slots=True)
 class Click:
@@ -42,12 +45,12 @@ class Decisions:
                 why = f"Clicked {click.button}, but is not an approver."
                 await self._ledger.refuse(proposal, click.key, str(person), why)
                 raise NotAllowed
-            return await self._carry_out(proposal, click)
+            return await self._carry_out(await self._ledger.latest(proposal), click)
         except _Declined as declined:
             await self._ledger.refuse(proposal, click.key, str(person), str(declined))
             return str(declined)
         except Overtaken:
-            return await self.decide(await self._ledger.get(proposal.id) or proposal, click)
+            return await self.decide(proposal, click)
 
     async def _carry_out(self, proposal: Proposal, click: Click) -> str:
         if proposal.status is Status.PENDING and self._ledger.clock() >= proposal.expires_at:
@@ -104,6 +107,8 @@ class Decisions:
             raise _Declined(
                 "Nothing was undone: the target has changed. A fresh proposal is in the thread."
             )
+        if self._ledger.clock() - (done.written_at or 0) > UNDO_SECONDS and not undo.approvers:
+            return "That was over an hour ago, so its undo has a card to approve in the thread."
         return await self._carry_out(undo, Click(click.key, "approve", click.person))
 
     async def _check_permitted(self, namespace: str) -> None:

@@ -118,6 +118,9 @@ class Ledger:
         row = await self._proposals.get(proposal_id)
         return Proposal.model_validate(row.body) if row else None
 
+    async def latest(self, proposal: Proposal) -> Proposal:
+        return await self.get(proposal.id) or proposal
+
     async def in_thread(self, thread: str) -> list[Proposal]:
         """Oldest first."""
         return [

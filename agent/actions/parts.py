@@ -1,0 +1,19 @@
+"""The four parts of taking an action, put together."""
+
+from agent.actions.chain import Chain
+from agent.actions.decisions import Decisions
+from agent.actions.proposal import Ledger
+from agent.actions.proposer import Proposer
+from guards.policy import Policy
+from stores.kubernetes import Cluster
+from stores.prometheus import Prometheus
+
+
+class Actions:
+    def __init__(
+        self, ledger: Ledger, policy: Policy, cluster: Cluster, metrics: Prometheus | None
+    ) -> None:
+        self.ledger = ledger
+        self.proposer = Proposer(ledger, policy, cluster)
+        self.decisions = Decisions(ledger, policy, self.proposer)
+        self.chain = Chain(ledger, policy, self.proposer, cluster, metrics)

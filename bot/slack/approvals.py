@@ -1,0 +1,171 @@
+"""The buttons on cards, and the worker of each proposal's lane."""
+
+import asyncio
+import re
+import time
+from collections.abc import Awaitable
+from dataclasses import asdict, dataclass
+from typing import Any, get_args
+
+import structlog
+from slack_bolt.async_app import AsyncAck, AsyncApp
+
+from agent.actions import (
+    Actions,
+    Button,
+    Click,
+    NotAllowed,
+    Proposal,
+    Status,
+    action_lane,
+    outcome,
+)
+from bot.slack.api import SlackRefused
+from bot.slack.approvers import Approvers, Unverified
+from bot.slack.blocks import Message, fallback, notice, section
+from bot.slack.cards import ACTION_PREFIX, Cards
+from bot.slack.place import Place
+from bot.slack.poster import Poster
+from bot.worker import Handler
+from stores.db.audit import AuditEntry
+from stores.db.inbox import Batch, Inbox, Item
+from stores.db.threads import thread_lane
+
+log = structlog.get_logger()
+
+_PROPOSAL_ID = re.compile(r"[0-9a-f]{16}")
+_FORGED = "That button does not belong to a proposal on this card. Nothing was changed."
+_ANNOUNCED = (Status.RECOVERED, Status.NOT_RECOVERED, Status.UNKNOWN, Status.FAILED)
+_UNDECIDED = (Status.MANUAL, Status.PENDING, Status.CLAIMED, Status.WRITING)
+
+
+@dataclass(frozen=True, slots=True)
+class Press:
+    """A click as Slack reported it. Nothing in it has been checked."""
+
+    button: Button
+    user: str
+    channel: str
+    message_ts: str
+    thread_ts: str
+
+
+class Approvals:
+    def __init__(
+        self, actions: Actions, inbox: Inbox, cards: Cards, poster: Poster, approvers: Approvers
+    ) -> None:
+        self._actions = actions
+        self._inbox = inbox
+        self._cards = cards
+        self._poster = poster
+        self._approvers = approvers
+        self.handler = Handler(self._handle, self._give_up)
+
+    def register(self, app: AsyncApp) -> None:
+        for name in get_args(Button):
+            app.action(ACTION_PREFIX + name)(self._on_click)
+
+    async def _on_click(self, ack: AsyncAck, body: dict[str, Any], action: dict[str, Any]) -> None:
+        press = Press(
+            button=action["action_id"].removeprefix(ACTION_PREFIX),
+            user=body["user"]["id"],
+            channel=body["channel"]["id"],
+            message_ts=body["container"]["message_ts"],
+            thread_ts=body.get("message", {}).get("thread_ts", ""),
+        )
+        value = action.get("value", "")
+        lane = action_lane(value if _PROPOSAL_ID.fullmatch(value) else "unknown")
+        # Slack's retries repeat the timestamp, and a second click does not.
+        key = f"click:{press.user}:{action['action_ts']}"
+        await self._inbox.add(Item(lane, key, "click", asdict(press)))
+        await ack()
+
+    async def _handle(self, batch: Batch, stop: asyncio.Event) -> None:
+        """Replies go last, so that Slack's rate limits never hold up the write."""
+        proposal = await self._actions.ledger.get(batch.name)
+        replies: list[tuple[Press, Message]] = []
+        members: dict[str, frozenset[str]] = {}
+        genuine = {item.kind for item in batch.items} - {"click"}
+        for item in (item for item in batch.items if item.kind == "click"):
+            press = Press(**item.payload)
+            if proposal and await self._is_on_card(press, proposal):
+                genuine.add("click")
+                replies.append((press, await self._decide(proposal, item.key, press, members)))
+            else:
+                entry = AuditEntry(item.key, press.user, "refused", batch.name, detail=_FORGED)
+                await self._actions.ledger.audit.record(entry)
+                replies.append((press, notice(_FORGED)))
+        if proposal and genuine:
+            # An earlier attempt may have moved the proposal on without showing it.
+            await self._advance(proposal, show="show" in genuine or batch.attempts > 1)
+        for press, reply in replies:
+            await self._whisper(press, reply)
+
+    async def _advance(self, before: Proposal, *, show: bool) -> None:
+        chain = self._actions.chain
+        proposal = await chain.advance(await self._actions.ledger.latest(before))
+        if (wait := chain.wait(proposal)) is not None:
+            # One timer a second at most, however many clicks set one.
+            key = f"{proposal.id}:step:{int(time.time() + wait)}"
+            await self._inbox.add(Item(action_lane(proposal.id), key, "step"), wait)
+        if show or proposal.version != before.version:
+            await self._show(proposal)
+        await self._wake_relatives(proposal)
+
+    async def _decide(
+        self, proposal: Proposal, key: str, press: Press, members: dict[str, frozenset[str]]
+    ) -> Message:
+        namespace = proposal.plan.target.namespace
+        try:
+            person = await self._approvers.identify(press.user, namespace, members)
+            reply = await self._actions.decisions.decide(proposal, Click(key, press.button, person))
+        except Unverified as error:
+            await self._actions.ledger.refuse(proposal, key, press.user, str(error))
+            return notice(f"{error} Nothing was changed.")
+        except NotAllowed:
+            return self._approvers.who_may(namespace)
+        text = fallback(reply)
+        return Message(text, [section(text)])
+
+    async def _is_on_card(self, press: Press, proposal: Proposal) -> bool:
+        """A value copied onto another message would let people approve what they cannot see."""
+        on_card = press.message_ts == await self._cards.timestamp(proposal)
+        return on_card and press.channel == Place.of(proposal.thread).channel
+
+    async def _show(self, proposal: Proposal) -> None:
+        if proposal.status not in _UNDECIDED:
+            key, text = f"{proposal.id}:{proposal.status}", outcome(proposal)
+            await self._inbox.add(Item(thread_lane(proposal.thread), key, "note", {"text": text}))
+        await _unless_refused(self._cards.refresh(proposal))
+        if proposal.status in _ANNOUNCED:
+            await _unless_refused(self._cards.announce(proposal))
+
+    async def _wake_relatives(self, proposal: Proposal) -> None:
+        """Undos and fresh offers have lanes of their own, and only a lane edits its card."""
+        for other in await self._actions.ledger.in_thread(proposal.thread):
+            if proposal.id in (other.undoes, other.replaces):
+                key = f"{other.id}:show:{len(other.approvers)}"
+                await self._inbox.add(Item(action_lane(other.id), key, "show"))
+        if proposal.undoes and proposal.written_at:
+            key = f"{proposal.undoes}:undone"
+            await self._inbox.add(Item(action_lane(proposal.undoes), key, "show"))
+
+    async def _give_up(self, batch: Batch) -> None:
+        if proposal := await self._actions.ledger.get(batch.name):
+            await self._show(await self._actions.chain.abandon(proposal))
+        for item in batch.items:
+            if item.kind == "click":
+                reply = notice("The bot kept failing on this click. The card shows how it stands.")
+                await self._whisper(Press(**item.payload), reply)
+
+    async def _whisper(self, press: Press, reply: Message) -> None:
+        place = Place("", press.channel, press.thread_ts)
+        await _unless_refused(self._poster.whisper(place, press.user, reply))
+
+
+async def _unless_refused(call: Awaitable[None]) -> None:
+    """A deleted card or an archived channel must not stop an action that is under way."""
+    try:
+        await call
+    except SlackRefused as refusal:
+        log.warning("Slack refused a message about an action", error=refusal.code)

@@ -1,0 +1,63 @@
+"""Who is behind a click. Whatever cannot be confirmed counts against them."""
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from agent.actions import Person
+from bot.slack.api import FAILURES, SlackRefused, error_code
+from bot.slack.blocks import Message, notice, section
+from bot.slack.directory import Directory
+from guards.policy import Policy
+
+NAMED_AT_MOST = 30
+
+
+class Unverified(Exception):
+    """Why this person's click cannot count, as a plain sentence."""
+
+
+class Approvers:
+    def __init__(self, policy: Policy, client: AsyncWebClient, directory: Directory) -> None:
+        self._policy = policy
+        self._client = client
+        self._directory = directory
+
+    async def identify(
+        self, user: str, namespace: str, members: dict[str, frozenset[str]]
+    ) -> Person:
+        """`members` keeps groups for the clicks that came together, and no longer than that."""
+        try:
+            known = await self._directory.person(user)
+        except SlackRefused as refusal:
+            raise Unverified(f"Slack would not say who you are ({refusal.code}).") from refusal
+        if known.outsider:
+            raise Unverified("Members of other organisations cannot decide on actions.")
+        allowed = self._policy.approvers_in(namespace)
+        if user in allowed:
+            return Person(id=user, name=known.name)
+        failed = ""
+        for group in sorted(filter(_is_group, allowed)):
+            try:
+                if group not in members:
+                    listed = await self._client.usergroups_users_list(usergroup=group)
+                    members[group] = frozenset(listed["users"])
+            except FAILURES as error:
+                failed = f"Slack would not list the group {group} ({error_code(error)})."
+                continue
+            if user in members[group]:
+                return Person(id=user, name=known.name, groups=frozenset({group}))
+        if failed:
+            raise Unverified(failed)
+        return Person(id=user, name=known.name)
+
+    def who_may(self, namespace: str) -> Message:
+        """For an ephemeral message only, where a mention notifies nobody."""
+        allowed = sorted(self._policy.approvers_in(namespace))[:NAMED_AT_MOST]
+        if not allowed:
+            return notice("No approvers are set, so nobody can decide on this.")
+        names = ", ".join(f"<!subteam^{id_}>" if _is_group(id_) else f"<@{id_}>" for id_ in allowed)
+        text = f"You may not decide on this action. These people may: {names}."
+        return Message(text, [section(text)])
+
+
+def _is_group(slack_id: str) -> bool:
+    return slack_id.startswith("S")
