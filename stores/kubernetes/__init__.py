@@ -1,6 +1,6 @@
 """The Kubernetes API: bounded reads, the few writes that actions need, and rollout history."""
 
-from stores.kubernetes.cluster import Cluster, Listing, PodLog
+from stores.kubernetes.cluster import Cluster, Listing, PodLog, checked_name
 from stores.kubernetes.connection import Forbidden, Refused
 from stores.kubernetes.events import Event
 from stores.kubernetes.objects import WORKLOADS, Json, Kind, Object, timestamp
@@ -21,6 +21,7 @@ __all__ = [
     "PodLog",
     "Refused",
     "Revision",
+    "checked_name",
     "predecessor",
     "revision_kind",
     "revisions",

@@ -63,7 +63,7 @@ class Cluster:
         connection = Connection(kubeconfig)
         with suppress(Unreachable):
             await connection.log_in()
-        return cls(connection, name, frozenset(map(_checked, namespaces)))
+        return cls(connection, name, frozenset(map(checked_name, namespaces)))
 
     @property
     def title(self) -> str:
@@ -77,7 +77,7 @@ class Cluster:
         return str((await self._json("GET", "/version"))["gitVersion"])
 
     async def get(self, kind: Kind, namespace: str, name: str) -> Object:
-        path = f"{self._path(kind, namespace)}/{_checked(name)}"
+        path = f"{self._path(kind, namespace)}/{checked_name(name)}"
         return Object.parse(kind, await self._json("GET", path, headers=_accept(kind, "")))
 
     async def list(
@@ -121,7 +121,7 @@ class Cluster:
             params["previous"] = "true"
         if since is not None:
             params["sinceTime"] = datetime.fromtimestamp(int(since), UTC).isoformat()
-        path = f"{self._path(Kind.POD, pod.namespace)}/{_checked(pod.name)}/log"
+        path = f"{self._path(Kind.POD, pod.namespace)}/{checked_name(pod.name)}/log"
         body = await self._connection.request("GET", path, params=params)
         return _pod_log(body, {"namespace": pod.namespace, "pod": pod.name, "container": container})
 
@@ -138,7 +138,7 @@ class Cluster:
         dry_run: bool = False,
     ) -> Object:
         """Returns the object as it now is, or would be. With `subresource`, that is its Scale."""
-        path = f"{self._path(kind, namespace)}/{_checked(name)}"
+        path = f"{self._path(kind, namespace)}/{checked_name(name)}"
         answer = await self._json(
             "PATCH",
             f"{path}/{subresource}" if subresource else path,
@@ -156,7 +156,7 @@ class Cluster:
             "metadata": {"name": name, "namespace": namespace},
             "deleteOptions": {"preconditions": {"uid": uid}},
         }
-        path = f"{self._path(Kind.POD, namespace)}/{_checked(name)}/eviction"
+        path = f"{self._path(Kind.POD, namespace)}/{checked_name(name)}/eviction"
         await self._json("POST", path, params=_dry_run(dry_run), body=eviction)
 
     async def create_event(self, namespace: str, event: Json) -> None:
@@ -189,7 +189,7 @@ class Cluster:
         if self.namespaces and namespace not in self.namespaces:
             allowed = ", ".join(sorted(self.namespaces))
             raise Denied(SOURCE, "that namespace is off limits", f"Allowed: {allowed}.")
-        scope = f"/namespaces/{_checked(namespace)}" if namespace else ""
+        scope = f"/namespaces/{checked_name(namespace)}" if namespace else ""
         return f"{root}{scope}/{kind.plural}"
 
     async def _pages(
@@ -225,7 +225,7 @@ class Cluster:
         return document
 
 
-def _checked(name: str) -> str:
+def checked_name(name: str) -> str:
     if not _NAME.fullmatch(name):
         raise BadQuery(
             SOURCE,

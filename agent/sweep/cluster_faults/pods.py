@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from agent.sweep.cluster_faults.containers import containers, diagnose_container
+from agent.sweep.cluster_faults.container import containers, diagnose_container
 from agent.sweep.cluster_faults.diagnosis import (
     SETTLING_SECONDS,
     Diagnosis,

@@ -35,8 +35,16 @@ class Container:
     init: bool
 
     @property
+    def name(self) -> str:
+        return str(self.spec["name"])
+
+    @property
+    def has_run(self) -> bool:
+        return bool(self.state("running") or self.last_exit)
+
+    @property
     def title(self) -> str:
-        return f"{'Init container' if self.init else 'Container'} {self.spec['name']}"
+        return f"{'Init container' if self.init else 'Container'} {self.name}"
 
     @property
     def restarts(self) -> int:
@@ -165,7 +173,7 @@ def _probe_failure(container: Container, snapshot: Snapshot, *probes: str) -> Ev
 
 
 def _events(container: Container, snapshot: Snapshot, reason: str) -> list[Event]:
-    own = ("", container.spec["name"])
+    own = ("", container.name)
     return [event for event in snapshot.events(container.pod, reason) if event.container in own]
 
 

@@ -1,0 +1,143 @@
+"""Works out what a name refers to, and reads the part of the cluster around it."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import cached_property
+
+from agent.scope import Scope
+from agent.sweep.cluster_faults import ClusterFault, containers, find_faults
+from agent.sweep.cluster_snapshot import Snapshot, read_snapshot
+from agent.wording import counted, listing
+from stores.errors import BadQuery, Denied
+from stores.kubernetes import WORKLOADS, Cluster, Kind, Object, checked_name
+from stores.telemetry import Service
+
+_SECONDS = 12.0
+_KIND_WORDS = {"deploy", "sts", "ds", "po", "svc"} | {
+    word for kind in Kind for word in (kind.lower(), kind.plural)
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A pod, a workload, or with neither everything in `namespace` (or in all, if it is empty)."""
+
+    snapshot: Snapshot
+    scope: Scope
+    namespace: str
+    service: Service | None = None
+    pod: Object | None = None
+
+    @property
+    def title(self) -> str:
+        place = f"namespace {self.namespace}" if self.namespace else "all readable namespaces"
+        named = self.pod or self.service
+        return f"{named.name} in {place}" if named else place
+
+    @property
+    def flag(self) -> str:
+        """For the kubectl command that shows the same."""
+        return f"-n {self.namespace}" if self.namespace else "-A"
+
+    @property
+    def workload(self) -> Object | None:
+        return self.snapshot.workloads.get(self.service) if self.service else None
+
+    @cached_property
+    def pods(self) -> Sequence[Object]:
+        """Worst first."""
+        if self.pod:
+            return [self.pod]
+        snapshot = self.snapshot
+        pods = snapshot.pods.get(self.service, ()) if self.service else snapshot.all(Kind.POD)
+        return sorted(pods, key=lambda pod: (is_ready(pod), -restarts(pod), -pod.created, pod.name))
+
+    @cached_property
+    def faults(self) -> Sequence[ClusterFault]:
+        faults = find_faults(self.snapshot, self.scope)
+        return [fault for fault in faults if self.service in (None, fault.service)]
+
+
+def is_ready(pod: Object) -> bool:
+    return pod.condition("Ready").get("status") == "True"
+
+
+def restarts(pod: Object) -> int:
+    return sum(container.restarts for container in containers(pod))
+
+
+async def find_subject(
+    cluster: Cluster, name: str, namespace: str, scope: Scope, *, since: float
+) -> Subject:
+    """Takes `web`, `deploy/web` or `shop/web`. `since` is how far back rollouts are read."""
+    prefix, _, name = name.strip().lower().rpartition("/")
+    namespace = namespace.strip().lower()
+    if prefix.partition(".")[0] not in _KIND_WORDS:
+        namespace = namespace or prefix
+    if name and not namespace:
+        namespace = await _only_namespace(cluster, checked_name(name), scope)
+    elif namespace in ("*", "all"):
+        namespace = ""
+    else:
+        namespace = namespace or scope.namespace
+    snapshot = await read_snapshot(cluster, since, namespace=namespace, seconds=_SECONDS)
+    if snapshot.failure:
+        raise snapshot.failure
+    subject = Subject(snapshot, scope, namespace)
+    return _narrowed(subject, name) if name else subject
+
+
+async def _only_namespace(cluster: Cluster, name: str, scope: Scope) -> str:
+    """Spares a read of the whole cluster when the name is plainly in one place."""
+
+    async def holding(kind: Kind) -> set[str]:
+        try:
+            found = await cluster.list(kind, fields=f"metadata.name={name}")
+        except Denied:
+            return set()
+        return {item.namespace for item in found.items}
+
+    namespaces = set().union(*await asyncio.gather(*map(holding, (*WORKLOADS, Kind.POD))))
+    return _chosen(name, namespaces, scope) if namespaces else ""
+
+
+def _chosen(name: str, namespaces: set[str], scope: Scope) -> str:
+    if scope.namespace in namespaces:
+        return scope.namespace
+    if len(namespaces) > 1:
+        raise BadQuery(
+            "kubernetes",
+            f"there is a {name} in each of the namespaces {listing(sorted(namespaces), 10)}",
+            "Give the namespace; if the conversation does not say which, ask.",
+        )
+    return next(iter(namespaces))
+
+
+def _narrowed(subject: Subject, name: str) -> Subject:
+    snapshot = subject.snapshot
+    # Pods also have owners that we do not read, such as Jobs and Argo Rollouts.
+    known = {*snapshot.workloads, *snapshot.pods}
+    matches: dict[str, tuple[Service, Object | None]] = {
+        pod.namespace: (snapshot.service(pod), pod)
+        for pod in snapshot.all(Kind.POD)
+        if pod.name == name
+    }
+    matches |= {service.namespace: (service, None) for service in known if service.name == name}
+    if not matches:
+        raise _unknown(subject, name, sorted({service.name for service in known}))
+    namespace = _chosen(name, set(matches), subject.scope)
+    service, pod = matches[namespace]
+    return replace(subject, namespace=namespace, service=service, pod=pod)
+
+
+def _unknown(subject: Subject, name: str, known: Sequence[str]) -> BadQuery:
+    related = [other for other in known if name in other or name.startswith(f"{other}-")]
+    if near := related or get_close_matches(name, known):
+        mend = f"Similar workloads: {listing(near, 8)}."
+    else:
+        mend = f"It has {counted(len(known), 'workload')}: {listing(known, 20) or 'none'}."
+    if subject.snapshot.unchecked:
+        mend += f" Not checked: {'; '.join(subject.snapshot.unchecked)}."
+    return BadQuery("kubernetes", f"no workload or pod is named that in {subject.title}", mend)

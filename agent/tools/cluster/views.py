@@ -1,0 +1,244 @@
+"""The `kubernetes` tool: workloads, pods, events, rollouts and nodes."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from agent.scope import Scope
+from agent.sweep.changes import describe_revision, find_changes
+from agent.sweep.cluster_faults import ClusterFault
+from agent.sweep.cluster_snapshot import grouped
+from agent.templates import template
+from agent.tools.cluster import rows
+from agent.tools.cluster.subject import Subject, find_subject, is_ready
+from agent.tools.tool import Arguments
+from agent.wording import clock, counted, period
+from stores.errors import Denied
+from stores.evidence import Reading, Status
+from stores.kubernetes import WORKLOADS, Cluster, Event, Kind, Object
+from stores.telemetry import Query, Window
+
+MAX_ROWS = 20
+MAX_FAULTS = 8
+_CHANGES_SECONDS = 86400
+_REVISION_CHANGES = 8
+
+
+class ViewArguments(Arguments):
+    show: Literal["workloads", "pods", "events", "rollouts", "nodes"] = "workloads"
+    name: str = ""
+    namespace: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class _Table:
+    command: str
+    heading: str
+    # Worst first.
+    rows: Sequence[str]
+    # What it rests on.
+    kinds: Sequence[Kind]
+    faults: Sequence[ClusterFault] = ()
+    why_empty: str = "Check the namespace."
+
+
+async def read_view(cluster: Cluster, arguments: ViewArguments, scope: Scope) -> list[Reading]:
+    if arguments.show == "nodes":
+        subject = await find_subject(cluster, "", "all", scope, since=scope.now)
+        return [_reading(_nodes(subject, arguments.name.strip().lower()), subject)]
+    lately = Window(min(scope.window.start, scope.now - _CHANGES_SECONDS), scope.now)
+    since = lately.start if arguments.show == "rollouts" else scope.window.start
+    subject = await find_subject(cluster, arguments.name, arguments.namespace, scope, since=since)
+    match arguments.show:
+        case "workloads" if subject.workload:
+            table = await _workload(cluster, subject, subject.workload)
+        case "workloads" if not subject.service:
+            table = _workloads(subject)
+        case "events":
+            table = await _events(cluster, subject)
+        case "rollouts" if subject.workload:
+            table = await _history(cluster, subject, subject.workload)
+        case "rollouts":
+            table = _changes(subject, lately)
+        case _:
+            table = _pods(subject)
+    return [_reading(table, subject)]
+
+
+def _reading(table: _Table, subject: Subject) -> Reading:
+    snapshot, scope = subject.snapshot, subject.scope
+    lines = [f"{table.heading}:" if table.rows else f"{table.heading}. {table.why_empty}"]
+    lines += _capped([f"Fault: {fault.reading.text}" for fault in table.faults], MAX_FAULTS)
+    lines += _capped(table.rows, MAX_ROWS)
+    incomplete = not snapshot.partial.isdisjoint(table.kinds)
+    status: Status = "observed" if table.rows else "empty"
+    if incomplete:
+        status = "truncated" if table.rows else "failed"
+        lines[0] = lines[0] if table.rows else f"Nothing could be seen of {subject.title}."
+    elif len(table.rows) > MAX_ROWS or len(table.faults) > MAX_FAULTS:
+        status = "truncated"
+    if snapshot.unchecked:
+        lines.append(f"Not checked: {'; '.join(snapshot.unchecked)}.")
+    return Reading(
+        Query("kubernetes", f"kubectl {table.command}", Window(scope.window.start, scope.now)),
+        status,
+        "cluster",
+        "\n".join(lines),
+        tuple(shown for fault in table.faults[:MAX_FAULTS] for shown in fault.reading.faults),
+    )
+
+
+def _capped(lines: Sequence[str], limit: int) -> list[str]:
+    rest = len(lines) - limit
+    return [*lines[:limit], *([f"Not shown: {rest:,} more. Give a name."] if rest > 0 else [])]
+
+
+def _workloads(subject: Subject) -> _Table:
+    workloads = subject.snapshot.workloads
+    faulty = {fault.service for fault in subject.faults if not fault.background}
+    ordered = sorted(
+        workloads, key=lambda s: (s not in faulty, workloads[s].ready >= workloads[s].wanted, s)
+    )
+    short = sum(workload.ready < workload.wanted for workload in workloads.values())
+    return _Table(
+        f"get deployments,statefulsets,daemonsets {subject.flag}",
+        f"{counted(len(workloads), 'workload')} in {subject.title}, {short} short of ready pods",
+        [rows.workload_row(workloads[service]) for service in ordered],
+        WORKLOADS,
+        subject.faults,
+    )
+
+
+async def _workload(cluster: Cluster, subject: Subject, workload: Object) -> _Table:
+    snapshot, scope = subject.snapshot, subject.scope
+    service = snapshot.service(workload)
+    quotas, budgets = await asyncio.gather(
+        _if_permitted(cluster, Kind.QUOTA, workload.namespace),
+        _if_permitted(cluster, Kind.DISRUPTION_BUDGET, workload.namespace),
+    )
+    lines = [rows.workload_row(workload), rows.settings_row(workload)]
+    if autoscaler := snapshot.autoscalers.get(service):
+        lines.append(rows.autoscaler_row(autoscaler))
+    lines += (rows.budget_row(budget) for budget in budgets if _covers(budget, workload))
+    lines += map(rows.quota_row, quotas)
+    changes = [change for change in find_changes(snapshot, scope) if change.service == service]
+    lines += (f"At {clock(change.time, scope)}: {change.summary}" for change in changes[:3])
+    lines += (rows.pod_row(pod, scope) for pod in subject.pods)
+    command = f"describe {workload.kind.lower()} {workload.name} {subject.flag}"
+    return _Table(command, subject.title, lines, (workload.kind, Kind.POD), subject.faults)
+
+
+async def _if_permitted(cluster: Cluster, kind: Kind, namespace: str) -> Sequence[Object]:
+    try:
+        return (await cluster.list(kind, namespace)).items
+    except Denied:
+        return ()
+
+
+def _covers(budget: Object, workload: Object) -> bool:
+    wanted = budget.spec.get("selector", {}).get("matchLabels")
+    return bool(wanted and wanted.items() <= workload.template["metadata"]["labels"].items())
+
+
+def _pods(subject: Subject) -> _Table:
+    pods, workload = subject.pods, subject.workload
+    which = subject.pod.name if subject.pod else f"-l '{workload.selector}'" if workload else ""
+    return _Table(
+        " ".join(filter(None, ("get pods", which, subject.flag, "-o wide"))),
+        f"{counted(len(pods), 'pod')} of {subject.title}, {sum(map(is_ready, pods))} ready",
+        [rows.pod_row(pod, subject.scope) for pod in pods],
+        (Kind.POD,),
+        subject.faults,
+        f"It wants {workload.wanted}." if workload else "Check the namespace.",
+    )
+
+
+async def _events(cluster: Cluster, subject: Subject) -> _Table:
+    found = await cluster.list(Kind.EVENT, subject.namespace)
+    events = [event for event in map(Event.parse, found.items) if _concerns(event, subject)]
+    groups = grouped(events, lambda e: (e.namespace, e.kind, e.reason, template(e.message)))
+    ordered = sorted(
+        groups.values(), key=lambda alike: (not alike[0].warning, -max(e.last for e in alike))
+    )
+    warnings = sum(event.warning for event in events)
+    heading = f"{counted(len(events), 'event')} for {subject.title}, {counted(warnings, 'warning')}"
+    if found.truncated:
+        heading += f" (among the first {len(found.items):,}; there are more)"
+    return _Table(
+        f"get events {subject.flag}",
+        heading,
+        [rows.events_row(alike, subject.scope) for alike in ordered],
+        (Kind.EVENT,),
+        subject.faults if subject.service else (),
+        "Kubernetes keeps events for about an hour.",
+    )
+
+
+def _concerns(event: Event, subject: Subject) -> bool:
+    """By name, since the pods that matter are often gone: `web-7d9f-x2x` is not `web-api`'s."""
+    if subject.pod:
+        return event.name == subject.pod.name
+    if subject.service is None:
+        return True
+    name = subject.service.name
+    longer = (
+        other.name for other in subject.snapshot.workloads if other.name.startswith(f"{name}-")
+    )
+    dashed = f"{event.name}-"
+    return dashed.startswith(f"{name}-") and not any(dashed.startswith(f"{o}-") for o in longer)
+
+
+async def _history(cluster: Cluster, subject: Subject, workload: Object) -> _Table:
+    history = await cluster.history(workload)
+    lines = [
+        f"Revision {revision.number}{' (current)' if revision is history[-1] else ''}, "
+        f"{'about' if revision.earlier_numbers else 'at'} "
+        f"{clock(revision.time, subject.scope, seconds=True)}: "
+        f"{describe_revision(revision, history, _REVISION_CHANGES)}"
+        for revision in reversed(history)
+    ]
+    return _Table(
+        f"rollout history {workload.kind.lower()}/{workload.name} {subject.flag}",
+        f"{counted(len(history), 'revision')} of {rows.workload_row(workload)}",
+        lines,
+        (workload.kind,),
+        [fault for fault in subject.faults if not fault.background],
+        "Its controller has not made one yet.",
+    )
+
+
+def _changes(subject: Subject, window: Window) -> _Table:
+    scope = replace(subject.scope, window=window)
+    changes = [
+        change
+        for change in find_changes(subject.snapshot, scope)
+        if subject.service in (None, change.service)
+    ]
+    return _Table(
+        f"get replicasets,controllerrevisions {subject.flag}",
+        f"{counted(len(changes), 'change')} to {subject.title}, {period(window, scope)}",
+        [
+            f"{clock(change.time, scope, seconds=True)} "
+            f"{change.service.namespace}/{change.service.name}: {change.summary}"
+            for change in changes
+        ],
+        WORKLOADS,
+        why_empty="Only Deployments, StatefulSets, DaemonSets and their ConfigMaps are tracked.",
+    )
+
+
+def _nodes(subject: Subject, name: str) -> _Table:
+    snapshot = subject.snapshot
+    pods = Counter(pod.spec.get("nodeName") for pod in snapshot.all(Kind.POD))
+    nodes = [node for node in snapshot.all(Kind.NODE) if name in node.name]
+    nodes.sort(key=lambda node: (not any(rows.node_troubles(node)), node.name))
+    return _Table(
+        "get nodes",
+        counted(len(nodes), "node"),
+        [rows.node_row(node, pods[node.name]) for node in nodes],
+        (Kind.NODE,),
+        [fault for fault in subject.faults if fault.kind == "bad_node"],
+        "Leave the name out to see them all.",
+    )
