@@ -10,6 +10,7 @@ HOSTILE = (
     *("password=", "password=a ", "token:", 'token "', 'secret=\\"', "the password is ", "pwd=/"),
     *("://a:", "://", "eyJ", "sk-", "SG.", "curl ", "mysql ", "cookie=a", "bearer ", "_KEY=", ":a"),
     *("-----BEGIN " + "PRIVATE KEY-----", "4111 ", "4", "\\", " ", "token: |\n a\n", "token:a"),
+    *("token=“ ", "token=--", "token “a", "token=[redacted", "token ", "password\n", "pw=a → "),
 )
 
 

@@ -10,7 +10,8 @@ from stores.telemetry import Service
 
 _CAUSE_LINE = re.compile(
     r"(?:^|(?<=[.\]。] ))[ \t>*_`#-]{0,8}(?:root )?cause[*_ ]{0,3}[:：][*_` ]{0,6}"
-    r"(?![\w./-]*[0-9a-f]{16})(?P<service><?[\w./-]{0,120}>?)[*`]{0,3}(?: ?\((?P<aside>[^()\n]{1,60})\))?"
+    r"(?![\w./-]*[0-9a-f]{16})"
+    r"(?P<service><?[\w./-]{0,120}>?)[*`]{0,3}(?: ?\((?P<aside>[^()\n]{1,60})\))?"
     r"(?:[ .。*_`]|\[e\d+\]){0,40}$",
     re.IGNORECASE | re.MULTILINE,
 )

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 _Span = tuple[int, int]
 
+_JUDGED = 64
+
 # Whatever follows one of these is a secret, however short or plain. Each is a literal and a tail.
 _PASSWORDS = (
-    r"pass(?:words?|wd|wort|phrase|code|(?<![a-z]pass)|(?<=(?:db|pg)pass))",
+    r"pass(?:words?|wd|wort|phrase|code|(?<![a-z]pass)(?![:=] ?\d{1,3}\b| )|(?<=(?:db|pg)pass))",
     r"pw(?:d|(?<![a-z]pw))",
     "kennwort",
     "contraseña",
@@ -52,7 +54,8 @@ _HEADERS = [
         rf"authorization{_QUOTE}?(?: ?[:=]>? ?)\[?{_QUOTE}?"
         r"(?:(?:bearer|basic|token|apikey|digest|negotiate|splunk) |(?=[\w+/=.~-]{20}))"
         r"(?P<secret>(?!token\b)[\w+/=.~:-]{4,}+)",
-        r"bearer(?: |%20)(?P<secret>(?=[a-z_.-]{0,40}\d|[a-z]{20})[\w+/=.~-]{8,}+)",
+        r"bearer(?: |%20)(?P<secret>(?=[a-z_.-]{0,40}\d|[a-z]{16})[\w+/=.~-]{8,}+)",
+        r"basic (?P<secret>[a-z\d+/]{10,}+={1,2})(?![\w\"'])",
         rf"cookie{_QUOTE}? ?[:=] ?\[?{_QUOTE}?(?P<secret>[\w.-]{{1,64}}=[^\s\"'\\;]++"
         r"(?:; ?[\w.-]{1,64}=[^\s\"'\\;]++)*+)",
     )
@@ -62,10 +65,12 @@ _ENV_KEY = re.compile(
     rf"_KEY{_QUOTE}?(?:=|: ?){_QUOTE}?(?P<secret>(?=[A-Za-z+/_-]{{0,40}}\d)[\w+/=-]{{16,}}+)"
 )
 
+# In `|= "token=" |= "x"` the quote after the name closes a string, and opens none.
 _QUOTED = re.compile(
-    r"""\[?b?(?:"(?P<a>(?:[^"\\\n]|\\.)*+)|'(?P<b>(?:[^'\\\n]|\\.|'')*+)|`(?P<c>[^`\n]*+)"""
-    r"""|(?P<escape>\\{1,7}")(?P<d>(?:(?!(?<!\\)(?P=escape))[^\n])*+)"""
-    r"""|[“‘«「](?P<e>[^”’»」\n]*+))"""
+    rf"(?!\[?b?{_QUOTE}[ ,)\]}}])\[?b?"
+    r"""(?:"(?P<a>(?:[^"\\\n]|\\.)++)|'(?P<b>(?:[^'\\\n]|\\.|'')++)|`(?P<c>[^`\n]++)"""
+    r"""|(?P<escape>\\{1,7}")(?P<d>(?:(?!(?<!\\)(?P=escape))[^\n])++)"""
+    r"""|[“‘«「](?P<e>[^”’»」\n]++))"""
 )
 # A comma or an ampersand ends a value only where another field begins.
 _BARE = re.compile(r"(?:[^\s\"`,;&<\\]|[,;&](?![\w .-]{1,40}[=:]|\s|$)|\\(?![nrt\"\\])|<(?!/))++")
@@ -74,12 +79,15 @@ _BLOCK = re.compile(r"[|>][+-]?\r?\n(?P<indent>[ \t]++)(?P<secret>.++(?:\n(?P=in
 _CHANGED_TO = re.compile(rf"{_QUOTE}? (?:→|->) ")
 _LINE_START = re.compile(r"(?:\A|\n)[ \t-]*(?:export )?[\w.-]*\Z")
 _FLAG = re.compile(r"(?:\A|[\s\"'`])--?[\w.-]*\Z")
+_ROUTE = re.compile(r"(?:\A|[\s=\"'`])/[\w/-]*\Z")
+# `api_key:` is a setting whatever follows it, where `token:` may be part of a sentence.
+_SETTING = re.compile(r"(?:\w_[a-z]+|\n +[a-z]+)\W*\Z")
 _SENTENCE_GOES_ON = re.compile(r" +[^\W\d_]+(?![\w.-]*[=:])")
 
 _NOT_A_VALUE = re.compile(
-    r"\[redacted|[*x•.…]+$|\$\{?[A-Z_]+\}?$|\$\([A-Z_]+\)?$|<[\w -]*>?$|[{\[(]+$|\{[\"'{]|%[sv]$"
+    r"\[redacted(?:\].*)?|[*x•.…'“”]+|\$[{(]?[A-Z_]+[)}]?|<[\w -]*>?|[{\[(]+(?:'\w+':)?|%[sv]"
     r"|(?i:true|false|null|nil|none|yes|no|not|unset|empty|missing|required|invalid|expired"
-    r"|wrong|incorrect|rotated|changed|unchanged|ok|\(?(?:unset|none|from))$"
+    r"|wrong|incorrect|rotated|changed|unchanged|ok|\(?(?:unset|none|from|hidden))"
 )
 _MEASURE = re.compile(r"v?\d{1,5}(?:[.,]\d+){0,2}(?:[a-zµ%/]{1,4})?$|\d\d:\d\d|e\d+$")
 _PLAIN_WORD = re.compile(r"[(\[]?[^\W\d_][^\W\dA-Z_]{0,18}(?:[-'’][^\W\d_]{1,12}){0,2}:?$")
@@ -93,7 +101,7 @@ def named_secrets(text: str) -> Iterator[_Span]:
             position = 0
             while name := pattern.search(lowered, position):
                 spans = list(_values(text, name, is_password=names is _PASSWORD_NAMES))
-                yield from spans
+                yield from (span for span in spans if not _NOT_A_VALUE.fullmatch(text, *span))
                 position = spans[-1][1] if spans else name.end()
     for header in _HEADERS:
         yield from (found.span("secret") for found in header.finditer(lowered))
@@ -107,8 +115,7 @@ def _values(text: str, name: re.Match[str], *, is_password: bool) -> Iterator[_S
         return
     start = name.end()
     while span := _value(text, name, start, is_password=is_password):
-        if not _NOT_A_VALUE.match(text, *span):
-            yield span
+        yield span
         if not (arrow := _CHANGED_TO.match(text, span[1])):
             return
         start = arrow.end()
@@ -117,24 +124,33 @@ def _values(text: str, name: re.Match[str], *, is_password: bool) -> Iterator[_S
 def _value(text: str, name: re.Match[str], start: int, *, is_password: bool) -> _Span | None:
     before = text[max(0, name.start() - 80) : name.start()]
     form = "assigned" if _FLAG.search(before) and name["spaced"] else name.lastgroup
+    if form == "spaced" and not is_password and text[start : start + 1] in "\"'`\\“‘«「":
+        return None  # In `secret "db" not found`, the quotation is only a name.
     if quoted := _QUOTED.match(text, start):
-        first, last = quoted.span(quoted.lastgroup or 0)
-        # In `|= "token=" |= "x"` the quote closes a string, and `secret "db"` is only a name.
-        closes = first == last or text[first] in " ,)]}"
-        return None if closes or (form == "spaced" and not is_password) else (first, last)
-    if not (bare := _BARE.match(text, start, start + 65_536)):
+        return quoted.span(quoted.lastgroup or 0)
+    # Only its beginning is judged, or a line of rejected values would be read over and over.
+    if not (head := _BARE.match(text, start, start + _JUDGED)):
         return None
-    value = bare[0].rstrip(".,?)]}'。") or bare[0]
-    end = start + len(value)
-    if value.startswith(("--", "[redacted")) or (name[0].startswith("pwd") and value[0] == "/"):
-        return (start, end) if _NOT_A_VALUE.match(value) else None
-    in_prose = bool(_SENTENCE_GOES_ON.match(text, bare.end()))
-    if not _looks_secret(value, form, is_password=is_password, in_prose=in_prose):
+    if head[0].startswith("--") or (name[0].startswith("pwd") and head[0].startswith("/")):
         return None
+    in_prose = bool(_SENTENCE_GOES_ON.match(text, head.end()))
+    if form == "colon" and _ROUTE.search(before):
+        return None
+    if form == "colon" and not in_prose and _SETTING.search(before + name[0]):
+        form = "assigned"
+    if not _looks_secret(_trimmed(head[0]), form, is_password=is_password, in_prose=in_prose):
+        return None
+    bare = _BARE.match(text, start) or head
     if is_password and form in ("assigned", "colon") and _LINE_START.search(before):
         rest = _REST_OF_LINE.match(text, bare.end())
-        end = rest.end() if rest and rest[0] else end
-    return start, end
+        if rest and rest[0] and not _NOT_A_VALUE.fullmatch(_trimmed(bare[0])):
+            return start, rest.end()
+    return start, start + len(_trimmed(bare[0]))
+
+
+def _trimmed(value: str) -> str:
+    """Without the punctuation of the sentence around it."""
+    return value.rstrip(".,?)]}'。") or value
 
 
 def _looks_secret(value: str, form: str | None, *, is_password: bool, in_prose: bool) -> bool:

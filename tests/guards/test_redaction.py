@@ -91,6 +91,7 @@ KEPT = [
     'secret "db-credentials" not found; secretName: db-credentials',
     "missing bearer token; Basic authentication failed; authorization: denied",
     "auth: 12% errors, token: 0.25, dial auth-token:8080",
+    "POST /reset-password: 12% errors; checks pass: 12, fail: 3",
     "PWD=/srv/app CACHE_KEY=cart:42 bypass=on",
     '{"password": null, "token": "", "has_password": true}',
     "DB_PASSWORD=${DB_PASSWORD}",
@@ -120,6 +121,8 @@ def test_a_named_secret_goes_and_nothing_else_does(place):
         ("postgres://app:§@db/shop", "p@ss/w:rd#1"),
         ("login password=§ ok", "a,b&c;d"),
         ("Cookie: §", "sid=abc123; theme=dark"),
+        ("env PAYMENT_API_KEY: § → §", "plainword"),
+        ("sent Basic § upstream", "dXNl" + "cjpwYXNzd29yZA=="),
         ("STRIPE_KEY=§", BODY),
         ("sent bearer § upstream", BODY),
         ("https://§@git.example/shop", BODY),
@@ -146,8 +149,8 @@ def test_redacting_twice_changes_nothing(text):
 
 
 @pytest.mark.parametrize(
-    "piece", ["password=", "token:", 'token "', "://a:", "eyJ", "sk-", KEY_HEAD, "4111 ", "\\"]
+    "piece", ["password=", "pwd=/", "token=“ ", "://a:", "eyJ", "sk-", KEY_HEAD, "4111 ", "\\"]
 )
 def test_a_long_repetitive_line_is_got_through(piece):
     """Quadratic work on any of these would run into the suite's time limit."""
-    assert redact(piece * (100_000 // len(piece)) + " . done").endswith("done") or '"' in piece
+    assert redact(piece * (500_000 // len(piece)) + "\n. done").endswith("done")
