@@ -45,3 +45,22 @@ def replay(
     from bot.commands import replay
 
     replay.run(folders, as_json)
+
+
+@app.command()
+def demo(
+    scenario: Annotated[
+        str,
+        typer.Argument(
+            help="Also: crash-loop, cpu-starvation, config-change, innocent-rollout, "
+            "slow-dependency."
+        ),
+    ] = "bad-rollout",
+    headless: Annotated[
+        bool, typer.Option("--headless", help="Approve the fix, print the thread and exit.")
+    ] = False,
+) -> None:
+    """Try the bot on a simulated shop. Needs no account or key."""
+    from bot.commands import demo
+
+    demo.run(scenario, headless)

@@ -1,0 +1,55 @@
+"""`oncall demo`: the lab with an incident under way, and the bot on it."""
+
+import asyncio
+import os
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+
+from bot.mistakes import Mistake, named_mistakes
+from bot.settings import environment
+from lab.errors import LabError
+
+_EXTRA = ("cramjam", "rattler")
+
+
+def run(scenario: str, headless: bool) -> None:
+    with named_mistakes():
+        if os.name != "posix":
+            raise Mistake("The demo needs Linux or macOS. On Windows, run it in WSL.")
+        if not all(map(find_spec, _EXTRA)):
+            raise Mistake(
+                "The demo needs the `demo` extra. In a clone, run `uv run oncall demo`, "
+                "or install it with `pip install '.[demo]'`."
+            )
+        try:
+            asyncio.run(_demo(scenario, headless))
+        except LabError as error:
+            sys.exit(f"oncall: {error}")
+
+
+async def _demo(name: str, headless: bool) -> None:
+    # Only now is it known that the lab's dependencies are there.
+    from lab.demo import OFFERED, demo
+
+    if not (scenario := OFFERED.get(name.strip().lower())):
+        choices = "".join(f"\n  {key:18}{each.description}" for key, each in OFFERED.items())
+        raise Mistake(f"There is no scenario {name!r}. Choose one of:{choices}")
+    if headless and not scenario.mend:
+        raise Mistake(f"No action mends {scenario.name}, so run it without --headless.")
+
+    async with demo(scenario, environment(), _progress) as running:
+        if headless:
+            try:
+                await running.play(_progress)
+            finally:
+                print(running.slack.transcript())
+            return
+        async with running.page() as address:
+            print(f"\n{scenario.description}\n\n    Open {address}\n\nCtrl+C stops.", flush=True)
+            with suppress(asyncio.CancelledError):
+                await asyncio.Event().wait()
+
+
+def _progress(step: str) -> None:
+    print(f"{step}…", file=sys.stderr, flush=True)
