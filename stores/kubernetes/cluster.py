@@ -218,11 +218,11 @@ class Cluster:
         answer = await self._connection.request(
             method, path, params=params, headers=headers, body=body
         )
-        try:
-            document: Json = orjson.loads(answer)
-        except orjson.JSONDecodeError as error:
-            raise Unreachable(SOURCE, "the answer is not an API server's") from error
-        return document
+        with suppress(orjson.JSONDecodeError):
+            document = orjson.loads(answer)
+            if isinstance(document, dict) and ("metadata" in document or "gitVersion" in document):
+                return document
+        raise Unreachable(SOURCE, "the answer is not an API server's", "Check the server's URL.")
 
 
 def checked_name(name: str) -> str:

@@ -5,6 +5,7 @@ import os
 import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from stores.errors import Denied, Unreachable
 
@@ -38,6 +39,7 @@ async def _from_kubeconfig(path: Path) -> Credentials:
         async with asyncio.timeout(_PLUGIN_SECONDS):
             await auth.reauthenticate()
         tls = await auth.ssl_context()  # type: ignore[no-untyped-call]
+        _remove_copies(auth)
     except (RuntimeError, TimeoutError) as error:
         raise Unreachable(
             SOURCE, "the kubeconfig's login command failed", "Try `kubectl get pods` with it."
@@ -53,6 +55,20 @@ async def _from_kubeconfig(path: Path) -> Credentials:
     return Credentials(
         auth.server, tls, token.strip(), auth.active_context, auth.proxy, auth.tls_server_name
     )
+
+
+def _remove_copies(auth: Any) -> None:
+    """At each login kr8s copies inline keys to temporary files, and leaves them there."""
+    config = auth.kubeconfig
+    context = config.get_context(auth.active_context)
+    given = config.get_user(context["user"]) | config.get_cluster(context["cluster"])
+    for setting, file in (
+        ("client-key-data", auth.client_key_file),
+        ("client-certificate-data", auth.client_cert_file),
+        ("certificate-authority-data", auth.server_ca_file),
+    ):
+        if setting in given:
+            Path(file).unlink()
 
 
 def _from_service_account() -> Credentials:

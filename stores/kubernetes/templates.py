@@ -12,8 +12,8 @@ HIDDEN = "(hidden)"
 _MAX_VALUE = 200
 
 _SECRET_NAME = re.compile(
-    r"secret|passw|passphrase|token|credential|private|apikey|salt|signature|cookie|webhook"
-    r"|(?<![a-z])(key|pass|pwd?|auth|authorization|dsn|pin)(?![a-z])",
+    r"secret|passw|passphrase|token|credential|private|salt|signature|cookie|webhook"
+    r"|(keys?|pwd|(?<!by)pass)(?![a-z])|(?<![a-z])(pw|auth|authorization|dsn|pin)(?![a-z])",
     re.IGNORECASE,
 )
 _PASSWORD_IN_URL = re.compile(r"\S:[^\s/]*@(?!sha256:)|://[^\s/]*@")

@@ -1,0 +1,122 @@
+"""Small manifests, and a namespace to put them in."""
+
+import time
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+from agent.scope import Scope
+from lab.cluster.api import path_of
+from lab.cluster.control_plane import ControlPlane
+from lab.tasks import together, until
+from stores.kubernetes import Cluster, Kind
+from stores.telemetry import Window
+
+HOUR = 3600
+DAY = 24 * HOUR
+
+
+def scope_in(seconds=0, namespace=""):
+    """A scope of the last hour, asked `seconds` from now."""
+    now = time.time() + seconds
+    return Scope(now, ZoneInfo("UTC"), Window(now - HOUR, now), namespace)
+
+
+def core(kind, name, **fields):
+    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, **fields}
+
+
+def workload(name, tag="1", *, kind="Deployment", container=None, pod=None, **spec):
+    """A tag such as `crash-loop` tells the lab's node agent what ails the pod."""
+    containers = [{"name": "app", "image": f"{name}:{tag}", **(container or {})}]
+    template = {
+        "metadata": {"labels": {"app": name}},
+        "spec": {"containers": containers, **(pod or {})},
+    }
+    replicas = {} if kind == "DaemonSet" else {"replicas": 1}
+    return {
+        "apiVersion": "apps/v1",
+        "kind": kind,
+        "metadata": {"name": name},
+        "spec": {
+            "selector": {"matchLabels": {"app": name}},
+            "template": template,
+            **replicas,
+            **spec,
+        },
+    }
+
+
+def route(name, app, target=8080):
+    spec = {"selector": {"app": app}, "ports": [{"port": 80, "targetPort": target}]}
+    return core("Service", name, spec=spec)
+
+
+def env(**values):
+    return {"env": [{"name": name, "value": value} for name, value in values.items()]}
+
+
+@dataclass
+class Room:
+    """A namespace, with the administrator's hands and a client that may read only there."""
+
+    plane: ControlPlane
+    name: str
+    cluster: Cluster
+
+    @classmethod
+    async def open(cls, plane):
+        name = await plane.new_namespace()
+        cluster = await Cluster.connect(plane.kubeconfig, name="lab", namespaces=[name])
+        return cls(plane, name, cluster)
+
+    async def apply(self, *manifests):
+        await together(*(self.plane.api.apply(manifest, self.name) for manifest in manifests))
+
+    async def roll_out(self, manifest):
+        await self.apply(manifest)
+        name = manifest["metadata"]["name"]
+        await self.plane.rolled_out(self.name, name)
+        return await self.cluster.get(Kind.DEPLOYMENT, self.name, name)
+
+    async def backdate(self, seconds):
+        """Everything of the last few minutes happened this long ago."""
+        now = time.time()
+        await self.plane.etcd.backdate(self.name, since=now - 300, to=now - seconds)
+
+    async def pod(self, app):
+        """Once its kubelet has reported on it."""
+
+        async def started():
+            pods = (await self.cluster.list(Kind.POD, labels=f"app={app}")).items
+            return next((pod for pod in pods if "startTime" in pod.status), None)
+
+        return await until(started, f"a pod of {app}")
+
+    async def set_status(self, pod, **status):
+        path = path_of(core("Pod", pod.name), self.name)
+        await self.plane.api.patch(f"{path}/status", {"status": status})
+
+    async def warn(self, about, reason, message, **fields):
+        reference = {
+            "kind": about.kind,
+            "namespace": self.name,
+            "name": about.name,
+            "uid": about.uid,
+        }
+        event = core("Event", f"{about.name}.{reason.lower()}", involvedObject=reference, **fields)
+        await self.apply({**event, "type": "Warning", "reason": reason, "message": message})
+
+    async def connect_as(self, *rules, namespaces=None):
+        """A client with only these namespaced rights, each a (group, resource, verb)."""
+        rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": "bot"}}
+        rules = [{"apiGroups": [g], "resources": [r], "verbs": [v]} for g, r, v in rules]
+        binding = {
+            "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": "bot"},
+            "subjects": [{"kind": "ServiceAccount", "name": "bot", "namespace": self.name}],
+        }
+        await self.apply({**rbac, "kind": "Role", "rules": rules})
+        await self.apply({**rbac, "kind": "RoleBinding", **binding})
+        kubeconfig = await self.plane.kubeconfig_for(self.name, "bot")
+        cluster = await Cluster.connect(kubeconfig, namespaces=namespaces or [self.name])
+        await until(lambda: cluster.can("list", Kind.DEPLOYMENT, self.name), "the role to apply")
+        return cluster
