@@ -13,15 +13,18 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 def _promql(text: str) -> str:
+    # The sweep wraps the query in others, and a trailing comment would swallow what follows.
+    query = text.strip() + ("\n" if "#" in text else "")
+    sample = query.replace(RATE_INTERVAL, "1m")
     try:
-        parsed = promql_parser.parse(text.replace(RATE_INTERVAL, "1m"))
+        promql_parser.parse(sample)
     except ValueError as error:
         raise ValueError(f"not valid PromQL: {error}") from error
     try:
-        promql_parser.parse(f"max({parsed})")
+        promql_parser.parse(f"max({sample})")
     except ValueError as error:
         raise ValueError("this PromQL must give series, not a range or a bare number") from error
-    return text.strip()
+    return query
 
 
 PromQL = Annotated[str, AfterValidator(_promql)]

@@ -2,5 +2,6 @@
 
 from agent.sweep.findings import describe
 from agent.sweep.result import Fact, Focus, Rollback, Sweep
+from agent.sweep.sweeper import Sweeper
 
-__all__ = ["Fact", "Focus", "Rollback", "Sweep", "describe"]
+__all__ = ["Fact", "Focus", "Rollback", "Sweep", "Sweeper", "describe"]

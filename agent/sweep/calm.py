@@ -1,0 +1,170 @@
+"""The findings when no service is a suspect. Calm is claimed only for what gave fresh data."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from agent.events import Verdict
+from agent.ranking import Episode
+from agent.sweep import probes
+from agent.sweep.case import Case
+from agent.sweep.facts import course, joined, title
+from agent.sweep.investigation import History
+from agent.sweep.metrics import Measure
+from agent.sweep.result import Fact
+from agent.wording import clock, counted, listing, period, plain, quantity
+from stores.evidence import Origin, Reading
+from stores.sources import Sources
+from stores.telemetry import Query, Service, Window
+
+_SHOWN = 3
+_VITALS = (probes.ERRORS, probes.LATENCY, probes.MEAN, probes.REQUESTS, probes.CPU, probes.MEMORY)
+# Requests a second above which silence cannot be chance.
+_STEADY_TRAFFIC = 0.2
+
+
+def calm_conclusion(case: Case, sources: Sources) -> tuple[Verdict, Fact]:
+    checked = list(_checked(case))
+    when = period(case.aim.asked or case.scope.window, case.scope)
+    origins = {reading.query.source for fact in checked for reading in fact.readings}
+    metrics_failed = not case.gathered.whole
+    blind = [service for service in case.named if not _has_data(case, service)]
+    if sources.metrics and (metrics_failed or "prometheus" not in origins):
+        why = "Metrics could not be read" if metrics_failed else _why_no_metrics(case)
+    elif not checked:
+        why = f"There is no data for {when}"
+    elif blind:
+        why = f"There is no fresh data for {listing([title(case, s) for s in blind], _SHOWN)}"
+    else:
+        return "nothing_unusual", joined(f"**Nothing unusual in {when}.** Checked ", checked)
+    lead = f"**I can't tell whether anything is wrong.** {why}."
+    return "no_data", joined(f"{lead} Nothing unusual in ", checked) if checked else Fact(lead)
+
+
+def vitals(case: Case, service: Service) -> Fact | None:
+    """The present figures of a service that was asked about."""
+    fresh = [m for name in _VITALS if (m := case.measures.get((service, name))) and _fresh(m, case)]
+    phrases = []
+    for measure in fresh[:_SHOWN]:
+        label, unit = probes.words(measure.probe.signal)
+        value = quantity(float(np.nanmedian(measure.values[case.gathered.grid.recent])), unit)
+        said = (
+            f"{case.directory.title(service)} {label}: {value} lately, usually "
+            f"{quantity(measure.typical, unit)}; {course(measure, case)}."
+        )
+        reading = Reading(measure.query(case.scope.window), "observed", measure.probe.origin, said)
+        phrases.append(Fact(f"{label} {value}", (reading,)))
+    return joined(f"{title(case, service)} is as usual: ", phrases) if phrases else None
+
+
+def silences(case: Case) -> Fact | None:
+    """Services that had steady traffic and now report none, while others still do."""
+    counts = {s: m for (s, signal), m in case.measures.items() if signal == probes.REQUESTS}
+    recent = case.gathered.grid.recent
+    silent = {
+        service: measure
+        for service, measure in counts.items()
+        if measure.typical > _STEADY_TRAFFIC
+        and (measure.values > 0).mean() > 1 / 4
+        and not (measure.values[recent] > 0).any()
+    }
+    if not any(_fresh(measure, case) for measure in counts.values()):
+        return None
+    phrases = []
+    for service, measure in list(silent.items())[:_SHOWN]:
+        last = clock(case.gathered.grid.times[measure.values > 0][-1], case.scope)
+        usual = quantity(measure.typical, "per_second")
+        said = f"{case.directory.title(service)} traffic: usually {usual}, none after {last}."
+        reading = Reading(measure.query(case.scope.window), "observed", measure.probe.origin, said)
+        phrases.append(Fact(f"{title(case, service)} since {last}", (reading,)))
+    return joined("Gone silent: ", phrases) if phrases else None
+
+
+def standing_faults(case: Case) -> Fact | None:
+    faults = {fault.service: fault for fault in reversed(case.faults)}
+    phrases = [
+        Fact(f"{title(case, service)} ({fault.kind.replace('_', ' ')})", (fault.reading,))
+        for service, fault in list(reversed(faults.items()))[:_SHOWN]
+    ]
+    return joined("Broken since before that: ", phrases) if phrases else None
+
+
+def episode_facts(history: History, episodes: Sequence[Episode], lead: str) -> list[Fact]:
+    case = history.case
+    heaviest = sorted(episodes, key=lambda episode: -episode.weight)[:_SHOWN]
+    facts = []
+    for episode in sorted(heaviest, key=lambda episode: -episode.start):
+        service, times = case.directory.service(episode.service), case.gathered.grid.times
+        measure = case.measures[service, episode.metric]
+        label, unit = probes.words(episode.metric)
+        peak = np.nanmax(measure.values[(times >= episode.start) & (times <= episode.end)])
+        when = period(Window(episode.start - case.gathered.grid.step, episode.end), case.scope)
+        figures = f"{quantity(measure.typical, unit)} → {quantity(float(peak), unit)}"
+        said = f"{case.directory.title(service)} {label}, about {when}: {figures}."
+        reading = Reading(measure.query(case.scope.window), "observed", measure.probe.origin, said)
+        text = f"{lead}, about {when}: {title(case, service)} {plain(label)} {figures}"
+        facts.append(Fact(text, (reading,)))
+    return facts
+
+
+def past_day(history: History) -> list[Fact]:
+    case = history.case
+    if history.episodes:
+        return episode_facts(history, history.episodes, "Earlier")
+    grid = case.gathered.grid
+    measure = max(case.measures.values(), key=lambda m: np.isfinite(m.values).sum(), default=None)
+    if measure is None:
+        return []
+    # Only as far back as there is data.
+    covered = Window(float(grid.times[np.isfinite(measure.values)][0]), grid.window.end)
+    text = f"No earlier incident since {clock(covered.start, case.scope)} either"
+    query = Query(measure.source, measure.probe.fleet(measure.rate), covered)
+    return [Fact(text, (Reading(query, "observed", measure.probe.origin, f"{text}."),))]
+
+
+def _checked(case: Case) -> Iterator[Fact]:
+    gathered, window = case.gathered, case.scope.window
+
+    def fact(text: str, query: Query, origin: Origin) -> Fact:
+        said = f"Nothing unusual in {text}, {period(window, case.scope)}."
+        return Fact(text, (Reading(query, "observed", origin, said),))
+
+    fresh = {k: m for k, m in case.measures.items() if m.source == "prometheus" and _fresh(m, case)}
+    if fresh:
+        first = min(fresh.values(), key=lambda measure: measure.probe.signal != probes.MEAN)
+        services = counted(len({service for service, _ in fresh}), "service")
+        query = Query("prometheus", first.probe.fleet(first.rate), window)
+        yield fact(f"the metrics of {services}", query, first.probe.origin)
+    if gathered.fresh_logs:
+        yield fact("error logs", gathered.fresh_logs, "logs")
+    if last := [f for f in gathered.searches if f.traces and f.query.window.end >= window.end]:
+        yield fact(counted(len(case.traces), "sampled trace"), last[0].query, "traces")
+    if gathered.snapshot and gathered.snapshot.services and window.end >= case.scope.now - 60:
+        workloads = counted(len(gathered.snapshot.services), "workload")
+        query = Query("kubernetes", "kubectl get pods --all-namespaces", window)
+        yield fact(f"the pods of {workloads}", query, "cluster")
+
+
+def _why_no_metrics(case: Case) -> str:
+    times = case.gathered.grid.times
+    seen = [m.values for m in case.measures.values() if m.source == "prometheus"]
+    if not seen:
+        return "Prometheus has no metrics of services for that time"
+    return f"Metrics end at {clock(times[np.isfinite(seen).any(axis=0)][-1], case.scope)}"
+
+
+def _has_data(case: Case, service: Service) -> bool:
+    own = [m for (s, _), m in case.measures.items() if s == service and m.source == "prometheus"]
+    if own:
+        return any(_fresh(measure, case) for measure in own)
+    key, snapshot = case.directory.key(service), case.gathered.snapshot
+    workloads = snapshot.services if snapshot else ()
+    return (
+        any(span.service == key for trace in case.traces.values() for span in trace.spans)
+        or any(log.service == key for log in case.recording.telemetry.logs)
+        or any(case.directory.resolve(workload) == service for workload in workloads)
+    )
+
+
+def _fresh(measure: Measure, case: Case) -> bool:
+    return bool(np.isfinite(measure.values[case.gathered.grid.recent]).any())

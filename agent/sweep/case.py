@@ -1,0 +1,185 @@
+"""What a sweep has read about one window, and the ranking of it. Pure: it runs in a thread."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from agent import ranking
+from agent.ranking import Column, Edge, Log, Ranking, Recording, Telemetry
+from agent.scope import Scope
+from agent.spans import service_of as service_of_span
+from agent.sweep.aim import Aim
+from agent.sweep.changes import Change, find_changes
+from agent.sweep.cluster_faults import ClusterFault, find_faults
+from agent.sweep.cluster_snapshot import Snapshot
+from agent.sweep.discovery import Catalog
+from agent.sweep.logs import mentions
+from agent.sweep.metrics import Grid, Measure, Measures, choose
+from agent.sweep.names import Directory, service_of
+from agent.templates import trace_id_of
+from stores.telemetry import LogLine, Query, Service, Trace, Window
+from stores.traces import Found
+
+LOGGED = "logged"
+
+
+@dataclass(frozen=True, slots=True)
+class Gathered:
+    """Services are still spelled as each store spells them."""
+
+    grid: Grid
+    measures: Sequence[Measure] = ()
+    edges: Sequence[tuple[Service, Service]] = ()
+    snapshot: Snapshot | None = None
+    # The count of error lines, if Loki was still receiving lines at the end of the window.
+    fresh_logs: Query | None = None
+    # Whether every query of the metrics was answered.
+    whole: bool = True
+    # From the second stage.
+    searches: Sequence[Found] = ()
+    lines: Sequence[LogLine] = ()
+    traced_lines: Sequence[LogLine] = ()
+    deploy_lines: Sequence[LogLine] = ()
+    # The onset to within a scrape, where the metrics show a sharp one.
+    sharp_onset: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """Everything here is in view of the aim, and uses the directory's spelling."""
+
+    aim: Aim
+    # Its window is the one that was read.
+    scope: Scope
+    gathered: Gathered
+    directory: Directory
+    measures: Measures
+    faults: Sequence[ClusterFault]
+    changes: Sequence[Change]
+    traces: Mapping[str, Trace]
+    recording: Recording
+    ranking: Ranking = field(default_factory=Ranking)
+
+    @property
+    def named(self) -> list[Service]:
+        return [self.directory.resolve(service) for service in self.aim.named]
+
+    @property
+    def suspects(self) -> list[Service]:
+        return [self.directory.service(suspect.service) for suspect in self.ranking.suspects]
+
+    @property
+    def trouble(self) -> Window:
+        """From the onset until the end, or until the end of what was read."""
+        window = self.scope.window
+        onset = self.gathered.sharp_onset or self.ranking.onset or window.start
+        return Window(min(onset, window.end), self.ranking.end or window.end)
+
+
+def ranked(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> Case:
+    case = assembled(gathered, catalog, aim, scope)
+    return replace(case, ranking=ranking.rank(case.recording))
+
+
+def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> Case:
+    scope = replace(scope, window=gathered.grid.window)
+    traces = {trace.trace_id: trace for found in gathered.searches for trace in found.traces}
+    directory = catalog.directory(*_sightings(gathered, list(traces.values())))
+    hidden = aim.elsewhere(directory.services)
+
+    def key(service: Service | None) -> str:
+        """Empty for a service that is out of view."""
+        if service is None or directory.resolve(service) in hidden:
+            return ""
+        return directory.key(service)
+
+    measures = {k: m for k, m in choose(gathered.measures, directory).items() if key(k[0])}
+    faults, changes = _from_cluster(gathered.snapshot, scope)
+    faults = [replace(f, service=directory.resolve(f.service)) for f in faults if key(f.service)]
+    changes = [change for change in changes if key(change.service)]
+    renamed = (
+        replace(trace, spans=spans)
+        for trace in traces.values()
+        if (
+            spans := tuple(
+                span if name == span.service else replace(span, service=name)
+                for span in trace.spans
+                if (name := key(service_of_span(span)))
+            )
+        )
+    )
+    traces = {trace.trace_id: trace for trace in renamed}
+    logs = [
+        Log(line.time, name, line.text, trace_id_of(line) if whole else "")
+        for lines, whole in ((gathered.lines, False), (gathered.traced_lines, True))
+        for line in lines
+        if (name := key(service_of(line.labels)))
+    ]
+    edges = [*gathered.edges, *_dependencies(catalog, directory)]
+    known = [
+        ranking.Change(key(change.service), change.time, change.kind, change.summary)
+        for change in changes
+        if change.kind != "restart"
+    ]
+    known += _logged_changes(gathered.deploy_lines, directory, {c.service for c in known})
+    recording = Recording(
+        Telemetry(
+            gathered.grid.times,
+            {Column(key(service), signal): m.values for (service, signal), m in measures.items()},
+            list(traces.values()),
+            sorted(logs),
+        ),
+        edges=[Edge(key(a), key(b)) for a, b in edges if key(a) and key(b)],
+        faults=[
+            ranking.Fault(key(fault.service), fault.kind, fault.summary, fault.since)
+            for fault in faults
+            if not fault.background
+        ],
+        # A change made after the trouble began did not cause it, however close it came.
+        changes=[c for c in known if c.time <= (gathered.sharp_onset or math.inf)],
+        started_at=aim.started_at,
+        alert=ranking.Alert(key(aim.named[0]) if aim.named else "", aim.symptom),
+    )
+    return Case(aim, scope, gathered, directory, measures, faults, changes, traces, recording)
+
+
+def _sightings(gathered: Gathered, traces: Sequence[Trace]) -> list[list[Service]]:
+    by_family: dict[str, list[Service]] = {}
+    for measure in gathered.measures:
+        by_family.setdefault(measure.probe.family, []).append(measure.service)
+    return [
+        list(gathered.snapshot.services) if gathered.snapshot else [],
+        *by_family.values(),
+        list({service_of_span(span) for trace in traces for span in trace.spans}),
+    ]
+
+
+def _from_cluster(
+    snapshot: Snapshot | None, scope: Scope
+) -> tuple[list[ClusterFault], list[Change]]:
+    if snapshot is None:
+        return [], []
+    faults = [f for f in find_faults(snapshot, scope) if (f.since or 0) <= scope.window.end + 1]
+    return faults, find_changes(snapshot, scope)
+
+
+def _dependencies(catalog: Catalog, directory: Directory) -> Iterator[tuple[Service, Service]]:
+    for name, entry in catalog.knowledge.items():
+        for caller in directory.called(name):
+            if entry.namespace in ("", caller.namespace):
+                for dependency in entry.dependencies:
+                    alike = directory.called(dependency)
+                    near = [callee for callee in alike if callee.namespace == caller.namespace]
+                    yield from ((caller, callee) for callee in near or alike[:1])
+
+
+def _logged_changes(
+    lines: Sequence[LogLine], directory: Directory, known: set[str]
+) -> list[ranking.Change]:
+    """Only for services of which the cluster reports no change: it tells more than a line."""
+    return [
+        ranking.Change(key, line.time, LOGGED, line.text)
+        for line in lines
+        for service in mentions(line, directory)
+        if (key := directory.key(service)) not in known
+    ]

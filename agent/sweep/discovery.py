@@ -1,0 +1,214 @@
+"""Finds out what each store holds: its services, the labels that name them, and their metrics."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import TypeVar
+
+import numpy as np
+
+from agent.knowledge import Knowledge, ServiceEntry
+from agent.sweep import probes
+from agent.sweep.conventions import Requests, own_metrics, request_families
+from agent.sweep.names import IDENTITY_LABELS, SERVICE_LABELS, Directory, identity, service_of
+from agent.sweep.probes import Probe
+from agent.sweep.reads import Cached, Reads
+from stores.errors import StoreError
+from stores.http import MEGABYTE
+from stores.kubernetes import WORKLOADS, Cluster
+from stores.loki import Loki
+from stores.prometheus import Prometheus
+from stores.sources import Sources
+from stores.telemetry import Service, Source, Window
+from stores.traces import TraceStore
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+DAY = 86400.0
+_CENSUS_SECONDS = 300.0
+# Taken where a metric has no fresh samples to tell by, and as the most that is believed.
+_SLOW_SCRAPE = 60.0
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    labels: Sequence[str]
+    # Seconds between its samples.
+    interval: float
+    # Each service that has it, as this metric spells it, and the labels that select it.
+    members: Mapping[Service, Mapping[str, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class MetricCatalog:
+    names: frozenset[str] = frozenset()
+    families: Sequence[Requests] = ()
+    # The metrics that the sweep reads, in order of preference.
+    metrics: Mapping[str, Metric] = field(default_factory=dict)
+    probes: Sequence[Probe] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.probes)
+
+    def quantile(self, counter: str, percent: float) -> Probe | None:
+        family = next((each for each in self.families if each.counter == counter), None)
+        return probes.quantile_probe(family, percent, self.names) if family else None
+
+    def interval(self, probe: Probe) -> float:
+        """A team's own query may use any metric, so it is taken to use the slowest."""
+        if probe.family in self.metrics:
+            return self.metrics[probe.family].interval
+        return max((metric.interval for metric in self.metrics.values()), default=_SLOW_SCRAPE)
+
+
+@dataclass(frozen=True, slots=True)
+class LogCatalog:
+    labels: Sequence[str] = ()
+    # The label that names services, and its values.
+    label: str = ""
+    names: Sequence[str] = ()
+    # Each field of the lines, with the parser that it needs.
+    fields: Mapping[str, str] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.names)
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        places = [name for name in IDENTITY_LABELS if name not in SERVICE_LABELS]
+        return (*(name for name in places if name in self.labels), self.label)
+
+
+@dataclass(frozen=True)
+class Catalog:
+    metrics: MetricCatalog
+    logs: LogCatalog
+    traced: Sequence[str]
+    workloads: Sequence[Service]
+    knowledge: Knowledge
+
+    @cached_property
+    def known(self) -> Directory:
+        return self.directory()
+
+    def entry(self, service: Service, directory: Directory) -> ServiceEntry:
+        """What the team wrote about a service, which may be nothing."""
+        for name, entry in self.knowledge.items():
+            if directory.means(Service(name, entry.namespace), service):
+                return entry
+        return ServiceEntry()
+
+    def directory(self, *more: Sequence[Service]) -> Directory:
+        """`more` are services met since, which may say where one is better than the catalog."""
+        logged = (service_of({self.logs.label: name}) for name in self.logs.names)
+        sightings = [
+            self.workloads,
+            *(list(metric.members) for metric in self.metrics.metrics.values()),
+            *more,
+            [Service(name) for name in self.traced],
+            [service for service in logged if service],
+            [Service(name, entry.namespace) for name, entry in self.knowledge.items()],
+        ]
+        return Directory(sightings, self.knowledge)
+
+
+class Discovery:
+    def __init__(self, sources: Sources, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        self._metrics = _cached(_metrics, sources.metrics)
+        self._logs = _cached(_logs, sources.logs)
+        self._traced = _cached(_traced, sources.traces)
+        self._workloads = _cached(_workloads, sources.cluster)
+        self._trace_source: Source = sources.traces.source if sources.traces else "tempo"
+        self._last: Catalog | None = None
+
+    async def known(self, reads: Reads, now: float) -> Catalog:
+        """The last catalog, if it holds anything: a follow-up should not wait on a slow source."""
+        if self._last and self._last.known.services:
+            return self._last
+        return await self.catalog(reads, now)
+
+    async def catalog(self, reads: Reads, now: float) -> Catalog:
+        async def get(source: Source, cached: Cached[T] | None) -> T | None:
+            return await reads.ask(source, cached.get, now) if cached else None
+
+        metrics, logs, traced, workloads = await asyncio.gather(
+            get("prometheus", self._metrics),
+            get("loki", self._logs),
+            get(self._trace_source, self._traced),
+            get("kubernetes", self._workloads),
+        )
+        found = Catalog(
+            MetricCatalog() if metrics is None else metrics,
+            LogCatalog() if logs is None else logs,
+            traced or (),
+            workloads or (),
+            self._knowledge,
+        )
+        # The same catalog keeps its directory, which takes a while to build for a large fleet.
+        if self._last is None or found != self._last:
+            self._last = found
+        return self._last
+
+
+def _cached(load: Callable[[S, float], Awaitable[T]], store: S | None) -> Cached[T] | None:
+    return None if store is None else Cached(partial(load, store))
+
+
+async def _metrics(store: Prometheus, now: float) -> MetricCatalog:
+    window = Window(now - DAY, now)
+    names = frozenset(await store.metric_names(window))
+    families = request_families(names)
+    others = [*(name for name in probes.RESOURCES if name in names), *own_metrics(names)]
+    wanted = {family.counter: family.only for family in families} | dict.fromkeys(others, "")
+    found = await asyncio.gather(*(_metric(store, *each, window) for each in wanted.items()))
+    metrics = dict(zip(wanted, found, strict=True))
+    made = [
+        *(
+            p
+            for each in families
+            for p in probes.request_probes(each, metrics[each.counter].labels)
+        ),
+        *(probes.metric_probe(name, metrics[name].labels) for name in others),
+    ]
+    return MetricCatalog(names, families, metrics, [probe for probe in made if probe.by])
+
+
+async def _metric(store: Prometheus, name: str, only: str, window: Window) -> Metric:
+    labels = await store.label_names(window, name)
+    query = probes.census(name, labels, only).fleet(_CENSUS_SECONDS)
+    series = (await store.instant(query, window.end, max_bytes=MEGABYTE)).series
+    members = {found: identity(s.labels) for s in series if (found := service_of(s.labels))}
+    # Nearly the slowest: the very slowest is often a service that has only just started.
+    samples = np.quantile([s.values[0] for s in series], 0.2) if series else 1
+    return Metric(labels, min(_CENSUS_SECONDS / float(samples), _SLOW_SCRAPE), members)
+
+
+async def _logs(store: Loki, now: float) -> LogCatalog:
+    window = Window(now - DAY, now)
+    labels = await store.label_names(window)
+    for label in (name for name in SERVICE_LABELS if name in labels):
+        values = await store.label_values(label, window)
+        if names := [value for value in values if service_of({label: value})]:
+            return LogCatalog(labels, label, names, await _log_fields(store, label, now))
+    return LogCatalog(labels)
+
+
+async def _log_fields(store: Loki, label: str, now: float) -> dict[str, str]:
+    try:
+        return await store.fields(f'{{{label}=~".+"}}', Window(now - _CENSUS_SECONDS, now))
+    except StoreError:
+        # Loki 2 cannot list fields, and the sweep does without.
+        return {}
+
+
+async def _traced(store: TraceStore, now: float) -> list[str]:
+    return await store.services(Window(now - DAY, now))
+
+
+async def _workloads(cluster: Cluster, _now: float) -> list[Service]:
+    listings = await asyncio.gather(*(cluster.list(kind) for kind in WORKLOADS))
+    items = (item for listing in listings for item in listing.items)
+    return [Service(item.name, item.namespace, cluster.name) for item in items]

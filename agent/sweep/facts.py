@@ -1,0 +1,219 @@
+"""The lines of the findings about a suspect. Each figure in a line is also in its readings."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from agent import ranking
+from agent.ranking import Signal
+from agent.spans import Tree
+from agent.sweep import probes
+from agent.sweep.case import LOGGED, Case
+from agent.sweep.changes import Change
+from agent.sweep.logs import LogStory, Shift
+from agent.sweep.metrics import Measure
+from agent.sweep.names import identity
+from agent.sweep.result import Fact
+from agent.templates import trace_id_of
+from agent.wording import clock, code, counted, duration, excerpt, period, plain, quantity
+from stores.evidence import Fault, Reading
+from stores.selectors import selector
+from stores.telemetry import Query, Service, Source, Trace, Window
+
+_METRICS_SHOWN = 3
+_FAULTS_SHOWN = 2
+_SHIFTS_SHOWN = 2
+# A signal this much weaker than a service's strongest is not worth a tired reader's time.
+_FAINT = 0.15
+_OF_SPANS = ("span_errors", "self_time", "call_gap", "missing_span")
+
+
+def title(case: Case, service: Service) -> str:
+    return plain(case.directory.title(service))
+
+
+def marked(suspect: ranking.Suspect) -> list[Signal]:
+    strongest = max((signal.strength for signal in suspect.signals), default=0)
+    return [signal for signal in suspect.signals if signal.strength >= _FAINT * strongest]
+
+
+def metric_facts(case: Case, suspect: ranking.Suspect) -> list[Fact]:
+    """Phrases such as "error rate 0.2% → 38%", strongest first."""
+    service = case.directory.service(suspect.service)
+    signals = [signal for signal in marked(suspect) if (service, signal.name) in case.measures]
+    return [_metric_fact(case, service, signal) for signal in signals[:_METRICS_SHOWN]]
+
+
+def joined(lead: str, facts: Sequence[Fact], between: str = ", ") -> Fact:
+    readings = dict.fromkeys(reading for fact in facts for reading in fact.readings)
+    return Fact(f"{lead}{between.join(fact.text for fact in facts)}", tuple(readings))
+
+
+def course(measure: Measure, case: Case) -> str:
+    """Its peak and its last value, in words."""
+    unit, times = probes.words(measure.probe.signal)[1], case.gathered.grid.times
+    last = np.flatnonzero(np.isfinite(measure.values))[-1]
+    peak, end = (
+        f"{quantity(measure.values[at], unit)} at {clock(times[at], case.scope)}"
+        for at in (np.nanargmax(measure.values), last)
+    )
+    return f"peak {peak}, last {end}"
+
+
+def cluster_facts(case: Case, service: Service) -> list[Fact]:
+    faults = [fault for fault in case.faults if fault.service == service and not fault.background]
+    return [Fact(f"Cluster: {plain(f.summary)}", (f.reading,)) for f in faults[:_FAULTS_SHOWN]]
+
+
+def blamed_change(case: Case) -> Change | None:
+    """The cluster's record of the change that the ranking holds against the first suspect."""
+    blamed = case.ranking.suspects[0].change
+    return next(
+        (
+            change
+            for change in case.changes
+            if blamed
+            and case.directory.resolve(change.service) == case.suspects[0]
+            and (change.time, change.kind) == (blamed.time, blamed.kind)
+        ),
+        None,
+    )
+
+
+def change_fact(case: Case) -> Fact | None:
+    blamed, service = case.ranking.suspects[0].change, case.suspects[0]
+    if blamed is None:
+        return _unchanged(case, service)
+    gap = case.trouble.start - blamed.time
+    lead = f"Changed {duration(round(gap))} before" if gap >= 1 else "Changed just then"
+    if change := blamed_change(case):
+        return Fact(f"{lead}: {plain(change.summary)}", (change.reading,))
+    if blamed.kind != LOGGED:
+        return None
+    line = next(line for line in case.gathered.deploy_lines if line.time == blamed.time)
+    text = excerpt(line.text, 160)
+    query = Query("loki", selector(identity(line.labels)), Window(line.time - 5, line.time + 5))
+    said = f"Logged at {clock(line.time, case.scope, seconds=True)}: {text}"
+    return Fact(f"{lead}, by the logs: {code(text)}", (Reading(query, "observed", "logs", said),))
+
+
+def log_facts(case: Case, service: Service, story: LogStory | None) -> list[Fact]:
+    if story is None:
+        return []
+    if story.shifts:
+        return [_shift_fact(case, service, shift) for shift in story.shifts[:_SHIFTS_SHOWN]]
+    text = "Nothing new in its logs" if story.has_lines else "No log lines from it"
+    said = f"{case.directory.title(service)}, {period(story.query.window, case.scope)}: {text}."
+    return [
+        Fact(
+            text, (Reading(story.query, "observed" if story.has_lines else "empty", "logs", said),)
+        )
+    ]
+
+
+def trace_fact(
+    case: Case, suspect: ranking.Suspect, source: Source, failing: Sequence[Trace] = ()
+) -> Fact | None:
+    """What the sampled traces show, with one of them as an example."""
+    service = case.directory.service(suspect.service)
+    signal = next((s for s in marked(suspect) if s.kind in _OF_SPANS), None)
+    trace = case.traces.get(signal.trace_id) if signal else None
+    if signal and trace:
+        text = _span_words(case, signal)
+        if signal.kind == "span_errors":
+            text += _failure(trace, suspect.service)
+    elif failing and any(signal.kind == "errors" for signal in marked(suspect)):
+        trace, text = failing[0], "requests fail"
+        deepest = Tree(trace).deepest_error()
+        if deepest:
+            text = f"{code(excerpt(deepest.operation, 80))} fails in {plain(deepest.service)}"
+            text += _failure(trace, deepest.service)
+    else:
+        return None
+    line = f"{text}. Example: {trace.trace_id}"
+    said = f"Sampled traces of {case.directory.title(service)}, {period(case.trouble, case.scope)}"
+    query = Query(source, trace.trace_id, trace.window)
+    faults = () if signal and signal.inherited else (Fault(service, case.trouble),)
+    return Fact(line, (Reading(query, "observed", "traces", f"{said}: {line}", faults),))
+
+
+def bystanders(case: Case) -> Iterator[Fact]:
+    """Changes near the onset that people will suspect, in services that are not to blame."""
+    blamed, onset = blamed_change(case), case.trouble.start
+    for change in case.changes:
+        if change is not blamed and change.kind != "scale" and abs(change.time - onset) <= 600:
+            service = case.directory.resolve(change.service)
+            what = "config change" if change.kind == "config" else change.kind
+            when = clock(change.time, case.scope) + (", after the onset" * (change.time > onset))
+            yield Fact(f"{title(case, service)}'s {what} ({when})", (change.reading,))
+
+
+def _metric_fact(case: Case, service: Service, signal: Signal) -> Fact:
+    measure, scope = case.measures[service, signal.name], case.scope
+    label, unit = probes.words(signal.name)
+    before, after = quantity(signal.before, unit), quantity(signal.after, unit)
+    said = (
+        f"{case.directory.title(service)} {label}: {before} before "
+        f"{clock(case.trouble.start, scope)}, {after} after; {course(measure, case)}."
+    )
+    faults = () if signal.inherited else (Fault(service, case.trouble),)
+    reading = Reading(measure.query(scope.window), "observed", measure.probe.origin, said, faults)
+    return Fact(f"{plain(label)} {before} → {after}", (reading,))
+
+
+def _unchanged(case: Case, service: Service) -> Fact | None:
+    snapshot = case.gathered.snapshot
+    own = (s for s in snapshot.services if case.directory.resolve(s) == service) if snapshot else ()
+    workload = next(iter(own), None)
+    near = (c for c in case.changes if c.service == workload and c.kind != "restart")
+    if snapshot is None or snapshot.unchecked or workload is None:
+        return None
+    if earlier := next((change for change in near if change.time <= case.trouble.start), None):
+        gap = duration(round(case.trouble.start - earlier.time))
+        return Fact(f"Last changed {gap} before: {plain(earlier.summary)}", (earlier.reading,))
+    kind = snapshot.workloads[workload].kind.lower()
+    command = f"kubectl rollout history {kind}/{workload.name} -n {workload.namespace}"
+    looked = Window(case.scope.window.start, case.trouble.start)
+    said = f"{workload.name}: no rollout or config change in {period(looked, case.scope)}."
+    reading = Reading(Query("kubernetes", command, looked), "observed", "cluster", said)
+    return Fact("No rollout or config change of it came before", (reading,))
+
+
+def _shift_fact(case: Case, service: Service, shift: Shift) -> Fact:
+    text = excerpt(shift.example.text, 200)
+    if not shift.during:
+        lead, counts = "Gone from its logs", f"{counted(shift.before, 'line')} before"
+    elif not shift.before:
+        lead, counts = "New in its logs", counted(shift.during, "line")
+    else:
+        lead, counts = "Surging in its logs", f"{shift.before:,} → {counted(shift.during, 'line')}"
+    trace_id = trace_id_of(shift.example)
+    said = (
+        f"{case.directory.title(service)}, {period(shift.query.window, case.scope)}: "
+        f"{shift.before:,} such lines before the trouble, {shift.during:,} in as long during it. "
+        f"At {clock(shift.example.time, case.scope, seconds=True)}: "
+        f"{excerpt(shift.example.text, 600)}{f' (trace {trace_id})' if trace_id else ''}"
+    )
+    faults = (Fault(service, case.trouble),) if shift.during and shift.is_error else ()
+    reading = Reading(shift.query, "observed", "logs", said, faults)
+    return Fact(f"{lead} ({counts}): {code(text)}", (reading,))
+
+
+def _span_words(case: Case, signal: Signal) -> str:
+    operation = code(excerpt(signal.name, 80))
+    unit = "seconds" if signal.kind in ("self_time", "call_gap") else "ratio"
+    change = f"{quantity(signal.before, unit)} → {quantity(signal.after, unit)}"
+    match signal.kind:
+        case "span_errors":
+            return f"{operation} fails ({change} of spans)"
+        case "self_time":
+            return f"time spent within {operation} itself {change}"
+        case "call_gap":
+            caller = title(case, case.directory.service(signal.peer))
+            return f"wait between {caller}'s call and {operation} {change}"
+    return f"{operation} is skipped ({change} of requests)"
+
+
+def _failure(trace: Trace, service: str) -> str:
+    own = [s for s, _ in Tree(trace).walk() if s.failed and s.message and s.service == service]
+    return f" with {code(excerpt(own[-1].message, 160))}" if own else ""

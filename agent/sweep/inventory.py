@@ -1,0 +1,152 @@
+"""Tells the model what exists, so that it guesses no name. Its size is bounded."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+
+from agent.sweep import probes
+from agent.sweep.conventions import is_plumbing
+from agent.sweep.discovery import Catalog
+from agent.sweep.metrics import shortest_rate
+from agent.sweep.names import IDENTITY_LABELS
+from agent.sweep.probes import Probe
+from agent.wording import counted, excerpt, listing, one_line
+from stores.selectors import selector
+from stores.sources import Sources
+from stores.telemetry import Service
+
+_FAMILIES_IN_FULL = 3
+_SERVICE_CHARACTERS = 4500
+_METRIC_CHARACTERS = 700
+_LIST_CHARACTERS = 250
+_PART = re.compile(r"_(bucket|sum|count|created)$")
+_DULL_LABELS = ("__name__", "le", *IDENTITY_LABELS)
+
+
+def inventory(catalog: Catalog, sources: Sources, first: Sequence[Service]) -> str:
+    """`first` are listed before the rest, and serve as the examples."""
+    directory = catalog.known
+    rank = {directory.resolve(service): at for at, service in enumerate(first)}
+    services = sorted(directory.services, key=lambda service: rank.get(service, len(rank)))
+    lines = [
+        *_services(services, catalog),
+        *(_metrics(services, catalog) if sources.metrics else ()),
+        *(_logs(services, catalog) if sources.logs else ()),
+        *(_traces(catalog, sources.traces.source) if sources.traces else ()),
+        *_notes(services, catalog),
+    ]
+    if sources.namespaces:
+        lines.append(f"Only these namespaces may be read: {_some(sorted(sources.namespaces))}.")
+    return "\n".join(map(one_line, lines))
+
+
+def _services(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:
+    """Grouped by the metric that counts their requests, where there are several."""
+    counters = {
+        catalog.known.resolve(spelled): family.counter
+        for family in reversed(catalog.metrics.families)
+        for spelled in catalog.metrics.metrics[family.counter].members
+    }
+    groups, room = defaultdict(list), _SERVICE_CHARACTERS
+    for shown, service in enumerate(services):
+        where = "/".join(filter(None, (service.cluster, service.namespace)))
+        counter = counters.get(service, "no request metrics") if counters else ""
+        heading = ", ".join(filter(None, (where and f"in {where}", counter)))
+        room -= len(service.name.encode()) + 1 + (0 if heading in groups else len(heading) + 14)
+        if room < 0:
+            groups["not listed"].append(f"{len(services) - shown:,} more")
+            break
+        groups[heading].append(service.name)
+    for heading, names in groups.items():
+        yield f"Services{f' ({heading})' if heading else ''}: {' '.join(names)}"
+    if not services:
+        yield "No services were found."
+
+
+def _metrics(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:
+    metrics = catalog.metrics
+    if not metrics.names:
+        yield "Prometheus gave no metric names."
+        return
+    yield "PromQL that works here; swap in another service:"
+    rank = {service: at for at, service in enumerate(services)}
+
+    def example(probe: Probe | None) -> str:
+        members = metrics.metrics[probe.family].members if probe else {}
+        if not probe or not members:
+            return ""
+        spelled = min(members, key=lambda s: rank.get(catalog.known.resolve(s), len(rank)))
+        return probe.of(members[spelled], max(shortest_rate(metrics.interval(probe)), 60))
+
+    by_signal = {(probe.family, probe.signal): probe for probe in metrics.probes}
+    for at, family in enumerate(metrics.families):
+        labels = [
+            name for name in metrics.metrics[family.counter].labels if name not in _DULL_LABELS
+        ]
+        errors, mean, traffic = (
+            by_signal.get((family.counter, signal))
+            for signal in (probes.ERRORS, probes.MEAN, probes.REQUESTS)
+        )
+        in_full = [errors or traffic, metrics.quantile(family.counter, 99) or mean]
+        yield f"{family.counter} also has labels: {_some(labels) or 'none'}"
+        for probe in filter(None, in_full if at < _FAMILIES_IN_FULL else [traffic]):
+            if query := example(probe):
+                yield f"- {probes.words(probe.signal)[0]}: {query}"
+    for signal in (probes.CPU, probes.THROTTLING, probes.MEMORY):
+        if query := next(
+            filter(None, (example(p) for p in metrics.probes if p.signal == signal)), ""
+        ):
+            yield f"- {probes.words(signal)[0]}: {query}"
+    shown = {name for family in metrics.families for name in (family.counter, family.duration)}
+    # A histogram's buckets stand for its sum and its count.
+    stems = {
+        buckets if (buckets := _PART.sub("_bucket", name)) in metrics.names else name
+        for name in metrics.names
+        if not {name, _PART.sub("", name)} & shown
+    }
+    others = sorted(stems, key=lambda name: (name not in metrics.metrics, is_plumbing(name), name))
+    if others:
+        yield f"Other metrics: {_some(others, _METRIC_CHARACTERS)}"
+
+
+def _logs(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:
+    logs = catalog.logs
+    if not logs:
+        yield f"Loki gave no services. Its labels: {_some(logs.labels) or 'none'}."
+        return
+    spelled = (n for s in services[:5] for n in catalog.known.spellings(s, logs.names))
+    example = selector({logs.label: next(spelled, logs.names[0])})
+    yield f"Loki: {example}; labels: {_some(logs.labels)}.{_respelled(logs.names, catalog)}"
+    by_parser = defaultdict(list)
+    for name, parser in logs.fields.items():
+        by_parser[f"after | {parser}" if parser else "with no parser"].append(name)
+    for parser, names in by_parser.items():
+        yield f"Log fields {parser}: {_some(names)}"
+
+
+def _traces(catalog: Catalog, source: str) -> Iterator[str]:
+    traced = counted(len(catalog.traced), "service")
+    yield f"{source.title()} has traces of {traced}.{_respelled(catalog.traced, catalog)}"
+
+
+def _respelled(names: Iterable[str], catalog: Catalog) -> str:
+    known = {service.name for service in catalog.known.services}
+    other = [name for name in names if name not in known]
+    return f" Spelled differently there: {_some(other)}." if other else ""
+
+
+def _notes(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:
+    for service in services[:3] if catalog.knowledge else ():
+        entry = catalog.entry(service, catalog.known)
+        if entry.dependencies:
+            yield f"{service.name} depends on {_some(entry.dependencies)}."
+        for signal, query in entry.queries:
+            if query and service == services[0]:
+                yield f"The team measures {service.name}'s {signal} by: {excerpt(query, 300)}"
+
+
+def _some(names: Sequence[str], characters: int = _LIST_CHARACTERS) -> str:
+    """As many as fit."""
+    sizes = accumulate(len(name.encode()) + 2 for name in names)
+    return listing(names, sum(size <= characters for size in sizes))

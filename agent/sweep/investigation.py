@@ -1,0 +1,215 @@
+"""The course of one sweep: everything in aggregate, a few services in depth, then the day."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agent.ranking import Episode, episodes
+from agent.scope import Scope
+from agent.sweep import probes, traces
+from agent.sweep.aim import HOUR, Aim, with_lead_in
+from agent.sweep.case import Case, Gathered, assembled, ranked
+from agent.sweep.cluster_snapshot import Snapshot, read_snapshot
+from agent.sweep.discovery import DAY, Catalog
+from agent.sweep.logs import LogReader, LogStory
+from agent.sweep.metrics import Grid, Measure, MetricReader, with_zeros
+from agent.sweep.reads import Reads
+from agent.sweep.symptoms import sharp_onset, symptom_of
+from agent.sweep.traces import TraceReader
+from stores.evidence import Symptom
+from stores.sources import Sources
+from stores.telemetry import LogLine, Service, Trace, Window
+from stores.traces import Found
+
+# Longer windows are first searched coarsely, for the episode to look at.
+_LONGEST_EXAMINED = 3 * HOUR
+# Points in a window. A large fleet gets half as many, which halves the server's work.
+_POINTS = 120
+_COARSE_POINTS = 288
+_LARGE_FLEET = 200
+_CLOSELY_READ = 4
+_AFTER_AN_EPISODE = HOUR / 4
+# The snapshot gives up just before the sweep would, so that what has arrived is kept.
+_SNAPSHOT_SHARE = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """The episodes in a coarse look at a long window, oldest first."""
+
+    case: Case
+    episodes: Sequence[Episode]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    case: Case
+    history: History | None = None
+    # About the first suspect.
+    story: LogStory | None = None
+    failing: Sequence[Trace] = ()
+    symptom: Symptom | None = None
+
+
+class Investigation:
+    def __init__(
+        self, sources: Sources, catalog: Catalog, reads: Reads, aim: Aim, scope: Scope
+    ) -> None:
+        self._cluster = sources.cluster
+        self._catalog = catalog
+        self._reads = reads
+        self._aim = aim
+        self._scope = scope
+        self._snapshot: Snapshot | None = None
+        self._metrics = MetricReader(sources.metrics, catalog.metrics, reads)
+        self._traces = TraceReader(sources.traces, catalog.traced, reads)
+        self._logs = LogReader(sources.logs, catalog.logs, reads)
+
+    async def run(self) -> Outcome:
+        aim, now = self._aim, self._scope.now
+        window = aim.window(now)
+        if window.seconds > _LONGEST_EXAMINED and (history := await self._history(window)):
+            asked = aim.asked or window
+            within = [e for e in history.episodes if Window(e.start, e.end).overlaps(asked)]
+            if not within:
+                return await self._conclude(await self._examine(window), None)
+            worst = max(within, key=lambda episode: episode.weight)
+            case = await self._examine(self._around(worst.start, worst.end))
+            return await self._conclude(case, replace(history, episodes=within))
+
+        case = await self._examine(window)
+        if case.suspects or aim.asked:
+            return await self._conclude(case, None)
+        history = await self._history(Window(window.end - DAY, window.end))
+        # Trouble that began before the window looks like normal within it.
+        starts = [e.start for e in history.episodes if e.ongoing] if history else []
+        starts += [fault.since for fault in case.faults if fault.since and not fault.background]
+        if starts and min(starts) < window.start + HOUR / 2:
+            longer = await self._examine(self._around(min(starts), now))
+            if longer.suspects and longer.ranking.end is None:
+                return await self._conclude(longer, None)
+        return Outcome(case, history)
+
+    async def _examine(self, window: Window) -> Case:
+        grid = Grid.over(window, self._points(_POINTS))
+        measures, (errors, fresh_logs), edges, snapshot = await asyncio.gather(
+            self._measures(grid),
+            self._logs.error_rates(grid),
+            self._metrics.edges(window.end),
+            self._read_cluster(window),
+        )
+        whole = "prometheus" not in self._reads.failures
+        gathered = Gathered(grid, [*measures, *errors], edges, snapshot, fresh_logs, whole)
+        case = await self._rank(gathered)
+        if case.suspects or self._aim.started_at or not _metrics_suffice(case):
+            return await self._rank(await self._deepen(case))
+        return case
+
+    async def _deepen(self, case: Case) -> Gathered:
+        gathered, window = case.gathered, case.scope.window
+        onset = case.ranking.onset or self._aim.started_at
+        windows = traces.slices(Window(window.start, case.trouble.end), onset)
+        wanted = _closest(case)
+        tails, (searches, traced_lines), lines, deploy_lines, sharp = await asyncio.gather(
+            self._tails(case, wanted),
+            self._sample_traces(case, wanted, windows),
+            self._logs.sample(wanted, case.directory, windows),
+            self._logs.deploy_lines(onset),
+            sharp_onset(self._metrics, case),
+        )
+        return replace(
+            gathered,
+            measures=[*gathered.measures, *tails],
+            searches=searches,
+            lines=lines,
+            traced_lines=traced_lines,
+            deploy_lines=deploy_lines,
+            sharp_onset=sharp,
+        )
+
+    async def _conclude(self, case: Case, history: History | None) -> Outcome:
+        if not case.suspects:
+            return Outcome(case, history)
+        service, directory, trouble = case.suspects[0], case.directory, case.trouble
+        story, failing, symptom = await asyncio.gather(
+            self._logs.story(service, directory, trouble),
+            self._traces.failing(service, directory, trouble),
+            symptom_of(self._metrics, case),
+        )
+        return Outcome(case, history, story, failing, symptom)
+
+    async def _history(self, window: Window) -> History | None:
+        if not self._catalog.metrics or self._reads.is_down("prometheus"):
+            return None
+        grid = Grid.over(window, self._points(_COARSE_POINTS))
+        # CPU rises and falls all day. Where that hurts, latency shows it.
+        without = (probes.CPU, probes.THROTTLING) if self._catalog.metrics.families else ()
+        gathered = Gathered(grid, await self._measures(grid, without))
+        if not gathered.measures:
+            return None
+        case = await asyncio.to_thread(assembled, gathered, self._catalog, self._aim, self._scope)
+        return History(case, await asyncio.to_thread(episodes, case.recording))
+
+    async def _rank(self, gathered: Gathered) -> Case:
+        return await asyncio.to_thread(ranked, gathered, self._catalog, self._aim, self._scope)
+
+    async def _measures(self, grid: Grid, without: Sequence[str] = ()) -> list[Measure]:
+        fleet, team = await asyncio.gather(
+            self._metrics.fleet(grid, without),
+            self._metrics.team(self._catalog.knowledge, self._aim.named, grid),
+        )
+        return [*team, *with_zeros(fleet, self._catalog.metrics)]
+
+    async def _tails(self, case: Case, services: Sequence[Service]) -> list[Measure]:
+        counted = (case.measures.get((service, probes.MEAN)) for service in services)
+        reads = (self._metrics.tail(measure, case.gathered.grid) for measure in counted if measure)
+        return [measure for measure in await asyncio.gather(*reads) if measure]
+
+    async def _sample_traces(
+        self, case: Case, wanted: Sequence[Service], windows: Sequence[Window]
+    ) -> tuple[list[Found], list[LogLine]]:
+        searches = await self._traces.sample(self._traces.pick(wanted, case.directory), windows)
+        samples = (
+            [trace for found in searches if found.query.window == window for trace in found.traces]
+            for window in windows
+        )
+        return searches, await self._logs.of_traces(samples)
+
+    async def _read_cluster(self, window: Window) -> Snapshot | None:
+        """Once: the cluster can only be read as it is now."""
+        if self._cluster and self._snapshot is None:
+            since = min(window.start, self._scope.now - DAY - HOUR)
+            seconds = _SNAPSHOT_SHARE * self._reads.deadlines["kubernetes"]
+            self._snapshot = await self._reads.ask(
+                "kubernetes", read_snapshot, self._cluster, since, seconds=seconds
+            )
+            if self._snapshot and self._snapshot.failure:
+                self._reads.failures["kubernetes"], self._snapshot = self._snapshot.failure, None
+        return self._snapshot
+
+    def _around(self, start: float, end: float) -> Window:
+        return with_lead_in(Window(start, end + _AFTER_AN_EPISODE), self._scope.now)
+
+    def _points(self, most: int) -> int:
+        sizes = (len(metric.members) for metric in self._catalog.metrics.metrics.values())
+        return most if max(sizes, default=0) <= _LARGE_FLEET else most // 2
+
+
+def _metrics_suffice(case: Case) -> bool:
+    """Whether calm metrics are enough to say that nothing is wrong with what was asked about."""
+    timed = {service for service, signal in case.measures if signal in probes.OF_ANSWERS}
+    return bool(timed) and timed.issuperset(case.named)
+
+
+def _closest(case: Case) -> list[Service]:
+    """The first suspects, the service asked about, and the busiest, whose traces reach furthest."""
+    traffic = {
+        service: measure.typical
+        for (service, signal), measure in case.measures.items()
+        if signal == probes.REQUESTS
+    }
+    suspects = case.suspects
+    related = [service for service in suspects if service in traffic] or list(traffic)
+    busiest = sorted(related, key=lambda service: -traffic[service])[:1]
+    in_order = [*suspects[:2], *case.named[:1], *busiest, *suspects[2:], *case.named[1:]]
+    return list(dict.fromkeys(in_order))[:_CLOSELY_READ]

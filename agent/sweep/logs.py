@@ -1,0 +1,231 @@
+"""Reads logs: error counts for every service, then lines and what changed in them for a few."""
+
+import asyncio
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from agent.sweep import probes
+from agent.sweep.aim import named_in
+from agent.sweep.discovery import LogCatalog
+from agent.sweep.metrics import Grid, Measure
+from agent.sweep.names import Directory, identity, place_of, service_of
+from agent.sweep.probes import Probe
+from agent.sweep.reads import Reads
+from agent.templates import ERROR_WORDS, Group, group_lines, template, trace_id_of
+from stores.http import MEGABYTE
+from stores.loki import Lines, Loki
+from stores.selectors import any_of, quote
+from stores.telemetry import LogLine, Query, Service, Trace, Window
+
+MAX_SERVICES = 3
+MAX_BYTES = 2 * MEGABYTE
+
+_SAMPLE_LINES = 150
+_TRACES_A_SLICE = 30
+_TRACED_LINES = 2000
+_COUNTED_TEMPLATES = 3
+# Counting further back than this costs much and says no more.
+_COUNTED_SECONDS = 1800.0
+_SURGE = 3.0
+_FEWEST_LINES = 3
+_DEPLOYED = (
+    r"(?i)\b(deploy(ed|ing)|deploy(ment)? (of|started|finished|complete)|roll(ed|ing) out"
+    r"|(released|starting|started|upgraded to)\b.{0,40}\b(version|release|v\d)"
+    r"|config(uration)? (reloaded|changed|updated)|feature flag\b.{0,60}\b(enabled|changed))"
+)
+_BEFORE_A_DEPLOY = 900.0
+_NAMING_CHARACTERS = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    """A template that is new, surging or gone, with the store's counts in equally long times."""
+
+    example: LogLine
+    is_error: bool
+    before: int
+    during: int
+    query: Query
+
+
+@dataclass(frozen=True, slots=True)
+class LogStory:
+    """How one service's lines differ from before."""
+
+    query: Query
+    has_lines: bool
+    shifts: Sequence[Shift]
+
+
+class LogReader:
+    """Without a store, or with one that is down or empty, every read gives nothing."""
+
+    def __init__(self, store: Loki | None, catalog: LogCatalog, reads: Reads) -> None:
+        self._store = store if catalog else None
+        self._catalog = catalog
+        self._reads = reads
+        self._anything = f'{catalog.label}=~".+"'
+
+    async def error_rates(self, grid: Grid) -> tuple[list[Measure], Query | None]:
+        """Error lines a second for each service that has any, and the query if lines are fresh."""
+        if self._store is None:
+            return [], None
+        rate = max(grid.step, 60)
+        text = f"sum<by>(rate({{<match>}} |~ {quote(ERROR_WORDS)} [<rate>]))"
+        one = Probe(probes.ERROR_LOGS, text, "logs", self._catalog.identity, "logs")
+        every = replace(one, template=text.replace("<match>", self._anything))
+        volume = f"sum(count_over_time({{{self._anything}}}[{rate:g}s]))"
+        errors, lines = await asyncio.gather(
+            *(
+                self._reads.ask("loki", self._store.range, query, grid.window, grid.step)
+                for query in (every.fleet(rate), volume)
+            )
+        )
+        if not errors or not lines or not lines.series:
+            return [], None
+        # Loki leaves out zeros, which are true only while it was receiving lines at all.
+        receiving = np.isfinite(grid.place(lines.series[0]))
+        measures = [
+            Measure(service, one, identity(series.labels), rate, values, "loki")
+            for series in errors.series
+            if (service := service_of(series.labels))
+            for values in [np.where(receiving, np.nan_to_num(grid.place(series)), np.nan)]
+        ]
+        query = Query("loki", every.fleet(rate), grid.window)
+        return measures, query if receiving[grid.recent].any() else None
+
+    async def sample(
+        self, services: Sequence[Service], directory: Directory, windows: Sequence[Window]
+    ) -> list[LogLine]:
+        selectors = [s for each in services if (s := self.selector(each, directory))]
+        return await self._all(
+            (selector, window, _SAMPLE_LINES)
+            for selector in selectors[:MAX_SERVICES]
+            for window in windows
+        )
+
+    async def of_traces(self, samples: Iterable[Sequence[Trace]]) -> list[LogLine]:
+        """The lines of some of each sample's traces. A trace is read whole or left out."""
+        found = await asyncio.gather(*(self._of_traces(s[:_TRACES_A_SLICE]) for s in samples if s))
+        return [line for lines in found for line in lines]
+
+    async def deploy_lines(self, onset: float | None) -> list[LogLine]:
+        if onset is None:
+            return []
+        window = Window(onset - _BEFORE_A_DEPLOY, onset + 1)
+        return await self._all([(f"{{{self._anything}}} |~ {quote(_DEPLOYED)}", window, 50)])
+
+    async def story(
+        self, service: Service, directory: Directory, trouble: Window
+    ) -> LogStory | None:
+        selector = self.selector(service, directory)
+        if not selector:
+            return None
+        seconds = math.ceil(min(max(trouble.seconds, 30), _COUNTED_SECONDS))
+        during = Window(trouble.end - seconds, trouble.end)
+        calm_until = min(trouble.start, during.start) - 60
+        before = Window(calm_until - seconds, calm_until)
+        earlier, later, errors = await asyncio.gather(
+            self._all([(selector, before, _SAMPLE_LINES)]),
+            self._all([(selector, during, _SAMPLE_LINES)]),
+            self._all([(f"{selector} |~ {quote(ERROR_WORDS)}", during, _SAMPLE_LINES)]),
+        )
+        groups = await asyncio.to_thread(_candidates, earlier, later, errors)
+        shifts = await asyncio.gather(*(self._shift(selector, g, before, during) for g in groups))
+        if self._reads.failures.get("loki"):
+            return None
+        query = Query("loki", selector, during)
+        return LogStory(query, bool(earlier or later), [shift for shift in shifts if shift])
+
+    def selector(self, service: Service, directory: Directory) -> str:
+        """Empty if Loki has no streams that can be told to be this service's."""
+        catalog = self._catalog
+        values = [
+            value
+            for value in catalog.names
+            if (spelled := service_of({catalog.label: value})) and directory.means(spelled, service)
+        ]
+        if not values:
+            return ""
+        matchers = [_one_of(catalog.label, values)]
+        for label in catalog.identity[:-1]:
+            place = service.namespace if place_of({label: "x"}).namespace else service.cluster
+            if place and directory.has_namesakes(service):
+                matchers.append(_one_of(label, [place, ""]))
+        return f"{{{', '.join(matchers)}}}"
+
+    async def _of_traces(self, traces: Sequence[Trace]) -> list[LogLine]:
+        starts = {trace.trace_id: trace.window.start for trace in traces}
+        window = Window(min(starts.values()) - 1, max(t.window.end for t in traces) + 1)
+        # The last sixteen digits also match an ID that was logged without its leading zeros.
+        ids = "|".join(sorted(trace_id[16:] for trace_id in starts))
+        in_metadata = self._catalog.fields.get("trace_id") == ""
+        stage = f'| trace_id=~".*({ids})"' if in_metadata else f'|~ "{ids}"'
+        query = f"{{{self._anything}}} {stage}"
+        found = await self._lines(query, window, _TRACED_LINES)
+        if not found or not found.lines:
+            return []
+        whole_from = found.lines[0].time if found.truncated else 0
+        return [line for line in found.lines if starts.get(trace_id_of(line), -1) >= whole_from]
+
+    async def _all(self, wanted: Iterable[tuple[str, Window, int]]) -> list[LogLine]:
+        found = await asyncio.gather(*(self._lines(*each) for each in wanted))
+        return [line for each in found if each for line in each.lines]
+
+    async def _lines(self, query: str, window: Window, limit: int) -> Lines | None:
+        if self._store is None:
+            return None
+        read = self._store.lines
+        return await self._reads.ask("loki", read, query, window, limit=limit, max_bytes=MAX_BYTES)
+
+    async def _count(self, lines: str, window: Window) -> int:
+        query = f"sum(count_over_time({lines} [{window.seconds:.0f}s]))"
+        store = self._store
+        answer = await self._reads.ask("loki", store.instant, query, window.end) if store else None
+        return round(answer.series[0].values[0]) if answer and answer.series else 0
+
+    async def _shift(
+        self, selector: str, group: Group, before: Window, during: Window
+    ) -> Shift | None:
+        lines = f"{selector} |~ {quote(group.pattern)}"
+        was, now = await asyncio.gather(self._count(lines, before), self._count(lines, during))
+        surging = now >= max(_SURGE * was, _FEWEST_LINES if was or not group.is_error else 1)
+        gone = not now and was >= _SURGE * _FEWEST_LINES
+        if not surging and not gone:
+            return None
+        query = Query("loki", lines, Window(before.start, during.end))
+        return Shift(group.lines[-1], group.is_error, was, now, query)
+
+
+def mentions(line: LogLine, directory: Directory) -> set[Service]:
+    """The services that a line names, as a deploy tool's do, or else the one that wrote it."""
+    writer = service_of(line.labels)
+    if writer is None:
+        return set()
+    writer = directory.resolve(writer)
+    named = named_in(line.text[:_NAMING_CHARACTERS], directory, writer.namespace)
+    sure = {s for s in named if s.namespace == writer.namespace or not directory.has_namesakes(s)}
+    return sure or {writer}
+
+
+def _candidates(
+    earlier: Sequence[LogLine], later: Sequence[LogLine], errors: Sequence[LogLine]
+) -> list[Group]:
+    """The templates worth counting: errors and newcomers, and the commonest that is missing."""
+    old, new = ({template(line.text) for line in lines} for lines in (earlier, later))
+    lines = {(line.time, line.text): line for line in (*later, *errors)}.values()
+    risen = [g for g in group_lines(lines) if g.is_error or not _seen(g, old)]
+    risen.sort(key=lambda group: _seen(group, old))
+    gone = [group for group in group_lines(earlier) if not _seen(group, new)]
+    return [*risen[:_COUNTED_TEMPLATES], *gone[:1]]
+
+
+def _seen(group: Group, templates: set[str]) -> bool:
+    return any(template(line.text) in templates for line in group.lines)
+
+
+def _one_of(label: str, values: Sequence[str]) -> str:
+    return f"{label}={quote(values[0])}" if len(values) == 1 else f"{label}=~{any_of(values)}"

@@ -1,0 +1,108 @@
+"""One signal of one service, on request: "graph checkout's p99"."""
+
+import asyncio
+import re
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from agent.events import Chart
+from agent.scope import Scope
+from agent.sweep import probes
+from agent.sweep.aim import HOUR, MAX_NAMED, named_in
+from agent.sweep.discovery import Catalog
+from agent.sweep.metrics import Grid, Measure, MetricReader
+from agent.sweep.probes import Probe
+from agent.sweep.reads import Reads
+from agent.sweep.symptoms import chart
+from agent.times import find_window
+from agent.wording import period, quantity
+from stores.evidence import Reading
+from stores.telemetry import Query, Service, Window
+
+_POINTS = 120
+_PERCENTILE = re.compile(r"\bp(\d\d(?:\.\d+)?)\b|\b(\d\d)th\b")
+# The first that matches wins. Each gives the signals that would do, the best first.
+_SIGNALS = (
+    (r"\b(mean|average|avg)\b.*(latenc|duration|response)", (probes.MEAN, probes.LATENCY)),
+    (r"\bmedian\b", ("latency_p50",)),
+    (r"latenc|duration|response time", (probes.LATENCY, probes.P95, probes.MEAN)),
+    (r"error|fail|\b5xx\b|\b500s\b", (probes.ERRORS,)),
+    (r"throttl", (probes.THROTTLING,)),
+    (r"\bcpu\b", (probes.CPU,)),
+    (r"\bmem(ory)?\b|\b(rss|ram|heap)\b", (probes.MEMORY,)),
+    (r"restart", (probes.RESTARTS,)),
+    (r"traffic|\b[rq]ps\b|request|throughput|\bload\b", (probes.REQUESTS,)),
+)
+
+
+def queries_for(
+    service: Service, signal: str, catalog: Catalog
+) -> Iterator[tuple[Probe, Mapping[str, str]]]:
+    """The probes that give a signal of a service, with its labels in each. The best is first."""
+    team = probes.team_probes(catalog.entry(service, catalog.known).queries)
+    yield from ((probe, {}) for probe in team if probe.signal == signal)
+    metrics = catalog.metrics
+    if signal.startswith("latency_p"):
+        percent = float(signal.removeprefix("latency_p"))
+        candidates = [metrics.quantile(family.counter, percent) for family in metrics.families]
+    else:
+        candidates = [probe for probe in metrics.probes if probe.signal == signal]
+    for probe in filter(None, candidates):
+        for spelled, labels in metrics.metrics[probe.family].members.items():
+            if catalog.known.resolve(spelled) == service:
+                yield probe, labels
+
+
+async def look_up(
+    text: str, scope: Scope, catalog: Catalog, reader: MetricReader, reads: Reads
+) -> tuple[Chart | None, Reading] | None:
+    services = named_in(text, catalog.known, scope.namespace)[:MAX_NAMED]
+    signals = _signals_in(text.lower(), catalog)
+    if not services or not signals:
+        return None
+    window = find_window(text, scope.now, scope.zone) or Window(scope.now - HOUR, scope.now)
+    grid = Grid.over(window, _POINTS)
+    wanted = {
+        service: found
+        for service in services
+        if (found := next((q for s in signals for q in queries_for(service, s, catalog)), None))
+    }
+    read = await asyncio.gather(*(reader.one(s, *found, grid) for s, found in wanted.items()))
+    measures = {
+        catalog.known.title(m.service): m for m in read if m and np.isfinite(m.values).any()
+    }
+    if measures:
+        drawn = chart(measures, grid, {})
+        said = " ".join(
+            _summary(name, measure, window, scope) for name, measure in measures.items()
+        )
+        return drawn, Reading(
+            drawn.query, "observed", next(iter(measures.values())).probe.origin, said
+        )
+    texts = (probe.of(labels, reader.rate(probe, grid)) for probe, labels in wanted.values())
+    query = Query("prometheus", next(texts, ""), window)
+    if error := reads.failures.get("prometheus"):
+        return None, Reading(query, "failed", "metrics", str(error))
+    name, label = catalog.known.title(services[0]), probes.words(signals[0])[0]
+    said = f"No data for {name}'s {label} in {period(window, scope)}."
+    return None, Reading(query, "empty", "metrics", said)
+
+
+def _signals_in(text: str, catalog: Catalog) -> tuple[str, ...]:
+    spelled = text.replace(" ", "_")
+    for probe in catalog.metrics.probes:
+        if probe.signal.startswith(probes.OWN) and probe.family.lower() in spelled:
+            return (probe.signal,)
+    if found := _PERCENTILE.search(text):
+        return (f"latency_p{found[1] or found[2]}", probes.LATENCY)
+    return next((signals for pattern, signals in _SIGNALS if re.search(pattern, text)), ())
+
+
+def _summary(name: str, measure: Measure, window: Window, scope: Scope) -> str:
+    label, unit = probes.words(measure.probe.signal)
+    known = measure.values[np.isfinite(measure.values)]
+    last, peak, usual = (
+        quantity(float(v), unit) for v in (known[-1], known.max(), measure.typical)
+    )
+    return f"{name} {label}, {period(window, scope)}: last {last}, usually {usual}, peak {peak}."

@@ -1,0 +1,241 @@
+"""Reads metrics onto one time grid: aggregated for every service, then in detail for a few."""
+
+import asyncio
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from agent.knowledge import Knowledge
+from agent.ranking.recording import Floats
+from agent.sweep import probes
+from agent.sweep.discovery import MetricCatalog
+from agent.sweep.names import Directory, identity, service_of, stem
+from agent.sweep.probes import Probe
+from agent.sweep.reads import Reads
+from stores.http import MEGABYTE
+from stores.prometheus import Prometheus
+from stores.telemetry import Query, Series, Service, Source, Window
+
+MAX_SERIES = 1500
+MAX_BYTES = 4 * MEGABYTE
+MAX_TEAM_QUERIES = 25
+
+# Shorter rates are mostly chance, in all but the busiest services.
+_LEAST_RATE = 60.0
+# A rate needs two samples, and scrapes do not come exactly on time.
+_SAMPLES_A_RATE = 2.5
+_FRESH_SECONDS = 180.0
+_OF_REQUESTS = (probes.REQUESTS, probes.ERRORS, probes.MEAN, probes.P95)
+# Counts that have no series while there is nothing to count.
+_ZERO_WHEN_ABSENT = (probes.STUCK,)
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    window: Window
+    step: float
+
+    @classmethod
+    def over(cls, window: Window, points: int) -> "Grid":
+        """Its last point is the window's end, so that the newest samples count."""
+        step = max(math.ceil(window.seconds / points), 1)
+        return cls(Window(window.end - step * math.floor(window.seconds / step), window.end), step)
+
+    @property
+    def times(self) -> Floats:
+        return self.window.start + self.step * np.arange(round(self.window.seconds / self.step) + 1)
+
+    @property
+    def recent(self) -> slice:
+        """The last points. A series that has none of them has stopped."""
+        return slice(-max(math.ceil(_FRESH_SECONDS / self.step), 2), None)
+
+    def place(self, series: Series) -> Floats:
+        values = np.full(round(self.window.seconds / self.step) + 1, np.nan)
+        slots = np.ceil((series.times - self.window.start) / self.step - 1e-3).astype(int)
+        finite = np.isfinite(series.values)
+        np.fmax.at(values, slots.clip(0, len(values) - 1)[finite], series.values[finite])
+        return values
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    """One signal of one service, which is spelled as its source spells it."""
+
+    service: Service
+    probe: Probe
+    labels: Mapping[str, str]
+    rate: float
+    values: Floats
+    source: Source = "prometheus"
+
+    @property
+    def typical(self) -> float:
+        return float(np.nanmedian(self.values))
+
+    def query(self, window: Window) -> Query:
+        return Query(self.source, self.probe.of(self.labels, self.rate), window)
+
+
+Measures = Mapping[tuple[Service, str], Measure]
+
+
+def shortest_rate(interval: float) -> float:
+    return math.ceil(_SAMPLES_A_RATE * interval)
+
+
+class MetricReader:
+    """Without a store, or with one that is down, every read gives nothing."""
+
+    def __init__(self, store: Prometheus | None, catalog: MetricCatalog, reads: Reads) -> None:
+        self._store = store
+        self._catalog = catalog
+        self._reads = reads
+
+    async def fleet(self, grid: Grid, without: Sequence[str] = ()) -> list[Measure]:
+        """One query for each probe, however many services there are."""
+        wanted = [probe for probe in self._catalog.probes if probe.signal not in without]
+        found = await asyncio.gather(*(self._fleet(probe, grid) for probe in wanted))
+        return [measure for measures in found for measure in measures]
+
+    async def team(
+        self, knowledge: Knowledge, first: Sequence[Service], grid: Grid
+    ) -> list[Measure]:
+        """The team's own queries. Past the limit, those of `first` are the ones that are run."""
+        wanted = [
+            (Service(name, entry.namespace), probe)
+            for name, entry in knowledge.items()
+            for probe in probes.team_probes(entry.queries)
+        ]
+        wanted.sort(key=lambda each: stem(each[0].name) not in {stem(s.name) for s in first})
+        if len(wanted) > MAX_TEAM_QUERIES:
+            self._reads.cuts.add(f"the queries in oncall.toml past the first {MAX_TEAM_QUERIES}")
+        reads = (self.one(*each, {}, grid) for each in wanted[:MAX_TEAM_QUERIES])
+        return [measure for measure in await asyncio.gather(*reads) if measure]
+
+    async def tail(self, mean: Measure, grid: Grid) -> Measure | None:
+        """The p95 latency of the requests whose mean is given."""
+        probe = self._catalog.quantile(mean.probe.family, 95)
+        return await self.one(mean.service, probe, mean.labels, grid) if probe else None
+
+    async def one(
+        self, service: Service, probe: Probe, labels: Mapping[str, str], grid: Grid, rate: float = 0
+    ) -> Measure | None:
+        rate = rate or self.rate(probe, grid)
+        series = await self._range(probe.of(labels, rate), grid)
+        return Measure(service, probe, labels, rate, grid.place(series[0])) if series else None
+
+    async def edges(self, time: float) -> list[tuple[Service, Service]]:
+        """Who calls whom, where a mesh or a trace pipeline counts it."""
+        found = []
+        for metric, ends in probes.CALL_GRAPHS.items():
+            if metric in self._catalog.names:
+                by = ", ".join(label for end in ends for label in end)
+                query = f"sum by ({by}) (rate({metric}[10m])) > 0"
+                for series in await self._instant(query, time, MEGABYTE):
+                    caller, callee = (Service(*(series.labels.get(x, "") for x in e)) for e in ends)
+                    found.append((caller, callee))
+        return [edge for edge in found if not {end.name for end in edge} & {"", "unknown", "user"}]
+
+    async def intervals(self, measure: Measure, window: Window) -> Floats:
+        """The seconds between one service's samples within `window`, oldest first."""
+        if not measure.probe.family:
+            return np.array([self._catalog.interval(measure.probe)])
+        query = f"{measure.probe.selector(measure.labels)}[{math.ceil(window.seconds)}s]"
+        found = await self._instant(query, window.end, MEGABYTE // 10)
+        times = [series.times for series in found if len(series.times) > 1]
+        if not times:
+            return np.array([self._catalog.interval(measure.probe)])
+        return np.diff(max(times, key=lambda each: (round(each[-1]), len(each))))
+
+    def rate(self, probe: Probe, grid: Grid) -> float:
+        return max(grid.step, _LEAST_RATE, shortest_rate(self._catalog.interval(probe)))
+
+    async def _fleet(self, probe: Probe, grid: Grid) -> list[Measure]:
+        rate = self.rate(probe, grid)
+        return [
+            Measure(service, probe, identity(series.labels), rate, grid.place(series))
+            for series in await self._range(probe.fleet(rate), grid)
+            if (service := service_of(series.labels))
+        ]
+
+    async def _instant(self, query: str, time: float, max_bytes: int) -> list[Series]:
+        if self._store is None:
+            return []
+        read = self._store.instant
+        answer = await self._reads.ask("prometheus", read, query, time, max_bytes=max_bytes)
+        return answer.series if answer else []
+
+    async def _range(self, query: str, grid: Grid) -> list[Series]:
+        if self._store is None:
+            return []
+        answer = await self._reads.ask(
+            "prometheus", self._store.range, query, grid.window, grid.step, max_bytes=MAX_BYTES
+        )
+        if answer is None:
+            return []
+        if answer.truncated or len(answer.series) > MAX_SERIES:
+            self._reads.cuts.add(f"metrics beyond the first {MAX_SERIES:,} or so services")
+        if answer.warnings:
+            self._reads.cuts.add("part of Prometheus's storage, which did not answer")
+        return answer.series[:MAX_SERIES]
+
+
+def choose(measures: Iterable[Measure], directory: Directory) -> Measures:
+    """One measure for each service and signal: the team's own, or else the first in the catalog.
+
+    Request signals all come from the family that sees most of the service's traffic.
+    """
+    by_service = defaultdict(list)
+    for measure in measures:
+        if np.isfinite(measure.values).any():
+            by_service[directory.resolve(measure.service)].append(measure)
+    chosen: dict[tuple[Service, str], Measure] = {}
+    for service, own in by_service.items():
+        team = [m for m in own if not m.probe.family]
+        others = [m for m in own if m.probe.signal not in _OF_REQUESTS]
+        replaced = {probes.MEAN, probes.P95} if probes.LATENCY in _signals(team) else set()
+        for measure in (*team, *_of_requests(own), *others):
+            if measure.probe.signal in _ZERO_WHEN_ABSENT:
+                measure = replace(measure, values=np.nan_to_num(measure.values))
+            if measure.probe.signal not in replaced:
+                chosen.setdefault((service, measure.probe.signal), measure)
+    return chosen
+
+
+def with_zeros(measures: Sequence[Measure], catalog: MetricCatalog) -> list[Measure]:
+    """Adds an error rate of zero wherever there were requests and none failed."""
+    counts_errors = {p.family: p for p in catalog.probes if p.signal == probes.ERRORS}
+    failing = {_origin(m): m.values for m in measures if m.probe.signal == probes.ERRORS}
+    filled = [m for m in measures if m.probe.signal != probes.ERRORS]
+    for measure in measures:
+        if measure.probe.signal == probes.REQUESTS and measure.probe.family in counts_errors:
+            shares = np.nan_to_num(failing.get(_origin(measure), 0.0))
+            values = np.where(measure.values > 0, shares, np.nan)
+            filled.append(
+                replace(measure, probe=counts_errors[measure.probe.family], values=values)
+            )
+    return filled
+
+
+def _of_requests(own: Sequence[Measure]) -> list[Measure]:
+    def weight(measure: Measure) -> float:
+        # Span metrics repeat the traces, so the service's own counters tell more.
+        return float(np.nansum(measure.values)) / (1 if measure.probe.origin == "metrics" else 4)
+
+    counted = [m for m in own if m.probe.signal == probes.REQUESTS and m.probe.family]
+    if not counted:
+        return []
+    busiest = _origin(max(counted, key=weight))
+    return [m for m in own if m.probe.signal in _OF_REQUESTS and _origin(m) == busiest]
+
+
+def _origin(measure: Measure) -> tuple[str, tuple[tuple[str, str], ...]]:
+    return measure.probe.family, tuple(measure.labels.items())
+
+
+def _signals(measures: Iterable[Measure]) -> set[str]:
+    return {measure.probe.signal for measure in measures}

@@ -1,0 +1,228 @@
+"""PromQL for each signal, written once for a whole fleet and for a single service."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from agent.knowledge import RATE_INTERVAL, Queries
+from agent.sweep.conventions import FAILURES, Requests
+from agent.sweep.names import IDENTITY_LABELS, POD_SUFFIX, SERVICE_LABELS
+from stores.evidence import Origin
+from stores.selectors import escape, quote
+
+Unit = Literal["ratio", "seconds", "bytes", "cores", "per_second", "count"]
+
+# The ranker tells what a signal measures from the words in its name.
+ERRORS = "error_ratio"
+REQUESTS = "requests"
+MEAN = "latency_mean"
+P95 = "latency_p95"
+LATENCY = "latency"
+CPU = "cpu"
+THROTTLING = "cpu_throttled"
+MEMORY = "memory"
+RESTARTS = "restarts"
+DOWN = "scrape_failure_count"
+STUCK = "container_failure_count"
+ERROR_LOGS = "error_logs"
+OWN = "gauge:"
+# What a service's callers feel.
+OF_ANSWERS = (ERRORS, MEAN, P95, LATENCY)
+
+_WORDS: dict[str, tuple[str, Unit]] = {
+    ERRORS: ("error rate", "ratio"),
+    REQUESTS: ("traffic", "per_second"),
+    MEAN: ("mean latency", "seconds"),
+    LATENCY: ("latency", "seconds"),
+    CPU: ("CPU", "cores"),
+    THROTTLING: ("CPU throttling", "ratio"),
+    MEMORY: ("memory", "bytes"),
+    RESTARTS: ("restarts", "count"),
+    DOWN: ("share of targets down", "ratio"),
+    STUCK: ("containers failing to start", "count"),
+    ERROR_LOGS: ("error lines", "per_second"),
+}
+
+# Metrics that count calls, with the labels for the name and namespace of the caller and callee.
+CALL_GRAPHS = {
+    "istio_requests_total": (
+        ("source_workload", "source_workload_namespace"),
+        ("destination_workload", "destination_workload_namespace"),
+    ),
+    "traces_service_graph_request_total": (
+        ("client", "client_k8s_namespace_name"),
+        ("server", "server_k8s_namespace_name"),
+    ),
+}
+
+_CONTAINERS = 'container!="POD"'
+_STUCK = 'reason=~"CrashLoopBackOff|ImagePullBackOff|ErrImagePull|CreateContainerConfigError"'
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """`template` has holes for the grouping, the matchers and the rate window."""
+
+    signal: str
+    template: str
+    # The metric that it is made from. Signals of one family describe the same requests.
+    family: str = ""
+    # The labels that tell its services apart.
+    by: tuple[str, ...] = ()
+    origin: Origin = "metrics"
+    # For one service, where that differs.
+    single: str = ""
+
+    def fleet(self, rate: float) -> str:
+        return _fill(self.template, ", ".join(self.by), "", rate)
+
+    def of(self, labels: Mapping[str, str], rate: float) -> str:
+        """One series, for the service that has these labels."""
+        return _fill(self.single or self.template, "", self._matchers(labels), rate)
+
+    def selector(self, labels: Mapping[str, str]) -> str:
+        """The raw series behind `of`."""
+        return f"{self.family}{{{self._matchers(labels)}}}"
+
+    def _matchers(self, labels: Mapping[str, str]) -> str:
+        return ",".join(
+            f"pod=~{quote(escape(value) + POD_SUFFIX)}"
+            if name == "workload" and "label_replace" in self.template
+            else f"{name}={quote(value)}"
+            for name, value in labels.items()
+        )
+
+
+def words(signal: str) -> tuple[str, Unit]:
+    """What people call a signal, and its unit."""
+    if signal.startswith("latency_p"):
+        return f"{signal.removeprefix('latency_')} latency", "seconds"
+    own = signal.removeprefix(OWN)
+    return _WORDS.get(signal, (own, "per_second" if own.endswith("_total") else "count"))
+
+
+def request_probes(family: Requests, labels: Collection[str]) -> list[Probe]:
+    """`labels` are those of the family's counter. The mean is far cheaper than a quantile."""
+    total = f"sum<by>({_rate(family.counter, family.only)})"
+    templates = {REQUESTS: (total, "")}
+    failures = " or ".join(
+        _rate(family.counter, family.only, f'{label}=~"{values}"')
+        for label, values in FAILURES.items()
+        if label in labels
+    )
+    if failures:
+        # A fleet's answer leaves out the services that never fail; their zeros are filled in later.
+        templates[ERRORS] = (
+            f"sum<by>({failures}) / {total}",
+            f"(sum({failures}) or vector(0)) / {total}",
+        )
+    if family.duration:
+        parts = (_rate(f"{family.duration}_{part}", family.only) for part in ("sum", "count"))
+        templates[MEAN] = (" / ".join(f"sum<by>({part})" for part in parts) + _scale(family), "")
+    return [
+        Probe(signal, template, family.counter, _identifying(labels), family.origin, single)
+        for signal, (template, single) in templates.items()
+    ]
+
+
+def quantile_probe(family: Requests, percent: float, names: Collection[str]) -> Probe | None:
+    """For one service at a time: buckets are most of what a server holds."""
+    share = f"{percent / 100:g}"
+    if f"{family.duration}_bucket" in names:
+        buckets = _rate(f"{family.duration}_bucket", family.only)
+        template = f"histogram_quantile({share}, sum by (le) ({buckets}))"
+    elif family.duration in names:
+        template = f"max({_select(family.duration, family.only, f'quantile={quote(share)}')})"
+    else:
+        return None
+    signal = f"latency_p{percent:g}"
+    return Probe(signal, template + _scale(family), family.counter, origin=family.origin)
+
+
+# In order of preference. The worst container counts: a sum would double during each rollout.
+RESOURCES: dict[str, tuple[str, str]] = {
+    "container_cpu_usage_seconds_total": (CPU, "rate"),
+    "process_cpu_seconds_total": (CPU, "rate"),
+    "process_cpu_time_seconds_total": (CPU, "rate"),
+    "jvm_cpu_time_seconds_total": (CPU, "rate"),
+    "container_cpu_cfs_throttled_periods_total": (THROTTLING, "throttled"),
+    "container_memory_working_set_bytes": (MEMORY, "level"),
+    "process_resident_memory_bytes": (MEMORY, "level"),
+    "process_memory_usage_bytes": (MEMORY, "level"),
+    "jvm_memory_used_bytes": (MEMORY, "level"),
+    "kube_pod_container_status_restarts_total": (RESTARTS, "increase"),
+    "kube_pod_container_status_waiting_reason": (STUCK, "stuck"),
+    "up": (DOWN, "down"),
+}
+
+
+def metric_probe(name: str, labels: Collection[str]) -> Probe:
+    """For one of `RESOURCES`, or for a service's own gauge or counter."""
+    signal, form = RESOURCES.get(name, (OWN + name, "rate" if name.endswith("_total") else "level"))
+    only = _CONTAINERS if name.startswith("container_") and "container" in labels else ""
+    inner = {
+        "level": _select(name, only),
+        "rate": _rate(name, only),
+        "increase": f"increase({_select(name)}[<rate>])",
+        "throttled": f"{_rate(name, only)} / {_rate('container_cpu_cfs_periods_total', only)}",
+        "stuck": _select(name, _STUCK),
+        "down": f"1 - {_select(name)}",
+    }[form]
+    return _combined(signal, {"down": "avg", "stuck": "sum"}.get(form, "max"), inner, name, labels)
+
+
+def census(name: str, labels: Collection[str], only: str = "") -> Probe:
+    """The services that have a metric, and how many samples each gives in a rate window."""
+    return _combined("", "max", f"count_over_time({_select(name, only)}[<rate>])", name, labels)
+
+
+def team_probes(queries: Queries) -> list[Probe]:
+    given = {
+        ERRORS: queries.errors,
+        LATENCY: queries.latency,
+        REQUESTS: queries.traffic,
+        CPU: queries.cpu,
+        MEMORY: queries.memory,
+    }
+    return [
+        Probe(signal, f"max({query.replace(RATE_INTERVAL, '<rate>')})")
+        for signal, query in given.items()
+        if query
+    ]
+
+
+def _combined(signal: str, how: str, inner: str, metric: str, labels: Collection[str]) -> Probe:
+    by = _identifying(labels)
+    if not (metric.startswith(("container_", "kube_pod_")) and "pod" in labels):
+        return Probe(signal, f"{how}<by>({inner})", metric, by)
+    # Their `job` and `service` name the kubelet or the exporter, so only the pod's name tells.
+    by = (*(label for label in by if label not in SERVICE_LABELS), "workload")
+    named = f'label_replace({inner}, "workload", "$1", "pod", "(.+?){POD_SUFFIX}")'
+    return Probe(signal, f"{how}<by>({named})", metric, by, single=f"{how}({inner})")
+
+
+def _fill(template: str, by: str, matchers: str, rate: float) -> str:
+    seconds = math.ceil(rate)
+    text = template.replace("<by>", f" by ({by}) " if by else "")
+    text = text.replace("<rate>", f"{seconds}s" if seconds % 60 else f"{seconds // 60}m")
+    if not matchers:
+        return text.replace("{<match>}", "").replace("<match>,", "")
+    # Last, so that nothing in a label's value is taken for a hole.
+    return text.replace("<match>", matchers)
+
+
+def _select(metric: str, *matchers: str) -> str:
+    return f"{metric}{{{','.join(filter(None, ('<match>', *matchers)))}}}"
+
+
+def _rate(metric: str, *matchers: str) -> str:
+    return f"rate({_select(metric, *matchers)}[<rate>])"
+
+
+def _scale(family: Requests) -> str:
+    return " / 1000" if family.in_milliseconds else ""
+
+
+def _identifying(labels: Collection[str]) -> tuple[str, ...]:
+    return tuple(label for label in IDENTITY_LABELS if label in labels)

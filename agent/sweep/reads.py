@@ -1,0 +1,128 @@
+"""How a sweep reads: within a deadline for each source, and never the same thing twice at once."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Hashable, Mapping
+from typing import Any, Generic, ParamSpec, TypeVar
+
+from stores.errors import Denied, StoreError, Unreachable
+from stores.telemetry import Source
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+# The seconds that one sweep waits for each source, over all its stages. Without metrics there is
+# little to go on, so they get longer.
+DEADLINES: Mapping[Source, float] = {
+    "prometheus": 12.0,
+    "loki": 4.0,
+    "tempo": 4.0,
+    "jaeger": 4.0,
+    "kubernetes": 4.0,
+}
+
+
+class Shared:
+    """Runs a piece of work once for everyone who asks for it while it is under way."""
+
+    def __init__(self) -> None:
+        self._running: dict[Hashable, asyncio.Future[Any]] = {}
+        self._waiting: Counter[asyncio.Future[Any]] = Counter()
+
+    def __bool__(self) -> bool:
+        return bool(self._running)
+
+    async def run(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
+        if key not in self._running:
+            self._running[key] = asyncio.ensure_future(work())
+        task: asyncio.Future[T] = self._running[key]
+        self._waiting[task] += 1
+        try:
+            return await asyncio.shield(task)
+        finally:
+            self._waiting[task] -= 1
+            if not self._waiting[task]:
+                # A struggling store should not go on working for nobody.
+                del self._waiting[task], self._running[key]
+                task.cancel()
+
+
+class Cached(Generic[T]):
+    """What a source holds, read again now and then. A failure or an empty answer is not kept."""
+
+    LIFETIME = 300.0
+    # An old list of services is nearly right, and not worth a long wait during an incident.
+    _PATIENCE = 0.5
+
+    def __init__(self, load: Callable[[float], Awaitable[T]]) -> None:
+        self._load = load
+        self._value: T | None = None
+        self._loaded = 0.0
+        self._loading: asyncio.Task[T | StoreError] | None = None
+
+    async def get(self, now: float) -> T:
+        if self._value and abs(now - self._loaded) < self.LIFETIME:
+            return self._value
+        if self._loading is None or self._loading.done():
+            self._loading = asyncio.create_task(self._refresh(now))
+        # The load outlives a sweep that gives up on it, so that the next sweep gains by it.
+        loading = self._loading
+        await asyncio.wait([loading], timeout=self._PATIENCE if self._value else None)
+        if self._value:
+            return self._value
+        if isinstance(result := loading.result(), StoreError):
+            raise result
+        return result
+
+    async def _refresh(self, now: float) -> T | StoreError:
+        try:
+            self._value, self._loaded = await self._load(now), now
+        except StoreError as error:
+            return error
+        return self._value
+
+
+class Reads:
+    """One sweep's reads. One that fails gives None, and `failures` keeps why."""
+
+    def __init__(self, shared: Shared, deadlines: Mapping[Source, float]) -> None:
+        self._shared = shared
+        self.deadlines = deadlines
+        self._left = dict(deadlines)
+        self._open: Counter[Source] = Counter()
+        self._since: dict[Source, float] = {}
+        self.failures: dict[Source, StoreError] = {}
+        # What a limit or a server left out, in words.
+        self.cuts: set[str] = set()
+
+    def is_down(self, source: Source) -> bool:
+        return isinstance(self.failures.get(source), Unreachable | Denied)
+
+    async def ask(
+        self, source: Source, read: Callable[P, Awaitable[T]], *args: P.args, **kwargs: P.kwargs
+    ) -> T | None:
+        if self.is_down(source):
+            return None
+        # A source's clock runs only while something is being asked of it.
+        if not self._open[source]:
+            self._since[source] = time.monotonic()
+        self._open[source] += 1
+        try:
+            async with asyncio.timeout(self._time_left(source)):
+                key = (read, args, tuple(kwargs.items()))
+                return await self._shared.run(key, lambda: read(*args, **kwargs))
+        except TimeoutError:
+            reason = f"no answer within {self.deadlines[source]:g} s"
+            self.failures[source] = Unreachable(source, reason)
+        except StoreError as error:
+            if not self.is_down(source):
+                self.failures[source] = error
+        finally:
+            self._open[source] -= 1
+            if not self._open[source]:
+                self._left[source] = self._time_left(source)
+        return None
+
+    def _time_left(self, source: Source) -> float:
+        return self._left[source] - (time.monotonic() - self._since[source])

@@ -1,0 +1,229 @@
+"""Puts an investigation's outcome in order: the conclusion, then what shows it, then the gaps."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from agent import ranking
+from agent.events import Suspect
+from agent.sweep import calm, facts
+from agent.sweep.case import Case
+from agent.sweep.discovery import Catalog
+from agent.sweep.facts import joined, title
+from agent.sweep.investigation import Outcome
+from agent.sweep.reads import Reads
+from agent.sweep.result import Fact, Rollback, Sweep
+from agent.sweep.symptoms import chart_of
+from agent.wording import clock, code, duration, excerpt, listing, period, plain
+from guards.sufficiency import Support, assess
+from stores.evidence import Origin, Reading
+from stores.sources import Sources
+from stores.telemetry import Query, Source
+
+MAX_SUSPECTS = 5
+
+_SHOWN = 3
+_ORIGINS: dict[Source, Origin] = {"prometheus": "metrics", "loki": "logs", "kubernetes": "cluster"}
+_CHANGES = {"rollout": "rollout", "config": "config change", "scale": "scaling"}
+_TROUBLES = {
+    "errors": "Failing",
+    "span_errors": "Failing",
+    "failures": "Failing",
+    "latency": "Slow",
+    "self_time": "Slow",
+    "call_gap": "Slow to reach",
+    "traffic": "Traffic up",
+    "cpu": "CPU strained",
+    "memory": "Memory up",
+    "new_log": "Logging errors",
+    "surging_log": "Logging errors",
+}
+
+
+def report(outcome: Outcome, catalog: Catalog, sources: Sources, reads: Reads) -> Sweep:
+    case = outcome.case
+    gaps = _gaps(case, reads)
+    if case.suspects:
+        return _incident(outcome, catalog, sources, gaps)
+    verdict, conclusion = calm.calm_conclusion(case, sources)
+    lines = [
+        *(calm.vitals(case, service) for service in case.named),
+        calm.silences(case),
+        *(calm.past_day(outcome.history) if outcome.history else ()),
+        calm.standing_faults(case),
+        gaps,
+    ]
+    return Sweep(verdict, case.scope.window, conclusion, _present(lines))
+
+
+def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact | None) -> Sweep:
+    case = outcome.case
+    first, service = case.ranking.suspects[0], case.suspects[0]
+    source = sources.traces.source if sources.traces else "tempo"
+    figures = facts.metric_facts(case, first)
+    traced = facts.trace_fact(case, first, source, outcome.failing)
+    own = _present(
+        [
+            *facts.cluster_facts(case, service),
+            joined(f"{title(case, service)}: ", figures) if figures else None,
+            facts.change_fact(case),
+            *facts.log_facts(case, service, outcome.story),
+            joined("Traces: ", [traced]) if traced else None,
+        ]
+    )
+    support = assess(service, [reading for fact in own for reading in fact.readings])
+    changed = list(islice(facts.bystanders(case), _SHOWN - 1))
+    around = [
+        _affected(case, source),
+        _runners_up(case, source),
+        *(calm.vitals(case, named) for named in case.named if named not in case.suspects),
+        joined("Not blamed: ", changed) if changed else None,
+        calm.silences(case),
+        *_other_episodes(outcome),
+        _team_notes(case, catalog),
+        gaps,
+    ]
+    marks = {"onset": case.trouble.start}
+    if first.change:
+        marks[_CHANGES.get(first.change.kind, "change")] = first.change.time
+    return Sweep(
+        "suspect",
+        case.scope.window,
+        _conclusion(case, support),
+        (*own, *_present(around)),
+        support.confidence,
+        tuple(_suspect(case, each, source) for each in case.ranking.suspects[:MAX_SUSPECTS]),
+        case.trouble.start,
+        case.ranking.end,
+        outcome.symptom,
+        _rollback(case),
+        chart_of(case, marks),
+    )
+
+
+def _conclusion(case: Case, support: Support) -> Fact:
+    first, scope, trouble = case.ranking.suspects[0], case.scope, case.trouble
+    cause = title(case, case.suspects[0])
+    if first.change and first.change.kind in _CHANGES:
+        cause += f"'s {_CHANGES[first.change.kind]} at {clock(first.change.time, scope)}"
+    kind = "failures" if first.faults else first.signals[0].kind
+    how = _TROUBLES.get(kind, "Unusual")
+    if case.ranking.end is not None:
+        when = f"from {clock(trouble.start, scope)} to {clock(trouble.end, scope)}, now over"
+    elif scope.window.end < scope.now - 60:
+        when = f"from {clock(trouble.start, scope)} until at least {clock(trouble.end, scope)}"
+    else:
+        ago = duration(max(round(scope.now - trouble.start), 1))
+        when = f"since {clock(trouble.start, scope)} ({ago} ago), and still is"
+    origins = ["the cluster" if origin == "cluster" else origin for origin in support.origins]
+    if support.confidence == "confirmed":
+        sure = f"Confirmed: {', '.join(origins[:-1])} and {origins[-1]} agree."
+    else:
+        sure = f"{support.confidence.title()}, not confirmed. {support.unknown}"
+    looked = f"Looked at {period(scope.window, scope)}."
+    return Fact(f"**Likeliest cause: {cause}.** {how} {when}. {sure} {looked}")
+
+
+def _rollback(case: Case) -> Rollback | None:
+    change, first = facts.blamed_change(case), case.ranking.suspects[0]
+    over = case.ranking.end is not None or case.scope.window.end < case.scope.now - 60
+    if change is None or change.rollback_to is None or over or first.inherited:
+        return None
+    reason = (
+        f"{change.service.name} was rolled out at {clock(change.time, case.scope)}, "
+        f"and its trouble began at {clock(case.trouble.start, case.scope)}. {change.summary}"
+    )
+    name = change.service.name
+    return Rollback(change.service, change.workload_kind, name, change.rollback_to, reason)
+
+
+def _brief(case: Case, suspect: ranking.Suspect, source: Source) -> Fact:
+    """The one thing that shows most about a service."""
+    service = case.directory.service(suspect.service)
+    faults = (f for f in case.faults if f.service == service and not f.background)
+    found = [
+        *(Fact(fault.kind.replace("_", " "), (fault.reading,)) for fault in faults),
+        *facts.metric_facts(case, suspect),
+    ]
+    if found:
+        return found[0]
+    traced = facts.trace_fact(case, suspect, source)
+    if traced:
+        return Fact(traced.text.rpartition(". Example")[0], traced.readings)
+    return Fact(f"its logs changed: {code(excerpt(suspect.signals[0].name, 80))}")
+
+
+def _named_briefs(case: Case, suspects: Iterable[ranking.Suspect], source: Source) -> list[Fact]:
+    return [
+        joined(f"{title(case, case.directory.service(s.service))}, ", [_brief(case, s, source)])
+        for s in suspects
+    ]
+
+
+def _affected(case: Case, source: Source) -> Fact | None:
+    affected = case.ranking.suspects[0].affected
+    ranked = [suspect for suspect in case.ranking.suspects[1:] if suspect.service in affected]
+    phrases = _named_briefs(case, ranked[: _SHOWN - 1], source)
+    rest = [key for key in affected if key not in {s.service for s in ranked[: _SHOWN - 1]}]
+    if rest:
+        phrases.append(
+            Fact(listing([title(case, case.directory.service(k)) for k in rest], _SHOWN))
+        )
+    return joined("Also affected: ", phrases, "; ") if phrases else None
+
+
+def _runners_up(case: Case, source: Source) -> Fact | None:
+    first, *others = case.ranking.suspects
+    close = [s for s in others if s.service not in first.affected and s.score >= first.score / 5]
+    phrases = _named_briefs(case, close[: _SHOWN - 1], source)
+    lead = "Less likely: " if case.ranking.decisive else "Nearly as likely: "
+    return joined(lead, phrases, "; ") if phrases else None
+
+
+def _other_episodes(outcome: Outcome) -> list[Fact]:
+    if outcome.history is None:
+        return []
+    trouble = outcome.case.trouble
+    step = outcome.history.case.gathered.grid.step
+    others = [
+        episode
+        for episode in outcome.history.episodes
+        if episode.end < trouble.start or episode.start - step > trouble.end
+    ]
+    return calm.episode_facts(outcome.history, others, "Another incident")
+
+
+def _team_notes(case: Case, catalog: Catalog) -> Fact | None:
+    entry = catalog.entry(case.suspects[0], case.directory)
+    notes = [
+        f"{label}: {code(value)}"
+        for label, value in (("Owner", entry.owner), ("Dashboard", entry.dashboard))
+        if value
+    ]
+    return Fact(". ".join(notes)) if notes else None
+
+
+def _gaps(case: Case, reads: Reads) -> Fact | None:
+    phrases = []
+    for source, error in reads.failures.items():
+        query = Query(source, "", case.scope.window)
+        reading = Reading(query, "failed", _ORIGINS.get(source, "traces"), str(error))
+        phrases.append(Fact(f"{source.title()} ({plain(excerpt(error.reason, 120))})", (reading,)))
+    snapshot = case.gathered.snapshot
+    unread = [*sorted(reads.cuts), *(snapshot.unchecked if snapshot else ())]
+    phrases += [Fact(plain(text)) for text in unread[:_SHOWN]]
+    return joined("Could not check: ", phrases, "; ") if phrases else None
+
+
+def _suspect(case: Case, suspect: ranking.Suspect, source: Source) -> Suspect:
+    service = case.directory.service(suspect.service)
+    return Suspect(
+        service=service.name,
+        namespace=service.namespace,
+        cluster=service.cluster,
+        score=round(suspect.score, 2),
+        reason=_brief(case, suspect, source).text,
+    )
+
+
+def _present(lines: Sequence[Fact | None]) -> tuple[Fact, ...]:
+    return tuple(line for line in lines if line)

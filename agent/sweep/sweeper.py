@@ -1,0 +1,94 @@
+"""The sweep's front door. One instance serves every thread, so that they share its reads."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from agent.events import Chart, Suspect
+from agent.knowledge import Knowledge
+from agent.ranking import Recording
+from agent.scope import Scope
+from agent.sweep.aim import Aim, aim_of, named_in
+from agent.sweep.discovery import Catalog, Discovery
+from agent.sweep.inventory import inventory
+from agent.sweep.investigation import Investigation, Outcome
+from agent.sweep.lookup import look_up
+from agent.sweep.metrics import MetricReader
+from agent.sweep.reads import DEADLINES, Reads, Shared
+from agent.sweep.report import report
+from agent.sweep.result import Focus, Sweep
+from stores.evidence import Reading
+from stores.sources import Sources
+from stores.telemetry import Service, Source
+
+# Questions asked this soon after a sweep that is still running take its time as theirs.
+_SAME_MOMENT = 3.0
+
+
+class Sweeper:
+    """Nothing here raises a `StoreError`: a source that fails is named in the result."""
+
+    def __init__(
+        self, sources: Sources, knowledge: Knowledge, deadlines: Mapping[Source, float] = DEADLINES
+    ) -> None:
+        self._sources = sources
+        self._deadlines = deadlines
+        self._discovery = Discovery(sources, knowledge)
+        self._queries = Shared()
+        self._sweeps = Shared()
+        self._moment = 0.0
+
+    async def sweep(self, focus: Focus) -> Sweep:
+        reads = self._reads()
+        catalog = await self._discovery.catalog(reads, focus.scope.now)
+        if not (self._sweeps and 0 <= focus.scope.now - self._moment < _SAME_MOMENT):
+            self._moment = focus.scope.now
+        scope = replace(focus.scope, now=self._moment)
+        aim = aim_of(replace(focus, scope=scope), catalog.known)
+        work = partial(self._sweep, catalog, reads, aim, scope)
+        return await self._sweeps.run((aim, scope.now, scope.zone), work)
+
+    async def record(self, focus: Focus) -> tuple[Sweep, Recording]:
+        """A sweep with all that it read, not yet redacted."""
+        reads = self._reads()
+        catalog = await self._discovery.catalog(reads, focus.scope.now)
+        aim = aim_of(focus, catalog.known)
+        outcome = await Investigation(self._sources, catalog, reads, aim, focus.scope).run()
+        return await self._report(outcome, catalog, reads), outcome.case.recording
+
+    async def inventory(self, scope: Scope, first: Sequence[Suspect] = ()) -> str:
+        """What exists, for the model. In a large fleet `first` are sure to be listed."""
+        suspects = [Service(s.service, s.namespace, s.cluster) for s in first]
+        return inventory(await self.catalog(scope.now), self._sources, suspects)
+
+    async def services(self) -> tuple[Service, ...]:
+        return (await self.catalog(time.time())).known.services
+
+    async def named(self, text: str, scope: Scope) -> list[Service]:
+        """The services that `text` names. Several of one name mean that it did not say where."""
+        return named_in(text, (await self.catalog(scope.now)).known, scope.namespace)
+
+    async def chart(self, text: str, scope: Scope) -> tuple[Chart | None, Reading] | None:
+        """Answers "graph checkout's p99". None unless `text` names a service and a signal."""
+        if self._sources.metrics is None:
+            return None
+        reads = self._reads()
+        catalog = await self._discovery.catalog(reads, scope.now)
+        reader = MetricReader(self._sources.metrics, catalog.metrics, reads)
+        return await look_up(text, scope, catalog, reader, reads)
+
+    async def catalog(self, now: float) -> Catalog:
+        """What the stores hold, as last discovered."""
+        return await self._discovery.known(self._reads(), now)
+
+    async def _sweep(self, catalog: Catalog, reads: Reads, aim: Aim, scope: Scope) -> Sweep:
+        outcome = await Investigation(self._sources, catalog, reads, aim, scope).run()
+        return await self._report(outcome, catalog, reads)
+
+    async def _report(self, outcome: Outcome, catalog: Catalog, reads: Reads) -> Sweep:
+        return await asyncio.to_thread(report, outcome, catalog, self._sources, reads)
+
+    def _reads(self) -> Reads:
+        return Reads(self._queries, self._deadlines)

@@ -1,0 +1,132 @@
+"""The one signal that best shows an incident: its exact onset, its chart and its recovery query."""
+
+import math
+
+import numpy as np
+
+from agent.events import Chart, Line
+from agent.sweep import probes
+from agent.sweep.case import Case
+from agent.sweep.metrics import Grid, Measure, MetricReader, shortest_rate
+from stores.evidence import Symptom
+from stores.telemetry import Service, Window
+
+_CHARTED_SERVICES = 3
+# A rate over fewer requests than this can look healthy by luck.
+_FEWEST_REQUESTS = 20
+_LONGEST_LOOKBACK = 300.0
+_RECENT_SECONDS = 180.0
+_FINE_POINTS = 120
+
+
+def leading_measure(case: Case) -> tuple[Service, Measure] | None:
+    """What users feel comes first: errors or latency, in the first suspect or else its callers."""
+    if not case.suspects:
+        return None
+    first = case.ranking.suspects[0]
+    shown = [
+        (service, signal)
+        for suspect, service in zip(case.ranking.suspects, case.suspects, strict=True)
+        if suspect is first or suspect.service in first.affected
+        for signal in suspect.signals
+        if (service, signal.name) in case.measures
+    ]
+    if not shown:
+        return None
+    marked = max(signal.strength for _, signal in shown) / 3
+    felt = [
+        (s, sign) for s, sign in shown if sign.name in probes.OF_ANSWERS and sign.strength > marked
+    ]
+    service, signal = (felt or shown)[0]
+    # Over a short window a mean is steadier than a quantile.
+    steadier = case.measures.get((service, probes.MEAN)) if signal.name == probes.P95 else None
+    if steadier and (seen := levels(steadier, case))[1] > 2 * seen[0]:
+        return service, steadier
+    return service, case.measures[service, signal.name]
+
+
+def levels(measure: Measure, case: Case) -> tuple[float, float]:
+    """Its usual level before the trouble, and a high one during it."""
+    times, trouble = case.gathered.grid.times, case.trouble
+    known = np.isfinite(measure.values)
+    before = measure.values[known & (times < trouble.start)]
+    during = measure.values[known & (times >= trouble.start) & (times <= trouble.end)]
+    normal = float(np.median(before)) if len(before) else 0.0
+    return normal, float(np.quantile(during, 0.75)) if len(during) else normal
+
+
+async def sharp_onset(reader: MetricReader, case: Case) -> float | None:
+    """The grid and the rate window blur the onset, which matters beside a rollout's time."""
+    lead = leading_measure(case)
+    if lead is None or lead[1].source != "prometheus":
+        return None
+    service, measure = lead
+    rough, step = case.trouble.start, case.gathered.grid.step
+    around = Window(rough - measure.rate - 2 * step, min(rough + measure.rate, case.trouble.end))
+    interval = float(np.quantile(await reader.intervals(measure, around), 0.9))
+    rate = _lookback(case, service, measure, interval)
+    grid = Grid.over(around, _FINE_POINTS)
+    fine = await reader.one(service, measure.probe, measure.labels, grid, rate)
+    normal, during = levels(measure, case)
+    if fine is None or during <= normal:
+        return None
+    known = np.isfinite(fine.values)
+    high = fine.values[known] > normal + (during - normal) / 4
+    # The split that leaves the fewest samples on the wrong side, so that a blip does not move it.
+    wrong = np.cumsum(np.concatenate([[0], np.where(high, 1, -1)]))
+    split = int(wrong.argmin())
+    return float(grid.times[known][split]) if 0 < split < len(high) else None
+
+
+async def symptom_of(reader: MetricReader, case: Case) -> Symptom | None:
+    """Recovery has to wait out the rate window, so it is the shortest that the data allows."""
+    lead = leading_measure(case)
+    if lead is None or lead[1].source != "prometheus":
+        return None
+    service, measure = lead
+    now = case.scope.now
+    intervals = await reader.intervals(measure, Window(now - _RECENT_SECONDS, now))
+    lookback = _lookback(case, service, measure, float(np.median(intervals[-3:])))
+    label, unit = probes.words(measure.probe.signal)
+    query = measure.probe.of(measure.labels, lookback)
+    return Symptom(service, label, query, unit, *levels(measure, case), lookback)
+
+
+def chart_of(case: Case, marks: dict[str, float]) -> Chart | None:
+    lead = leading_measure(case)
+    if lead is None:
+        return None
+    service, measure = lead
+    signal, first = measure.probe.signal, case.ranking.suspects[0]
+    related = [
+        each
+        for suspect, each in zip(case.ranking.suspects, case.suspects, strict=True)
+        if suspect.service in first.affected and (each, signal) in case.measures
+    ]
+    services = list(dict.fromkeys([service, *related]))[:_CHARTED_SERVICES]
+    lines = {case.directory.title(each): case.measures[each, signal] for each in services}
+    return chart(lines, case.gathered.grid, marks)
+
+
+def chart(measures: dict[str, Measure], grid: Grid, marks: dict[str, float]) -> Chart:
+    """One signal, of the services that `measures` names. The first is the subject."""
+    name, first = next(iter(measures.items()))
+    label, unit = probes.words(first.probe.signal)
+    lines = [
+        Line(
+            label=title,
+            times=grid.times.tolist(),
+            values=[None if math.isnan(value) else value for value in measure.values.tolist()],
+        )
+        for title, measure in measures.items()
+    ]
+    query = first.query(grid.window)
+    return Chart(title=f"{name}: {label}", unit=unit, lines=lines, marks=marks, query=query)
+
+
+def _lookback(case: Case, service: Service, measure: Measure, interval: float) -> float:
+    requests = case.measures.get((service, probes.REQUESTS))
+    if requests is None or measure.probe.signal not in probes.OF_ANSWERS:
+        return shortest_rate(interval)
+    enough = _FEWEST_REQUESTS / max(requests.typical, _FEWEST_REQUESTS / _LONGEST_LOOKBACK)
+    return max(shortest_rate(interval), math.ceil(enough))
