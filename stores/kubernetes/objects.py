@@ -144,6 +144,10 @@ class Object:
         return self.spec.get("template") or {}
 
     @property
+    def pod_labels(self) -> Mapping[str, str]:
+        return self.template.get("metadata", {}).get("labels") or {}
+
+    @property
     def wanted(self) -> int:
         """How many pods a workload should have."""
         return int(self.spec.get("replicas") or self.status.get("desiredNumberScheduled", 0))

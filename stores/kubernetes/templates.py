@@ -96,8 +96,10 @@ def _in_container(path: Path) -> bool:
     return len(path) > 3 and path[1] in _CONTAINERS
 
 
-def _importance(path: Path) -> tuple[bool, bool, bool]:
-    return path[-1] != "image", not _in_container(path), path[0] != "spec"
+def _importance(path: Path) -> tuple[bool, ...]:
+    inside = _in_container(path)
+    telling = inside and path[3] in ("env", "envFrom", "command", "args", "resources")
+    return path[-1] != "image", not telling, not inside, path[0] != "spec"
 
 
 def _title(path: Path, several_containers: bool) -> str:

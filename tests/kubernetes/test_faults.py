@@ -47,7 +47,7 @@ BROKEN = [
 EXPECTED = {
     ("crashes", "crash_loop"): "Container app keeps crashing (exit code 1",
     ("hungry", "oom_killed"): "OOMKilled, limit 64Mi",
-    ("typo", "image_pull"): "typo:image-pull: not found (3 of 3 pods)",
+    ("typo", "image_pull"): "typo:image-pull: not found; 3 of 3 pods affected",
     ("unready", "probe_failing"): "Readiness probe failed: HTTP probe failed with statuscode: 503",
     ("init", "init_failing"): "Init container migrate keeps crashing",
     ("no-secret", "missing_secret"): "Secret db does not exist",

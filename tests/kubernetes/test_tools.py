@@ -66,7 +66,7 @@ async def test_pods_come_worst_first_and_a_cut_is_stated(shop, monkeypatch):
     monkeypatch.setattr(views, "MAX_ROWS", 1)
     reading = await view(shop, show="pods")
     assert "CrashLoopBackOff" in reading.text.splitlines()[-2]
-    assert reading.text.endswith("Not shown: 3 more. Give a name.")
+    assert reading.text.endswith("Not shown: 3 more rows.")
     assert reading.status == "truncated"
 
 

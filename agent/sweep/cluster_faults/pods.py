@@ -1,5 +1,6 @@
 """The one thing most wrong with a pod, and what is wrong with nodes."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from agent.sweep.cluster_faults.container import containers, diagnose_container
@@ -23,6 +24,7 @@ _NODE_TROUBLES = {
     "NetworkUnavailable": "has no network",
 }
 _JOINING_SECONDS = 300
+_SCHEDULER_ASIDES = re.compile(" preemption:| no new claims to deallocate")
 
 
 def diagnose_nodes(snapshot: Snapshot, now: float) -> dict[str, Diagnosis]:
@@ -95,7 +97,7 @@ def _unscheduled(pod: Object, snapshot: Snapshot, now: float) -> Diagnosis | Non
     workload = snapshot.workloads.get(snapshot.service(pod))
     if now - since < SETTLING_SECONDS and workload and workload.ready:
         return None
-    why = quoted(condition.get("message", "").partition(" preemption:")[0])
+    why = quoted(_SCHEDULER_ASIDES.split(condition.get("message", ""))[0])
     # A claim that waits for its first consumer is pending because the pod is, not the reverse.
     if "persistentvolumeclaim" in why.lower() or (not why and now - since >= SETTLING_SECONDS):
         unbound = _unbound_claim(pod, snapshot) or why

@@ -61,7 +61,7 @@ def _fault(
     background = since is None or since < scope.window.start - BACKGROUND_SECONDS
     summary, names = first.text, ""
     if about.kind is Kind.POD:
-        summary += f" ({len(alike)} of {counted(len(snapshot.pods[service]), 'pod')})"
+        summary += f"; {len(alike)} of {counted(len(snapshot.pods[service]), 'pod')} affected"
         names = f" Pods: {listing([diagnosis.about.name for diagnosis in alike], 3)}."
     when = "for a long time" if since is None else f"since {clock(since, scope)}"
     place = f" in {service.namespace}" if service.namespace else ""

@@ -1,5 +1,6 @@
 """Kubernetes Services that lead nowhere, or to a port on which nothing listens."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from agent.sweep.cluster_faults.diagnosis import SETTLING_SECONDS, Diagnosis, FaultKind
@@ -12,7 +13,10 @@ _PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
 
 def diagnose_routes(snapshot: Snapshot, now: float) -> Iterator[tuple[Service, Diagnosis]]:
     """Each fault goes to the workload behind the Service, or else to the Service's own name."""
-    workloads = grouped(snapshot.workloads.values(), lambda workload: workload.namespace)
+    labelled = defaultdict(list)
+    for workload in snapshot.workloads.values():
+        for label in workload.pod_labels.items():
+            labelled[workload.namespace, label].append(workload)
     slices = grouped(
         snapshot.all(Kind.ENDPOINT_SLICE),
         lambda part: (part.namespace, part.labels.get("kubernetes.io/service-name")),
@@ -21,11 +25,8 @@ def diagnose_routes(snapshot: Snapshot, now: float) -> Iterator[tuple[Service, D
         selector = route.spec.get("selector")
         if not selector or route.spec.get("type") == "ExternalName":
             continue
-        behind = [
-            workload
-            for workload in workloads.get(route.namespace, ())
-            if selector.items() <= workload.template["metadata"].get("labels", {}).items()
-        ]
+        fewest = min((labelled[route.namespace, label] for label in selector.items()), key=len)
+        behind = [item for item in fewest if selector.items() <= item.pod_labels.items()]
         parts = slices.get((route.namespace, route.name), ())
         diagnosis = _wrong_port(route, behind, snapshot) or _no_endpoints(
             route, behind, parts, snapshot, now

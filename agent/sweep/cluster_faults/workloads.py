@@ -71,7 +71,9 @@ def _stuck_deployment(workload: Object) -> Diagnosis | None:
     if workload.condition("Progressing").get("reason") != "ProgressDeadlineExceeded":
         return None
     deadline = workload.spec.get("progressDeadlineSeconds", _PROGRESS_SECONDS)
-    return _stuck(workload, changed_at(workload, "Progressing") - deadline)
+    # The deadline starts anew whenever a crashing pod is briefly ready.
+    stalled = changed_at(workload, "Progressing") - deadline
+    return _stuck(workload, min(stalled, workload.written or stalled))
 
 
 def _stuck_update(workload: Object, snapshot: Snapshot, now: float) -> Diagnosis | None:

@@ -100,9 +100,7 @@ async def _read(
     if run.previous:
         heading += f", the run that ended {exit_phrase(container, scope)}"
     try:
-        log = await cluster.logs(
-            container.pod, container.name, since=since, previous=run.previous
-        )
+        log = await cluster.logs(container.pod, container.name, since=since, previous=run.previous)
     except StoreError as error:
         query = Query("kubernetes", run.command, scope.window)
         return Reading(query, "failed", "logs", f"{heading}: {error.reason}.")
@@ -114,7 +112,9 @@ def _summarise(log: PodLog, run: _Run, heading: str, subject: Subject, contains:
     scope = subject.scope
     if not log.lines:
         query = Query("kubernetes", run.command, scope.window)
-        why = "Its lines were too long to read" if log.truncated else "It wrote nothing then"
+        why = "It wrote nothing then" if run.container.has_run else "It has not started"
+        if log.truncated:
+            why = "Its lines were too long to read"
         return Reading(query, "empty", "logs", f"{heading}: no lines. {why}.")
     span = Window(log.lines[0].time, log.lines[-1].time)
     lines = [line for line in log.lines if contains.casefold() in line.text.casefold()]

@@ -66,7 +66,7 @@ def quota_row(quota: Object) -> str:
 
 def pod_row(pod: Object, scope: Scope) -> str:
     parts = [_pod_state(pod), counted(restarts(pod), "restart")]
-    latest = max(containers(pod), key=lambda container: (not container.init, container.exited_at))
+    latest = max(containers(pod), key=lambda container: (container.restarts, container.exited_at))
     if latest.restarts and latest.last_exit:
         parts.append(f"last exit {exit_phrase(latest, scope)}")
     parts.append(f"created {clock(pod.created, scope)}")

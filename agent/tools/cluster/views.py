@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -69,16 +69,12 @@ async def read_view(cluster: Cluster, arguments: ViewArguments, scope: Scope) ->
 
 def _reading(table: _Table, subject: Subject) -> Reading:
     snapshot, scope = subject.snapshot, subject.scope
-    lines = [f"{table.heading}:" if table.rows else f"{table.heading}. {table.why_empty}"]
-    lines += _capped([f"Fault: {fault.reading.text}" for fault in table.faults], MAX_FAULTS)
-    lines += _capped(table.rows, MAX_ROWS)
-    incomplete = not snapshot.partial.isdisjoint(table.kinds)
-    status: Status = "observed" if table.rows else "empty"
-    if incomplete:
-        status = "truncated" if table.rows else "failed"
-        lines[0] = lines[0] if table.rows else f"Nothing could be seen of {subject.title}."
-    elif len(table.rows) > MAX_ROWS or len(table.faults) > MAX_FAULTS:
-        status = "truncated"
+    heading, status = _outcome(table, subject)
+    lines = [heading]
+    lines += _capped(
+        [f"Fault: {fault.reading.text}" for fault in table.faults], MAX_FAULTS, "fault"
+    )
+    lines += _capped(table.rows, MAX_ROWS, "row")
     if snapshot.unchecked:
         lines.append(f"Not checked: {'; '.join(snapshot.unchecked)}.")
     return Reading(
@@ -90,14 +86,25 @@ def _reading(table: _Table, subject: Subject) -> Reading:
     )
 
 
-def _capped(lines: Sequence[str], limit: int) -> list[str]:
-    rest = len(lines) - limit
-    return [*lines[:limit], *([f"Not shown: {rest:,} more. Give a name."] if rest > 0 else [])]
+def _outcome(table: _Table, subject: Subject) -> tuple[str, Status]:
+    incomplete = not subject.snapshot.partial.isdisjoint(table.kinds)
+    if table.rows:
+        cut = incomplete or len(table.rows) > MAX_ROWS or len(table.faults) > MAX_FAULTS
+        return f"{table.heading}:", "truncated" if cut else "observed"
+    if incomplete:
+        return f"Nothing could be seen of {subject.title}.", "failed"
+    return f"{table.heading}. {table.why_empty}", "empty"
+
+
+def _capped(lines: Sequence[str], limit: int, noun: str) -> Sequence[str]:
+    if len(lines) <= limit:
+        return lines
+    return [*lines[:limit], f"Not shown: {counted(len(lines) - limit, f'more {noun}')}."]
 
 
 def _workloads(subject: Subject) -> _Table:
     workloads = subject.snapshot.workloads
-    faulty = {fault.service for fault in subject.faults if not fault.background}
+    faulty = grouped((f for f in subject.faults if not f.background), lambda fault: fault.service)
     ordered = sorted(
         workloads, key=lambda s: (s not in faulty, workloads[s].ready >= workloads[s].wanted, s)
     )
@@ -105,7 +112,10 @@ def _workloads(subject: Subject) -> _Table:
     return _Table(
         f"get deployments,statefulsets,daemonsets {subject.flag}",
         f"{counted(len(workloads), 'workload')} in {subject.title}, {short} short of ready pods",
-        [rows.workload_row(workloads[service]) for service in ordered],
+        [
+            ", ".join((rows.workload_row(workloads[s]), *(f.kind for f in faulty.get(s, ()))))
+            for s in ordered
+        ],
         WORKLOADS,
         subject.faults,
     )
@@ -139,7 +149,7 @@ async def _if_permitted(cluster: Cluster, kind: Kind, namespace: str) -> Sequenc
 
 def _covers(budget: Object, workload: Object) -> bool:
     wanted = budget.spec.get("selector", {}).get("matchLabels")
-    return bool(wanted and wanted.items() <= workload.template["metadata"]["labels"].items())
+    return bool(wanted and wanted.items() <= workload.pod_labels.items())
 
 
 def _pods(subject: Subject) -> _Table:
@@ -157,11 +167,13 @@ def _pods(subject: Subject) -> _Table:
 
 async def _events(cluster: Cluster, subject: Subject) -> _Table:
     found = await cluster.list(Kind.EVENT, subject.namespace)
-    events = [event for event in map(Event.parse, found.items) if _concerns(event, subject)]
-    groups = grouped(events, lambda e: (e.namespace, e.kind, e.reason, template(e.message)))
-    ordered = sorted(
-        groups.values(), key=lambda alike: (not alike[0].warning, -max(e.last for e in alike))
-    )
+    groups = [
+        alike
+        for owned in _events_by_workload(map(Event.parse, found.items), subject).values()
+        for alike in grouped(owned, _gist).values()
+    ]
+    groups.sort(key=lambda alike: (not alike[0].warning, -max(event.last for event in alike)))
+    events = [event for alike in groups for event in alike]
     warnings = sum(event.warning for event in events)
     heading = f"{counted(len(events), 'event')} for {subject.title}, {counted(warnings, 'warning')}"
     if found.truncated:
@@ -169,25 +181,34 @@ async def _events(cluster: Cluster, subject: Subject) -> _Table:
     return _Table(
         f"get events {subject.flag}",
         heading,
-        [rows.events_row(alike, subject.scope) for alike in ordered],
+        [rows.events_row(alike, subject.scope) for alike in groups],
         (Kind.EVENT,),
         subject.faults if subject.service else (),
         "Kubernetes keeps events for about an hour.",
     )
 
 
-def _concerns(event: Event, subject: Subject) -> bool:
-    """By name, since the pods that matter are often gone: `web-7d9f-x2x` is not `web-api`'s."""
-    if subject.pod:
-        return event.name == subject.pod.name
-    if subject.service is None:
-        return True
-    name = subject.service.name
-    longer = (
-        other.name for other in subject.snapshot.workloads if other.name.startswith(f"{name}-")
+def _gist(event: Event) -> tuple[str, ...]:
+    return (
+        event.namespace,
+        event.kind,
+        event.reason,
+        template(event.message.replace(event.name, "")),
     )
-    dashed = f"{event.name}-"
-    return dashed.startswith(f"{name}-") and not any(dashed.startswith(f"{o}-") for o in longer)
+
+
+def _events_by_workload(events: Iterable[Event], subject: Subject) -> dict[str, list[Event]]:
+    """By name, since the pods that matter are often gone: `web-api-7d9f-x2x` is not `web`'s."""
+    names = {service.name for service in (*subject.snapshot.workloads, *subject.snapshot.pods)}
+
+    def owner(event: Event) -> str:
+        name = event.name
+        while name and name not in names:
+            name = name.rpartition("-")[0]
+        return name
+
+    owned = grouped((e for e in events if not subject.pod or e.name == subject.pod.name), owner)
+    return {subject.service.name: owned.get(subject.service.name, [])} if subject.service else owned
 
 
 async def _history(cluster: Cluster, subject: Subject, workload: Object) -> _Table:
