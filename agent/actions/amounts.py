@@ -5,7 +5,7 @@ import re
 from agent.actions.request import Impossible
 from agent.wording import code
 
-_NUMBER = r"(\d{1,12}(?:\.\d{1,9})?|\.\d{1,9})"
+_NUMBER = r"([0-9]{1,12}(?:\.[0-9]{1,9})?|\.[0-9]{1,9})"
 _SCALES = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0} | {
     prefix + binary: float(base**power)
     for power, prefix in enumerate("KMGTPE", start=1)

@@ -32,7 +32,10 @@ _NAME = r"[a-z0-9][a-z0-9./-]*"
 _KIND = r"(?:deployment|statefulset|daemonset|service|pod|node)"
 _TARGET = rf"(?:the )?(?:{_KIND} )?(?!(?:it|this|that|them|back|up|down)\b(?![-./]))"
 _TARGET += rf"(?P<target>{_NAME})(?: {_KIND})?"
-_REVISION = r"(?: to (?:rev(?:ision)? ?(?P<revision>\d{1,9})|the previous (?:version|revision)))?"
+_REVISION = (
+    r"(?: to (?:rev(?:ision)? ?(?P<revision>[0-9]{1,9})|the previous (?:version|revision)))?"
+)
+_REPLICAS = r"to (?P<replicas>[0-9]{1,9})(?: (?:replica|pod|instance)s?)?"
 _RESOURCE = r"(?P<resource>cpu|memory)(?: limit)?"
 _AMOUNT = r"to (?P<amount>[\d.]+ ?[a-z]*)"
 _SET = r"(?:set|raise|increase|lower|reduce|bump)"
@@ -40,7 +43,7 @@ _FORMS: tuple[tuple[Verb, str], ...] = (
     ("rollback", rf"(?:roll[ -]?back|revert) {_TARGET}{_REVISION}"),
     ("rollback", rf"roll {_TARGET} back{_REVISION}"),
     ("restart", rf"(?:restart|bounce) {_TARGET}"),
-    ("scale", rf"scale (?:up |down )?{_TARGET}(?: up| down)? to (?P<replicas>\d{{1,9}})(?: \w+)?"),
+    ("scale", rf"scale (?:up |down )?{_TARGET}(?: up| down)? {_REPLICAS}"),
     ("resources", rf"{_SET} {_TARGET}(?:'s)? {_RESOURCE} {_AMOUNT}"),
     ("resources", rf"{_SET} (?:the )?{_RESOURCE} (?:of|for|on) {_TARGET} {_AMOUNT}"),
     ("evict", rf"evict {_TARGET}"),

@@ -1,0 +1,95 @@
+"""Recovery is measured in a real Prometheus, and missing data never passes for it."""
+
+import time
+from contextlib import aclosing
+
+import numpy as np
+import pytest
+
+from agent.actions import Status, outcome
+from agent.recovery import measure
+from lab.servers.prometheus import prometheus
+from lab.servers.remote_write import Samples
+from stores.endpoint import Endpoint
+from stores.evidence import Symptom
+from stores.prometheus import Prometheus
+from stores.telemetry import Service
+
+# Errors and requests a second after the change, which found 4 of 10 failing. None: no samples.
+AFTERWARDS = {"mended": (0, 10), "halved": (2, 10), "idle": (0, 0), "silent": None}
+
+
+@pytest.fixture(scope="module")
+async def metrics():
+    async with prometheus() as server, aclosing(Prometheus(Endpoint(server.url))) as client:
+        yield server, client
+
+
+async def symptom_of(server, name, afterwards, changed_at):
+    times = changed_at + np.arange(-180, 1 if afterwards is None else 400)
+    rates = np.where(times <= changed_at, [[4], [10]], np.reshape(afterwards or (0, 0), (2, 1)))
+    labels = [{"__name__": metric, "app": name} for metric in ("errors_total", "requests_total")]
+    await server.write([Samples(labels, times, rates.cumsum(axis=1))])
+    query = f'rate(errors_total{{app="{name}"}}[1m]) / rate(requests_total{{app="{name}"}}[1m])'
+    return Symptom(Service("web"), "error rate", query, "ratio", 0.001, 0.4, lookback=60)
+
+
+@pytest.mark.parametrize(
+    ("case", "waited", "verdict", "says"),
+    [
+        ("mended", 59, "unknown", "too early"),
+        ("mended", 61, "recovered", "40% before, 0% now"),
+        ("halved", 120, "not_recovered", "40% before, 20% now"),
+        ("idle", 120, "unknown", "no fresh data"),
+        ("silent", 61, "unknown", "no fresh data"),
+    ],
+)
+async def test_the_verdict_follows_the_data(metrics, case, waited, verdict, says):
+    server, client = metrics
+    since = time.time() - 500
+    symptom = await symptom_of(server, f"{case}{waited}", AFTERWARDS[case], since)
+
+    result = await measure(client, symptom, since=since, now=since + waited, before_at=since)
+
+    assert result.verdict == verdict
+    assert says in result.text
+
+
+async def test_a_failing_query_is_not_recovery(metrics):
+    symptom = Symptom(Service("web"), "error rate", "rate(", "ratio", 0, 1, lookback=0)
+
+    result = await measure(metrics[1], symptom, since=0, now=time.time(), before_at=0)
+
+    assert result.verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("case", "patience", "ending"),
+    [
+        ("mended", 0, "**Recovered.** web error rate: 40% before, 0% now"),
+        ("halved", 180, "**Applied, but not recovered.** web error rate: 40% before, 20% now"),
+        ("silent", 180, "Could not tell whether it helped.** There is no fresh data"),
+        ("reverted", 0, "Could not tell whether it helped.** `web` was changed back"),
+    ],
+)
+async def test_the_chain_waits_out_the_window_then_ends_the_card(
+    site, metrics, case, patience, ending
+):
+    server, client = metrics
+    site.configure(metrics=client)
+    await site.release("app:1", "app:2", replicas=0)
+    site.skew = -1000
+    afterwards = AFTERWARDS.get(case, (0, 10))
+    symptom = await symptom_of(server, case, afterwards, site.ledger.clock() + 10)
+    proposal = await site.propose("rollback", symptom=symptom)
+    await site.click(proposal)
+    await site.finish(proposal, Status.MEASURING)
+    if case == "reverted":
+        await site.release("app:2", replicas=0)
+
+    site.skew += 100
+    if patience:
+        assert (await site.advance(proposal)).status is Status.MEASURING
+    site.skew += patience
+
+    assert ending in outcome(await site.advance(proposal))

@@ -1,0 +1,106 @@
+"""Orders as people type them, and the policy as operators write it."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from agent.actions import DESCRIPTION, Request, amounts, parse_request
+from agent.actions.request import Impossible
+from agent.tools.tool import schema
+from guards.policy import Policy
+
+
+@pytest.mark.parametrize(
+    ("text", "action", "target", "more"),
+    [
+        ("roll payment back", "rollback", "payment", {}),
+        ("Can you please roll back `payment`?", "rollback", "payment", {}),
+        ("rollback it-tools to revision 3", "rollback", "it-tools", {"revision": 3}),
+        ("roll the payment deployment back in prod", "rollback", "payment", {"namespace": "prod"}),
+        ("Restart\xa0checkout in staging.", "restart", "checkout", {"namespace": "staging"}),
+        ("restart deploy/checkout -n shop", "restart", "deploy/checkout", {"namespace": "shop"}),
+        ("scale cart to 5", "scale", "cart", {"replicas": 5}),
+        ("scale *cart* up to 5 replicas, please", "scale", "cart", {"replicas": 5}),
+        ("raise cart’s memory limit to 1Gi", "resources", "cart", {"memory": "1gi"}),
+        ("set the CPU of cart to 500m", "resources", "cart", {"cpu": "500m"}),
+        ("evict pod cart-6d5f-x2x9z", "evict", "cart-6d5f-x2x9z", {}),
+        ("uncordon ip-10-0-1-7.ec2.internal", "uncordon", "ip-10-0-1-7.ec2.internal", {}),
+    ],
+)
+def test_a_plain_order_is_understood(text, action, target, more):
+    assert parse_request(text) == Request(action=action, target=target, **more)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "should we roll payment back?",
+        "don't restart checkout",
+        "why did checkout restart",
+        "restart checkout and cart",
+        "restart checkout if it is still failing",
+        "scale cart to 5 percent",
+        "roll it back",
+        "approve",
+    ],
+)
+def test_anything_else_is_not_an_order(text):
+    assert parse_request(text) is None
+
+
+@given(st.sampled_from(["", "restart ", "scale cart to ", "set cart cpu to "]), st.text())
+def test_any_text_gives_a_named_target_or_nothing(start, rest):
+    request = parse_request(start + rest)
+    assert request is None or request.target.isascii()
+
+
+def test_the_tool_is_small():
+    offered = schema("propose", DESCRIPTION, Request)
+    assert len(json.dumps(offered, separators=(",", ":"))) <= 800
+
+
+@pytest.mark.parametrize(
+    ("read", "typed", "stored", "amount"),
+    [
+        (amounts.memory, "512Mi", "512Mi", 2**29),
+        (amounts.memory, "1.5 gib", "1.5Gi", 1.5 * 2**30),
+        (amounts.memory, "512m", "512M", 512e6),
+        (amounts.cpu, "250M", "250m", 0.25),
+        (amounts.cpu, "2 cores", "2", 2),
+    ],
+)
+def test_amounts_are_read_as_they_were_meant(read, typed, stored, amount):
+    assert (read(typed), amounts.amount(stored)) == (stored, amount)
+
+
+@given(st.sampled_from([amounts.cpu, amounts.memory]), st.text("0123456789.mMGiB ٣-e"))
+def test_any_amount_is_positive_or_refused(read, typed):
+    try:
+        stored = read(typed)
+    except Impossible:
+        return
+    assert stored.isascii()
+    assert amounts.amount(stored) > 0
+
+
+def test_lists_may_be_typed_loosely():
+    policy = Policy(approvers=" U1, S2,", namespaces="shop , shop")
+    assert (policy.approvers, policy.namespaces) == ({"U1", "S2"}, {"shop"})
+
+
+@pytest.mark.parametrize(
+    ("given", "complaint"),
+    [
+        ({"approvers": "@dana"}, "'@dana' is not an ID"),
+        ({"namespaces": "*"}, "List each one in full"),
+        ({"namespaces": "kube-system"}, "system namespace"),
+        ({"namespaces": "shop", "namespace": {"shpo": {}}}, "'shpo' has a rule"),
+        ({"namespace": {"shop": {"two_approver": True}}}, "Extra inputs"),
+    ],
+)
+def test_a_mistake_in_the_policy_is_named(given, complaint):
+    with pytest.raises(ValidationError, match=complaint):
+        Policy(**given)
