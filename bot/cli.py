@@ -38,6 +38,28 @@ def ask(
 
 
 @app.command()
+def init() -> None:
+    """Draft oncall.toml from the services that the stores know."""
+    from bot.commands import init
+
+    init.run()
+
+
+@app.command()
+def record(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    question: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[QUESTION]", help='Such as "checkout since 14:05". Default: now.'),
+    ] = None,
+) -> None:
+    """Save an incident's telemetry, redacted, for `oncall replay`."""
+    from bot.commands import record
+
+    record.run(folder, " ".join(question or ()))
+
+
+@app.command()
 def replay(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...")], as_json: AsJson = False
 ) -> None:
@@ -64,3 +86,11 @@ def demo(
     from bot.commands import demo
 
     demo.run(scenario, headless)
+
+
+@app.command()
+def move(file: Annotated[Path, typer.Argument(metavar="FILE")] = Path("oncall.db")) -> None:
+    """Copy a SQLite database into the PostgreSQL one of DATABASE_URL."""
+    from bot.commands import move
+
+    move.run(file)

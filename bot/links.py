@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from urllib.parse import parse_qsl, quote, urlencode
 
+from agent.events import Prose
 from stores.telemetry import Query, Source
 
 
@@ -18,6 +19,11 @@ class Links:
     uids: Mapping[Source, str] = field(default_factory=dict)
     # With no Grafana, the stores' own pages.
     pages: Mapping[Source, str] = field(default_factory=dict)
+
+    def of(self, prose: Prose) -> dict[str, str]:
+        """The address for each marker ("[e3]") and trace ID of the text that has one."""
+        queries = {f"[{name}]": query for name, query in prose.evidence.items()} | prose.traces
+        return {name: url for name, query in queries.items() if (url := self.url(query))}
 
     def url(self, query: Query) -> str | None:
         if self.grafana and query.source in self.uids:

@@ -73,8 +73,10 @@ class Worker:
         """Lets running batches end. Those that do not are taken up again after the restart."""
         self._draining = True
         if tasks := [running.task for running in self._running.values()]:
+            # The loop starts nothing now, but it keeps the leases.
+            tending = asyncio.create_task(self.run())
             _, late = await asyncio.wait(tasks, timeout=seconds)
-            for task in late:
+            for task in [*late, tending]:
                 task.cancel()
             await asyncio.wait(tasks)
 

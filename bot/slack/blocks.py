@@ -27,7 +27,8 @@ class Message:
 
 
 def section(mrkdwn: str) -> Block:
-    return {"type": "section", "text": _mrkdwn(mrkdwn)}
+    # Without `expand`, Slack may fold the text behind "Show more".
+    return {"type": "section", "text": _mrkdwn(mrkdwn), "expand": True}
 
 
 def context(mrkdwn: str) -> Block:
@@ -72,17 +73,10 @@ def notice(text: str) -> Message:
 
 
 def _links(prose: Prose, links: Links) -> dict[str, Link]:
-    cited = {
-        f"[{name}]": Link(url, f"[{_CITED_AS[query.source]}]")
-        for name, query in prose.evidence.items()
-        if (url := links.url(query))
+    labels = {
+        f"[{name}]": f"[{_CITED_AS.get(query.source)}]" for name, query in prose.evidence.items()
     }
-    traces = {
-        trace_id: Link(url, trace_id)
-        for trace_id, query in prose.traces.items()
-        if (url := links.url(query))
-    }
-    return cited | traces
+    return {name: Link(url, labels.get(name, name)) for name, url in links.of(prose).items()}
 
 
 def _mrkdwn(text: str) -> Block:

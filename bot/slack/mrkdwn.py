@@ -5,21 +5,15 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
+
+from bot.markdown import LINKABLE, PARSER
 
 SECTION_LIMIT = 3000
 # Leaves room in a section for the label and for the word that the link is attached to.
 URL_LIMIT = 2500
 
-# With these rules off, a link in the source stays the text that it was written as.
-_PARSER = (
-    MarkdownIt("commonmark", {"html": False})
-    .enable(["table", "strikethrough"])
-    .disable(["link", "image", "autolink", "reference"])
-)
 _WRAPPERS = {"strong": "*", "em": "_", "s": "~"}
-_LINKABLE = re.compile(r"( ?\[e\d+\]|\b[0-9a-f]{32}\b)")
 _ATOM = re.compile(r"<[^>]*>|&\w+;|[^\s<&]{1,200}|\s")
 _FENCE = "```"
 
@@ -46,7 +40,7 @@ def link(target: Link) -> str:
 def sections(markdown: str, links: Mapping[str, Link]) -> list[str]:
     """Texts that each fit a section. `links` has the markers ("[e3]") and trace IDs to link."""
     packed: list[str] = []
-    for node in SyntaxTreeNode(_PARSER.parse(markdown)).children:
+    for node in SyntaxTreeNode(PARSER.parse(markdown)).children:
         for piece in _pieces(node, links):
             if packed and len(packed[-1]) + len(piece) + 2 <= SECTION_LIMIT:
                 packed[-1] += f"\n\n{piece}"
@@ -123,7 +117,7 @@ def _code(text: str, links: Mapping[str, Link]) -> str:
 
 
 def _text(text: str, links: Mapping[str, Link]) -> str:
-    parts = _LINKABLE.split(text)
+    parts = LINKABLE.split(text)
     return "".join(
         _linkable(part, links) if index % 2 else escape(part) for index, part in enumerate(parts)
     )

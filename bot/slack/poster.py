@@ -1,6 +1,7 @@
 """Sends messages to Slack, each exactly once."""
 
 import time
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
 
 import structlog
@@ -25,10 +26,22 @@ class Poster:
         self._posts = posts
         self._bot_id = bot_id
         self._next_progress_edit = 0.0
+        self._next_progress_post: defaultdict[str, float] = defaultdict(float)
+        self._waiting: Counter[str] = Counter()
 
     async def post(self, place: Place, key: str, message: Message) -> str:
         """Returns the timestamp of the thread's message with this key, posting it if need be."""
         return await _with_fallback(message, lambda each: self._post(place, key, each))
+
+    async def post_progress(self, place: Place, key: str, message: Message) -> str:
+        """Empty if it was dropped. It gives way to answers that are waiting for Slack."""
+        if (
+            self._waiting[place.channel]
+            or time.monotonic() < self._next_progress_post[place.channel]
+        ):
+            return ""
+        self._next_progress_post[place.channel] = time.monotonic() + PROGRESS_INTERVAL / 2
+        return await once((await self._attempts(place, key, message))()) or ""
 
     async def update(self, place: Place, ts: str, message: Message) -> None:
         await _with_fallback(message, lambda each: patiently(lambda: self._edit(place, ts, each)))
@@ -79,6 +92,16 @@ class Poster:
         await once(self._client.reactions_add(channel=channel, timestamp=ts, name=emoji))
 
     async def _post(self, place: Place, key: str, message: Message) -> str:
+        self._waiting[place.channel] += 1
+        try:
+            return await patiently(await self._attempts(place, key, message))
+        finally:
+            self._waiting[place.channel] -= 1
+
+    async def _attempts(
+        self, place: Place, key: str, message: Message
+    ) -> Callable[[], Awaitable[str]]:
+        """A function that is safe to repeat: when in doubt, it looks for the post first."""
         may_be_out = not await self._posts.begin(place.thread_id, key)
 
         async def attempt() -> str:
@@ -93,7 +116,7 @@ class Poster:
                 may_be_out = getattr(error.response, "status_code", None) != 429
                 raise
 
-        return await patiently(attempt)
+        return attempt
 
     async def _send(self, place: Place, key: str, message: Message) -> str:
         response = await self._client.chat_postMessage(

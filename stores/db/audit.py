@@ -4,7 +4,7 @@ import time
 from dataclasses import asdict, dataclass, field
 from uuid import uuid4
 
-from sqlalchemy import JSON, Column, Double, Executable, Index, Table, Text, or_, select
+from sqlalchemy import JSON, Column, Double, Executable, Index, Table, Text, func, or_, select
 
 from stores.db.database import Database
 from stores.db.schema import Serial, metadata
@@ -69,6 +69,11 @@ class Audit:
         matches = or_(*(column.icontains(matching, autoescape=True) for column in searched))
         rows = await self._database.execute(_ENTRIES.where(matches).limit(limit))
         return [AuditEntry(**row) for row in reversed(rows)]
+
+    async def counts(self) -> dict[str, int]:
+        """How many entries there are of each event."""
+        counted = select(audit.c.event, func.count().label("entries")).group_by(audit.c.event)
+        return {row["event"]: row["entries"] for row in await self._database.execute(counted)}
 
     async def set_paused(self, paused: bool, actor: str, reason: str = "") -> None:
         """The trail itself is the switch, so it cannot be thrown without leaving a record."""

@@ -42,12 +42,10 @@ class Threads:
         rows = await self._database.execute(self._select.where(threads.c.id == thread_id))
         return Thread(**rows[0]) if rows else Thread(thread_id)
 
-    async def active_since(self, moment: float) -> list[Thread]:
-        """Most recently active first."""
-        rows = await self._database.execute(
-            self._select.where(threads.c.active_at >= moment).order_by(threads.c.active_at.desc())
-        )
-        return [Thread(**row) for row in rows]
+    async def activity(self) -> dict[str, float]:
+        """When each thread was last active."""
+        rows = await self._database.execute(select(threads.c.id, threads.c.active_at))
+        return {row["id"]: row["active_at"] for row in rows}
 
     async def save(self, thread: Thread) -> None:
         values = asdict(thread) | {"active_at": time.time()}

@@ -1,0 +1,53 @@
+"""Gathers what a draft may rest on, for the rubric."""
+
+import re
+
+from langchain_core.messages import ToolMessage
+
+from agent import history
+from agent.routes import budget_remains
+from agent.state import State
+from agent.turn import Turn
+from guards.review import Grounds
+from stores.evidence import Origin
+from stores.sources import Sources
+
+MOST_RECALLED = 50
+# The tools whose replies are code's own account of the world, rather than evidence.
+_TRUSTED_TOOLS = ("sweep", "propose")
+
+
+async def grounds_for(draft: str, state: State, turn: Turn) -> Grounds:
+    """Older turns are searched only for the markers and the IDs that the draft holds."""
+    kit, thread = turn.kit, turn.question.thread
+    cited = {marker.lower() for marker in re.findall(r"(?i)\be\d{1,6}\b", draft, re.ASCII)}
+    runs = (run.lstrip("0") for run in re.findall(r"[0-9a-fA-F]{8,32}", draft))
+    fragments = list(dict.fromkeys(run for run in runs if len(run) >= 6))[:MOST_RECALLED]
+    await turn.notebook.recall(cited, fragments)
+    said = [entry.text for entry in await kit.journal.mentioning(thread, fragments)]
+    said += [messages[0].text for messages in history.turns(state["messages"])]
+    told = [
+        message.text
+        for message in state["messages"]
+        if isinstance(message, ToolMessage) and message.name in _TRUSTED_TOOLS
+    ]
+    return Grounds(
+        evidence=turn.notebook.evidence,
+        turn=turn.question.turn,
+        said=said,
+        brief="\n".join([state.get("brief", ""), *told]),
+        trace_store=kit.sources.traces,
+        services=await kit.sweeper.services() if state["model_wrote"] else (),
+        origins=_origins(kit.sources),
+        budget_remains=budget_remains(state),
+    )
+
+
+def _origins(sources: Sources) -> list[Origin]:
+    stores: dict[Origin, object] = {
+        "metrics": sources.metrics,
+        "traces": sources.traces,
+        "logs": sources.logs,
+        "cluster": sources.cluster,
+    }
+    return [origin for origin, store in stores.items() if store]

@@ -1,0 +1,122 @@
+"""Runs one turn of a thread on the graph, or takes it up where a crash left it."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import cast
+
+from langchain_core.messages import AnyMessage, RemoveMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
+from pydantic import TypeAdapter
+
+from agent import history
+from agent.events import Event
+from agent.graph import build_graph
+from agent.notebook import Notebook
+from agent.scope import Scope
+from agent.shortcuts import shortcut_for
+from agent.state import NO_MODEL, State, fresh_turn, incident_of
+from agent.turn import Kit, Question, Turn
+from agent.wording import excerpt
+from stores.db.checkpoints import Checkpoints
+from stores.db.evidence import EvidenceStore
+from stores.db.journal import HEARD, Entry
+from stores.telemetry import Window
+
+DEFAULT_WINDOW = 3600
+# An incident older than this no longer sets what tools read by default.
+LONGEST_WINDOW = 6 * 3600
+MOST_OVERHEARD = 20
+LONGEST_OVERHEARD = {"talk": 500, "note": 1000, "alert": 2000}
+
+
+class Investigator:
+    """The caller sees to it that a thread has one turn at a time: LangGraph does not."""
+
+    def __init__(self, kit: Kit, checkpoints: Checkpoints, evidence: EvidenceStore) -> None:
+        self.kit = kit
+        self._checkpoints = checkpoints
+        self._evidence = evidence
+        self._graph = build_graph(checkpoints.saver)
+        self._events: TypeAdapter[Event] = TypeAdapter(Event)
+
+    async def answer(self, question: Question, send: Callable[[Event], None]) -> None:
+        """Sends the turn's events. A turn that is taken up again sends its earlier ones again."""
+        config = RunnableConfig(
+            configurable={"thread_id": question.thread},
+            # A backstop only: the budget ends a turn well before this.
+            recursion_limit=2 * self.kit.limits.tool_calls + 12,
+        )
+        with self._checkpoints.outages():
+            saved = cast(State, (await self._graph.aget_state(config)).values)
+            resuming = saved.get("turn") == question.turn
+            if await self._send_again(question, send) and not resuming:
+                return
+            start = None if resuming else await self._start(question, saved)
+            turn = await self._turn(question, saved | (start or State()), send)
+            await self._graph.ainvoke(start, config, context=turn, durability="sync")
+            await self._checkpoints.prune(question.thread)
+
+    async def _send_again(self, question: Question, send: Callable[[Event], None]) -> bool:
+        """True if the turn had reached its end."""
+        kinds = ("findings", "answer", "proposal", "work")
+        entries = await self.kit.journal.read(question.thread, kinds, turn=question.turn)
+        for entry in entries:
+            send(self._events.validate_python(entry.data))
+        return any(entry.kind == "work" for entry in entries)
+
+    async def _start(self, question: Question, saved: State) -> State:
+        kit = self.kit
+        heard, no_model = await asyncio.gather(
+            kit.journal.read(question.thread, HEARD, after=saved.get("heard", 0)), self._no_model()
+        )
+        kept, earlier = history.carry_over(
+            saved.get("messages", []), saved.get("earlier", []), kit.limits.context_size // 4
+        )
+        asked = history.question_message(question.turn, _as_said(question, heard))
+        everything = cast(AnyMessage, RemoveMessage(REMOVE_ALL_MESSAGES))
+        shortcut = shortcut_for(question.text, kit) is not None
+        return fresh_turn(question.turn, kit.limits, shortcut=shortcut, no_model=no_model) | State(
+            messages=[everything, *kept, asked],
+            earlier=earlier,
+            heard=heard[-1].id if heard else saved.get("heard", 0),
+            previous_turn=saved.get("turn", ""),
+        )
+
+    async def _no_model(self) -> str:
+        if self.kit.model is None:
+            return NO_MODEL
+        if await self.kit.tokens_today.total() >= self.kit.limits.tokens_per_day:
+            return "Today's model budget is spent (`ONCALL_TOKENS_PER_DAY`, from midnight UTC)"
+        return ""
+
+    async def _turn(self, question: Question, state: State, send: Callable[[Event], None]) -> Turn:
+        notebook = Notebook(self._evidence, question.thread, question.turn)
+        await notebook.open({state["previous_turn"], state.get("brief_turn", "")})
+        now, incident = time.time(), incident_of(state)
+        recent = incident and now - incident.since < LONGEST_WINDOW
+        window = Window(incident.since if incident and recent else now - DEFAULT_WINDOW, now)
+        return Turn(
+            kit=self.kit,
+            question=question,
+            scope=Scope(now, question.zone, window, question.namespace),
+            notebook=notebook,
+            deadline=time.monotonic() + self.kit.limits.turn_seconds,
+            send=send,
+        )
+
+
+def _as_said(question: Question, heard: Sequence[Entry]) -> str:
+    """The time, what was said since the last turn, and last the question."""
+    lines = [f"Now: {datetime.now(question.zone):%a %d %b %Y %H:%M %Z}"]
+    if question.namespace:
+        lines.append(f"This channel's namespace: {question.namespace}")
+    overheard = [entry for entry in heard if entry.kind != "question"]
+    # The first message of a thread says what it is about.
+    del overheard[1:-MOST_OVERHEARD]
+    for entry in overheard:
+        speaker = f"{entry.author} said" if entry.kind == "talk" else entry.kind.title()
+        lines.append(f"{speaker}: {excerpt(entry.text, LONGEST_OVERHEARD[entry.kind])}")
+    return "\n".join([*lines, f"Question: {question.text}"])

@@ -1,0 +1,64 @@
+"""Code answers: a shortcut such as "help", or anything when there is no model to ask."""
+
+import re
+
+from agent import prompts
+from agent.events import Answer
+from agent.nodes.sweep import look
+from agent.shortcuts import abilities, shortcut_for
+from agent.state import NO_MODEL, State, drafted
+from agent.sweep import Focus
+from agent.times import find_window
+from agent.tools.traces import show_trace
+from agent.turn import Turn
+from agent.wording import plain
+from stores.errors import StoreError
+
+_TRACE_ID = re.compile(r"(?i)\b(?:[0-9a-f]{29,32}|[0-9a-f]{16})\b")
+_ABOUT_NOW = re.compile(r"(?i)\b(still|now|again|status|work(ed)?|recover\w*|better|fixed|wrong)\b")
+
+
+async def direct(state: State, turn: Turn) -> State:
+    question = turn.question
+    if shortcut := shortcut_for(question.text, turn.kit):
+        return await shortcut.reply(state, turn)
+    # With no model set up, the findings are the whole answer. A model that failed is news.
+    failure = "" if state["no_model"] == NO_MODEL else state["no_model"]
+    if (trace_id := _TRACE_ID.search(question.text)) and turn.kit.sources.traces:
+        return _noting(failure, await _trace(trace_id[0], turn))
+    if state["brief_turn"] == state["turn"]:
+        return _noting(failure, prompts.conclusion(state["brief"])) if failure else State()
+    if not await _sweepable(turn):
+        lines = [
+            f"{state['no_model']}, so I cannot answer that. I can do this:",
+            *abilities(turn.kit),
+        ]
+        return drafted(Answer(text="\n".join(lines)))
+    turn.progress("Sweeping the telemetry")
+    findings, update = await look(Focus(question.text, turn.scope), state, turn)
+    await turn.publish(findings)
+    return update | _noting(failure, findings.text.partition("\n")[0]) if failure else update
+
+
+def _noting(failure: str, text: str) -> State:
+    note = f"\n\n_{failure}, so code wrote this answer._" if failure else ""
+    return drafted(Answer(text=text + note))
+
+
+async def _sweepable(turn: Turn) -> bool:
+    text, scope = turn.question.text, turn.scope
+    return bool(
+        _ABOUT_NOW.search(text)
+        or find_window(text, scope.now, scope.zone)
+        or await turn.kit.sweeper.named(text, scope)
+    )
+
+
+async def _trace(trace_id: str, turn: Turn) -> str:
+    assert turn.kit.sources.traces is not None
+    try:
+        reading = await show_trace(turn.kit.sources.traces, trace_id, turn.scope)
+    except StoreError as error:
+        return f"I could not look that trace up. {plain(str(error))}"
+    shown = reading.text.replace("`", "'")
+    return f"Trace {trace_id} [{turn.notebook.cite(reading)}]\n```\n{shown}\n```"

@@ -1,0 +1,69 @@
+"""How a turn proposes actions: the model's, a person's, and the rollback that a sweep suggests."""
+
+from dataclasses import dataclass, field
+
+from agent.actions import Request, outcome
+from agent.events import Answer, Proposed, Prose
+from agent.state import State, incident_of
+from agent.turn import Turn
+
+LONGEST_REASON = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    # What was proposed, or why nothing was.
+    text: str
+    ids: list[str] = field(default_factory=list)
+
+
+async def propose(
+    request: Request, state: State, turn: Turn, *, asked_by: str = "", reason: Prose | None = None
+) -> Offer:
+    if turn.kit.proposer is None:
+        return Offer("I am not connected to a cluster. Set `KUBECONFIG`, or run me in one.")
+    incident = incident_of(state)
+    made = await turn.kit.proposer.propose(
+        turn.question.thread,
+        f"{state['turn']}:{request.model_dump_json()}",
+        request,
+        turn.scope,
+        reason=reason,
+        symptom=incident.symptom if incident else None,
+        asked_by=asked_by,
+    )
+    return Offer(made) if isinstance(made, str) else Offer(outcome(made), [made.id])
+
+
+async def offer_cards(answer: Answer | None, state: State, turn: Turn) -> None:
+    """Cards come after the rubric, so that the reason on each has been checked."""
+    if turn.kit.proposer is None:
+        return
+    for proposal_id in state["proposals"] or await _suggested_rollback(answer, state, turn):
+        if answer:
+            await turn.kit.proposer.explain(proposal_id, lead(answer))
+        await turn.publish(Proposed(proposal_id=proposal_id))
+
+
+def lead(prose: Prose) -> Prose:
+    """The first line, which is the conclusion."""
+    line = prose.text.partition("\n")[0]
+    if len(line) > LONGEST_REASON:
+        line = line[:LONGEST_REASON].rpartition(" ")[0] + " …"
+    return Prose(text=line, evidence=prose.evidence, traces=prose.traces)
+
+
+async def _suggested_rollback(answer: Answer | None, state: State, turn: Turn) -> list[str]:
+    """Offered when this turn's sweep blamed a rollout, unless the model names another cause."""
+    incident = incident_of(state)
+    if not incident or incident.turn != state["turn"] or not (blamed := incident.rollback):
+        return []
+    if answer and answer.cause not in (None, blamed.service.name, blamed.name):
+        return []
+    request = Request(
+        action="rollback",
+        target=f"{blamed.kind}/{blamed.name}",
+        namespace=blamed.service.namespace,
+        revision=blamed.revision,
+    )
+    return (await propose(request, state, turn, reason=incident.conclusion)).ids

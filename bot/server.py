@@ -1,0 +1,134 @@
+"""Puts the core and Slack together, and runs them until asked to stop."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
+from typing import Any
+
+import structlog
+from slack_bolt.async_app import AsyncApp
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot import web
+from bot.background import Background
+from bot.metrics import Metrics
+from bot.slack import connection
+from bot.slack.access import Access
+from bot.slack.approvals import Approvals
+from bot.slack.approvers import Approvers
+from bot.slack.cards import Cards
+from bot.slack.catch_up import CatchUp
+from bot.slack.conversation import Conversation
+from bot.slack.directory import Directory
+from bot.slack.listeners import Listeners
+from bot.slack.poster import Poster
+from bot.slack.workspace import Workspace
+from bot.wiring import DAY, Core
+from bot.worker import Handler, Worker
+from stores.db.database import DatabaseDown
+from stores.db.posts import Posts
+from stores.db.retention import expire
+
+log = structlog.get_logger()
+
+# Kubernetes and Heroku kill a process 30 seconds after SIGTERM.
+DRAIN_SECONDS = 25
+# Questions that were missed go into the inbox before the worker starts, to keep their order.
+CATCH_UP_SECONDS = 3
+EXPIRY_INTERVAL = 3600
+
+Connected = Callable[[], Awaitable[bool]]
+
+
+async def serve(core: Core) -> None:
+    """Runs until it is cancelled, and then drains."""
+    async with AsyncExitStack() as stack:
+        session = await stack.enter_async_context(connection.open_session())
+        slack = await _workspace(core, connection.web_client(core.settings, session))
+        stack.push_async_callback(slack.background.aclose)
+        slack.background.start(core.kit.sweeper.services())
+
+        app = connection.bolt_app(core.settings, slack.client, slack.us)
+        metrics, listeners = Metrics(), Listeners(core, slack)
+        listeners.register(app)
+        worker = Worker(core.inbox, _handlers(core, slack, metrics, app))
+        catch_up = CatchUp(core, slack, listeners)
+        stack.push_async_callback(worker.drain, DRAIN_SECONDS)
+
+        connected = await _listen(core, app, metrics, catch_up, stack)
+        log.info("ready", team=slack.us.team, model=core.settings.oncall.model or None)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(catch_up.run(connected))
+            tasks.create_task(_expire_old_threads(core))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(catch_up.caught_up.wait(), CATCH_UP_SECONDS)
+            await worker.run()
+
+
+async def _workspace(core: Core, client: AsyncWebClient) -> Workspace:
+    us = await connection.identify(client)
+    directory, posts = Directory(client, us), Posts(core.database)
+    poster = Poster(client, posts, us.bot_id)
+    return Workspace(
+        client=client,
+        us=us,
+        directory=directory,
+        access=Access(core.settings.oncall, directory),
+        posts=posts,
+        poster=poster,
+        cards=Cards(core.ledger, core.inbox, poster, posts, core.links),
+        background=Background(),
+    )
+
+
+def _handlers(core: Core, slack: Workspace, metrics: Metrics, app: AsyncApp) -> dict[str, Handler]:
+    """The handler of each kind of lane."""
+    handlers = {"thread": Conversation(core, slack, metrics).handler}
+    if core.actions:
+        approvers = Approvers(core.config.actions, slack.client, slack.directory)
+        approvals = Approvals(core.actions, core.inbox, slack.cards, slack.poster, approvers)
+        approvals.register(app)
+        handlers["action"] = approvals.handler
+    return handlers
+
+
+async def _listen(
+    core: Core, app: AsyncApp, metrics: Metrics, catch_up: CatchUp, stack: AsyncExitStack
+) -> Connected:
+    settings = core.settings
+    routes = [web.metrics_route(core, metrics)]
+    if token := settings.slack.app_token.get_secret_value():
+        connected = await _open_socket(app, token, catch_up, stack)
+    else:
+        connected = _always
+        routes.append(web.events_route(app))
+    if settings.port:
+        routes.append(web.health_route(core, connected))
+        await stack.enter_async_context(web.serving(routes, settings.oncall.host, settings.port))
+    return connected
+
+
+async def _open_socket(
+    app: AsyncApp, token: str, catch_up: CatchUp, stack: AsyncExitStack
+) -> Connected:
+    async def on_frame(_: object, frame: dict[str, Any], __: object) -> None:
+        if frame.get("type") == "hello":
+            catch_up.reconnected()
+
+    client = (await connection.socket_mode(app, token)).client
+    stack.push_async_callback(client.close)
+    client.message_listeners.append(on_frame)
+    await client.connect()
+    return client.is_connected
+
+
+async def _always() -> bool:
+    """HTTP events have no connection to lose."""
+    return True
+
+
+async def _expire_old_threads(core: Core) -> None:
+    while True:
+        with suppress(DatabaseDown):
+            await expire(core.database, core.checkpoints, core.settings.oncall.retention_days * DAY)
+        await asyncio.sleep(EXPIRY_INTERVAL)

@@ -1,0 +1,245 @@
+"""The settings that come from the environment and `.env`. A group's name is its prefix."""
+
+import os
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from io import StringIO
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from dotenv.parser import parse_stream
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FilePath,
+    SecretStr,
+    ValidationError,
+)
+from pydantic.fields import FieldInfo
+
+from bot.mistakes import Mistake, read_settings_file, reasons
+from guards.budget import Limits
+
+
+def _http_url(text: str) -> str:
+    if text and not re.fullmatch(r"https?://[^\s/?#]+(/[^\s?#]*)?", text):
+        raise ValueError("must be an address that starts with http:// or https://")
+    return text.rstrip("/")
+
+
+def _public_url(text: str) -> str:
+    if "@" in text or re.search(r"[<>|]", text):
+        raise ValueError("is shown to people, so it cannot hold a password, <, > or |")
+    return text
+
+
+def _database_url(text: str) -> str:
+    if not re.fullmatch(r"sqlite:///[^:].*|postgres(ql)?(\+psycopg)?://.+", text):
+        raise ValueError("must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME")
+    return text
+
+
+def _channel_id(text: str) -> str:
+    if not re.fullmatch(r"[CG][A-Z0-9]+", text):
+        raise ValueError(f"{text!r} is not a channel ID such as C012AB3CD (see Channel details)")
+    return text
+
+
+def _commas(text: object) -> object:
+    return set(text.replace(",", " ").split()) if isinstance(text, str) else text
+
+
+Url = Annotated[str, AfterValidator(_http_url)]
+PublicUrl = Annotated[Url, AfterValidator(_public_url)]
+ChannelId = Annotated[str, AfterValidator(_channel_id)]
+Names = Annotated[frozenset[str], BeforeValidator(_commas)]
+Allowance = Literal["guests", "other_organisations", "direct_messages"]
+
+_NO_SECRET = SecretStr("")
+_DEFAULT = Limits()
+
+
+class _Group(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class Slack(_Group):
+    bot_token: SecretStr = _NO_SECRET
+    """The bot token, `xoxb-…`."""
+    app_token: SecretStr = _NO_SECRET
+    """The app-level token, `xapp-…`, for Socket Mode."""
+    signing_secret: SecretStr = _NO_SECRET
+    """With `PORT` and no app token, events come over HTTP at `/slack/events`."""
+    api_url: Url = "https://slack.com/api"
+    """Another API base, such as GovSlack's."""
+
+
+class OpenAI(_Group):
+    api_key: SecretStr = _NO_SECRET
+    """The model provider's key."""
+    base_url: Url = "https://api.openai.com/v1"
+    """Any OpenAI-compatible server."""
+
+
+class Grafana(_Group):
+    url: PublicUrl = ""
+    """Where links lead, and with a token, where data sources are found."""
+    public_url: PublicUrl = ""
+    """The address for links, if browsers use another one than the bot."""
+    token: SecretStr = _NO_SECRET
+    """A service account's token. The Viewer role is enough."""
+    org_id: int | None = Field(None, ge=1)
+    """The organisation, if there are several."""
+    ca_file: FilePath | None = None
+    """A private certificate authority, as PEM."""
+
+
+class Store(_Group):
+    url: Url = ""
+    """Direct access, in place of Grafana's proxy."""
+    token: SecretStr = _NO_SECRET
+    """A bearer token."""
+    username: str = ""
+    """For basic authentication."""
+    password: SecretStr = _NO_SECRET
+    """For basic authentication."""
+    tenant: str = ""
+    """Sent as `X-Scope-OrgID`."""
+    ca_file: FilePath | None = None
+    """A private certificate authority, as PEM."""
+    uid: str = ""
+    """Its data source in Grafana. Without `GRAFANA_TOKEN`, links assume the store's own name."""
+
+
+class StoreWithPages(Store):
+    public_url: PublicUrl = ""
+    """Without Grafana, links lead to the store's own pages at this address."""
+
+
+class Oncall(_Group):
+    model: str = ""
+    """The model's name. None is called unless this is set."""
+    responses_api: bool = False
+    """Use OpenAI's Responses API in place of chat completions."""
+    approvers: str = ""
+    """The user and user group IDs that may approve actions, comma-separated."""
+    namespaces: str = ""
+    """Where actions may run, comma-separated. Unset means no actions."""
+    read_namespaces: Names = frozenset()
+    """The only namespaces that may be read, comma-separated. Unset means all."""
+    cluster: str = ""
+    """The connected cluster's name, as telemetry spells it."""
+    channels: Annotated[frozenset[ChannelId], BeforeValidator(_commas)] = frozenset()
+    """The only channel IDs that the bot works in, comma-separated. Unset means all."""
+    allow: Annotated[frozenset[Allowance], BeforeValidator(_commas)] = frozenset()
+    """Any of `guests`, `other_organisations` and `direct_messages`. All are refused by default."""
+    alert_secret: SecretStr = _NO_SECRET
+    """The bearer token for `POST /alerts`, which is off without one."""
+    alert_channel: ChannelId | None = None
+    """The channel ID for alerts that no route claims."""
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    """For alerts and the terminal. In Slack, the asker's own zone is used."""
+    tool_budget: int = Field(_DEFAULT.tool_calls, ge=1, le=100)
+    """The most tool calls in a turn."""
+    turn_seconds: float = Field(_DEFAULT.turn_seconds, gt=0)
+    """No tool runs later than this into a turn."""
+    model_seconds: float = Field(_DEFAULT.model_seconds, gt=0)
+    """The longest wait for one model request, and for the answer after the deadline."""
+    context_size: int = Field(_DEFAULT.context_size, ge=8000)
+    """The most characters of messages in one model request."""
+    tokens_per_day: int = Field(_DEFAULT.tokens_per_day, ge=1)
+    """Past this, code answers until midnight UTC."""
+    turns_per_hour: int = Field(60, ge=1)
+    """The most turns that one person gets in a clock hour."""
+    question_size: int = Field(8000, ge=100)
+    """The most characters in a question."""
+    threads_at_once: int = Field(16, ge=1)
+    """The most turns that one process runs side by side."""
+    retention_days: float = Field(90, gt=0)
+    """A thread is deleted after this long without a message. The audit trail stays."""
+    host: str = "0.0.0.0"
+    """The address that `PORT` is served on."""
+    config: FilePath | None = None
+    """Another file in place of `oncall.toml`."""
+    langsmith: bool = False
+    """Send traces to LangSmith. Otherwise its variables are ignored."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """The least that `oncall serve` logs."""
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(
+            tool_calls=self.tool_budget,
+            turn_seconds=self.turn_seconds,
+            model_seconds=self.model_seconds,
+            context_size=self.context_size,
+            tokens_per_day=self.tokens_per_day,
+        )
+
+
+class Settings(_Group):
+    slack: Slack = Slack()
+    openai: OpenAI = OpenAI()
+    grafana: Grafana = Grafana()
+    prometheus: StoreWithPages = StoreWithPages()
+    loki: Store = Store()
+    tempo: Store = Store()
+    jaeger: StoreWithPages = StoreWithPages()
+    oncall: Oncall = Oncall()
+    database_url: Annotated[str, AfterValidator(_database_url), Field(repr=False)] = (
+        "sqlite:///oncall.db"
+    )
+    """A SQLite file, or PostgreSQL for several replicas."""
+    kubeconfig: Path | None = None
+    """The cluster. In a pod, its service account is used. `~/.kube/config` is never assumed."""
+    port: int | None = Field(None, ge=1, le=65535)
+    """Serves `/healthz`, `/metrics`, `/alerts` and HTTP events."""
+
+
+def variables() -> dict[str, tuple[tuple[str, ...], FieldInfo]]:
+    """Each variable's name, with its place in `Settings` and its field."""
+    found: dict[str, tuple[tuple[str, ...], FieldInfo]] = {}
+    for name, field in Settings.model_fields.items():
+        if isinstance(field.default, _Group):
+            for inner, each in type(field.default).model_fields.items():
+                found[f"{name}_{inner}".upper()] = ((name, inner), each)
+        else:
+            found[name.upper()] = ((name,), field)
+    return found
+
+
+def environment() -> dict[str, str]:
+    """The process's variables, over those of `.env`. An empty value counts as unset."""
+    merged = _dotenv(Path(".env")) | dict(os.environ)
+    return {name: value.strip() for name, value in merged.items() if value.strip()}
+
+
+def load_settings(given: Mapping[str, str]) -> Settings:
+    known = variables()
+    values: dict[str, Any] = {}
+    for name, value in given.items():
+        if name in known:
+            *groups, last = known[name][0]
+            (values.setdefault(groups[0], {}) if groups else values)[last] = value
+        elif name.startswith("ONCALL_") and (meant := get_close_matches(name, known, 1, 0.9)):
+            # A misspelt restriction would otherwise be no restriction.
+            raise Mistake(f"{name} is not a setting. Did you mean {meant[0]}?")
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise Mistake(reasons(error, lambda place: "_".join(place[:2]).upper())) from error
+
+
+def _dotenv(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    lines = list(parse_stream(StringIO(read_settings_file(path))))
+    for line in lines:
+        if line.error:
+            raise Mistake(f"{path}, line {line.original.line}: expected NAME=value.")
+    return {line.key: line.value for line in lines if line.key and line.value}

@@ -1,0 +1,94 @@
+"""Picks up what was said while the bot was not connected: Slack does not keep events."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import suppress
+from typing import Any
+
+import structlog
+
+from bot.slack.api import SlackRefused, patiently, read_thread
+from bot.slack.inbound import Inbound
+from bot.slack.listeners import Listeners
+from bot.slack.place import Place
+from bot.slack.workspace import Workspace
+from bot.wiring import DAY, Core
+from stores.db.database import DatabaseDown
+from stores.db.memos import Memo
+
+log = structlog.get_logger()
+
+HEARTBEAT_SECONDS = 15
+# A dead connection takes a while to be noticed, and clocks differ.
+MARGIN_SECONDS = 120
+
+
+class CatchUp:
+    """A message that is found again does no harm: the inbox knows its key."""
+
+    def __init__(self, core: Core, slack: Workspace, listeners: Listeners) -> None:
+        self._core = core
+        self._slack = slack
+        self._listeners = listeners
+        self._listening_at = Memo(core.database, "listening_at")
+        self._due = asyncio.Event()
+        self._due.set()
+        self.caught_up = asyncio.Event()
+
+    def reconnected(self) -> None:
+        self._due.set()
+
+    async def run(self, connected: Callable[[], Awaitable[bool]]) -> None:
+        while True:
+            try:
+                await self._step(connected)
+            except DatabaseDown:
+                # Events that came meanwhile could not be stored, and Slack retries only briefly.
+                self._due.set()
+                await asyncio.sleep(1)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._due.wait(), HEARTBEAT_SECONDS)
+
+    async def _step(self, connected: Callable[[], Awaitable[bool]]) -> None:
+        now = time.time()
+        if self._due.is_set():
+            self._due.clear()
+            if since := await self._listening_at.get():
+                await self._catch_up(f"{max(since - MARGIN_SECONDS, now - DAY):.6f}")
+            self.caught_up.set()
+        if await connected() and not self._due.is_set():
+            await self._listening_at.set(now)
+
+    async def _catch_up(self, since: str) -> None:
+        roots: dict[str, set[str]] = defaultdict(set)
+        roots.update((channel, set()) for channel in self._core.settings.oncall.channels)
+        for thread_id, active_at in (await self._core.threads.activity()).items():
+            if thread_id.startswith(f"{self._slack.us.team}:"):
+                place = Place.of(thread_id)
+                roots[place.channel] |= {place.root_ts} if active_at > time.time() - DAY else set()
+        await asyncio.gather(*(self._channel(name, each, since) for name, each in roots.items()))
+
+    async def _channel(self, channel: str, known_roots: Collection[str], since: str) -> None:
+        """The channel's newest messages say which of their threads have new replies."""
+        recent = await self._read(channel, "", "0")
+        await self._admit(channel, recent, since)
+        changed = {each["ts"] for each in recent if each.get("latest_reply", "") > since}
+        older = set(known_roots) - {each["ts"] for each in recent}
+        for root_ts in sorted(changed | older, reverse=True):
+            await self._admit(channel, await self._read(channel, root_ts, since), since)
+
+    async def _read(self, channel: str, root_ts: str, oldest: str) -> list[dict[str, Any]]:
+        try:
+            return await patiently(
+                lambda: read_thread(self._slack.client, channel, root_ts, oldest)
+            )
+        except SlackRefused as refusal:
+            log.warning("could not catch up", channel=channel, error=refusal.code)
+            return []
+
+    async def _admit(self, channel: str, found: list[dict[str, Any]], since: str) -> None:
+        for each in sorted(found, key=lambda message: message["ts"]):
+            if each["ts"] > since and (message := Inbound.read(each, channel, self._slack.us)):
+                await self._listeners.admit(message)

@@ -1,0 +1,135 @@
+"""The worker of a thread's lane: hears what was said, and answers what was asked."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from zoneinfo import ZoneInfo
+
+import structlog
+
+from agent.shortcuts import shortcut_for
+from agent.turn import Alert, Question
+from bot.config import ChannelEntry
+from bot.metrics import Metrics
+from bot.slack.api import SlackRefused, patiently, read_thread
+from bot.slack.blocks import notice
+from bot.slack.inbound import Inbound
+from bot.slack.place import Place
+from bot.slack.triage import Triage, heard
+from bot.slack.turn_view import TurnView
+from bot.slack.workspace import Workspace
+from bot.wiring import Core
+from bot.worker import STOP, Handler
+from guards.redaction import redact
+from stores.db.inbox import Batch
+from stores.db.journal import Entry
+
+log = structlog.get_logger()
+
+BARE_MENTION = "What is wrong?"
+LONGEST_SUBJECT = 2000
+
+
+class Conversation:
+    def __init__(self, core: Core, slack: Workspace, metrics: Metrics) -> None:
+        self._core = core
+        self._slack = slack
+        self._metrics = metrics
+        self.handler = Handler(self._handle, self._give_up, core.settings.oncall.threads_at_once)
+
+    async def _handle(self, batch: Batch, stop: asyncio.Event) -> None:
+        try:
+            await self._converse(batch, stop)
+        except SlackRefused as refusal:
+            # An archived channel, or one that we were removed from. There is nobody to tell.
+            log.error("Slack refused a post", error=refusal.code)
+
+    async def _converse(self, batch: Batch, stop: asyncio.Event) -> None:
+        core = self._core
+        before = await core.threads.get(batch.name)
+        triage = Triage(core, self._slack, before, again=batch.attempts > 1)
+        for message in _messages(batch):
+            await triage.take(message)
+        joining = triage.questions and not before.last_asker
+        so_far = await self._thread_so_far(triage.questions[0]) if joining else []
+        await core.kit.journal.write(batch.name, *so_far, *_notes(batch), *triage.entries)
+        for together in self._turns(triage.questions):
+            if not stop.is_set():
+                question = await self._question(batch.name, together, so_far)
+                await TurnView(core, self._slack, self._metrics, question).run(stop)
+        await core.threads.save(triage.thread)
+
+    async def _thread_so_far(self, first: Inbound) -> list[Entry]:
+        if first.ts == first.root_ts:
+            return []
+        client, us = self._slack.client, self._slack.us
+        try:
+            found = await patiently(lambda: read_thread(client, first.channel, first.root_ts))
+        except SlackRefused as refusal:
+            text = f"The messages before this question could not be read ({refusal.code})."
+            return [Entry("unread", "note", text)]
+        messages = (
+            Inbound.read(each, first.channel, us) for each in found if each["ts"] < first.ts
+        )
+        return [heard(message) for message in messages if message]
+
+    def _turns(self, questions: Sequence[Inbound]) -> Iterator[list[Inbound]]:
+        """Questions that waited together are answered together, but a shortcut stands alone."""
+        together: list[Inbound] = []
+        size = self._core.settings.oncall.question_size
+        for question in questions:
+            alone = shortcut_for(question.text, self._core.kit)
+            if together and (alone or sum(len(each.text) for each in [*together, question]) > size):
+                yield together
+                together = []
+            if alone:
+                yield [question]
+            else:
+                together.append(question)
+        if together:
+            yield together
+
+    async def _question(
+        self, thread: str, together: Sequence[Inbound], so_far: Sequence[Entry]
+    ) -> Question:
+        last = together[-1]
+        asker, zone = await self._asker(last)
+        alerts = await self._core.kit.journal.read(thread, ["alert"])
+        subject = next(iter([*alerts, *so_far]), None)
+        return Question(
+            thread=thread,
+            turn=together[0].ts,
+            text="\n".join(each.text or BARE_MENTION for each in together),
+            asker=asker,
+            zone=zone,
+            about=subject.text[:LONGEST_SUBJECT] if subject else "",
+            namespace=self._core.config.channels.get(last.channel, ChannelEntry()).namespace,
+            alert=Alert(started_at=alerts[0].at) if alerts else Alert(),
+        )
+
+    async def _asker(self, message: Inbound) -> tuple[str, ZoneInfo]:
+        default = self._core.settings.oncall.timezone
+        if message.from_bot:
+            return message.user, default
+        person = await self._slack.directory.person(message.user)
+        return person.name, person.zone or default
+
+    async def _give_up(self, batch: Batch) -> None:
+        self._metrics.set_aside.inc()
+        text = (
+            "I kept failing on that, so I have set it aside. It is a fault of mine, and my log "
+            "has the detail. The thread still works: ask again, perhaps in other words."
+        )
+        if any([not await self._slack.access.refusal(each) for each in _messages(batch)]):
+            key = f"{batch.items[0].key}:set-aside"
+            await self._slack.poster.post(Place.of(batch.name), key, notice(text))
+
+
+def _messages(batch: Batch) -> list[Inbound]:
+    """In the order in which they were written, which is not always that of their delivery."""
+    found = [Inbound(**item.payload) for item in batch.items if item.kind in ("message", STOP)]
+    return sorted(found, key=lambda message: message.ts)
+
+
+def _notes(batch: Batch) -> list[Entry]:
+    notes = (item for item in batch.items if item.kind == "note")
+    return [Entry(item.key, "note", redact(item.payload["text"])) for item in notes]

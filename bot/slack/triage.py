@@ -1,0 +1,114 @@
+"""Decides, message by message, what in a thread is a question for the bot."""
+
+from dataclasses import dataclass, field, replace
+
+from bot.slack.blocks import notice
+from bot.slack.inbound import Command, Inbound
+from bot.slack.place import Place
+from bot.slack.workspace import Workspace
+from bot.wiring import Core
+from stores.db.counters import Counter
+from stores.db.journal import Entry, Kind
+from stores.db.threads import Thread
+
+HOUR = 3600
+
+_CONFIRMATIONS: dict[Command, str] = {
+    "stop": "Stopped. Ask again whenever you like.",
+    "mute": "Muted: in this thread I now answer only when mentioned. `unmute` undoes that.",
+    "unmute": "Unmuted: you can follow up on my answers without mentioning me.",
+}
+
+
+def heard(message: Inbound, kind: Kind | None = None) -> Entry:
+    """A message as the journal keeps it. What other bots post is taken for an alert."""
+    kind = kind or ("alert" if message.from_bot else "talk")
+    return Entry(f"{kind}:{message.ts}", kind, message.text, message.user, at=float(message.ts))
+
+
+@dataclass(slots=True)
+class Triage:
+    """Takes one batch's messages in order. `thread` is saved only when the batch is done."""
+
+    core: Core
+    slack: Workspace
+    thread: Thread
+    # A batch that is taken again has been counted against its askers already.
+    again: bool
+    questions: list[Inbound] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+
+    async def take(self, message: Inbound) -> None:
+        if not await self._is_for_us(message):
+            await self._overhear(message)
+        elif refusal := await self.slack.access.refusal(message):
+            if message.mentions_us and not message.from_bot:
+                await self._refuse(message, refusal)
+            return
+        elif message.command:
+            await self._obey(message, message.command)
+        elif limit := await self._over_limit(message):
+            await self._reply(message, limit)
+        else:
+            self._accept(message)
+        if self.thread.last_ts or message.mentions_us:
+            self.thread = replace(self.thread, last_ts=max(self.thread.last_ts, message.ts))
+
+    async def _is_for_us(self, message: Inbound) -> bool:
+        thread = self.thread
+        if message.mentions_us or (message.command and thread.last_ts):
+            return True
+        return (
+            not thread.muted
+            and not message.from_bot
+            and message.user == thread.last_asker
+            and not message.mentions_others
+            and message.has_question_mark
+            and await self.slack.posts.any_between(thread.id, thread.last_ts, message.ts)
+        )
+
+    async def _overhear(self, message: Inbound) -> None:
+        access = self.slack.access
+        if self.thread.last_ts and not await access.channel_refusal(message.channel):
+            self.entries.append(heard(message))
+
+    async def _obey(self, message: Inbound, command: Command) -> None:
+        if command == "stop":
+            self.questions.clear()
+        else:
+            self.thread = replace(self.thread, muted=command == "mute")
+        await self._reply(message, _CONFIRMATIONS[command])
+
+    async def _over_limit(self, message: Inbound) -> str | None:
+        settings = self.core.settings.oncall
+        if len(message.text) > settings.question_size:
+            return (
+                f"That has {len(message.text):,} characters, and I take at most "
+                f"{settings.question_size:,}. Please ask again with only the part that matters."
+            )
+        turns = Counter(self.core.database, "turns", HOUR)
+        if await turns.add(0 if self.again else 1, message.user) > settings.turns_per_hour:
+            return (
+                f"You have had your {settings.turns_per_hour:,} turns for this hour "
+                "(`ONCALL_TURNS_PER_HOUR`). They start afresh on the hour."
+            )
+        return None
+
+    def _accept(self, message: Inbound) -> None:
+        self.questions.append(message)
+        self.entries.append(heard(message, "question"))
+        self.thread = replace(self.thread, last_asker=message.user)
+        if not message.mentions_us:
+            self.slack.background.start(
+                self.slack.poster.react(message.channel, message.ts, "eyes")
+            )
+
+    async def _reply(self, message: Inbound, text: str) -> None:
+        await self.slack.poster.post(Place.of(self.thread.id), f"{message.ts}:reply", notice(text))
+
+    async def _refuse(self, message: Inbound, why: str) -> None:
+        place = Place.of(self.thread.id)
+        if message.ts == message.root_ts:
+            # Slack does not show a private reply in a thread that has no replies yet.
+            place = replace(place, root_ts="")
+        await self.slack.poster.whisper(place, message.user, notice(why))

@@ -1,0 +1,86 @@
+"""Shows one turn in its Slack thread."""
+
+import asyncio
+from contextlib import suppress
+
+import structlog
+
+from agent.events import Answer, Chart, Event, Findings, Progress, Proposed, Work
+from agent.turn import Question
+from bot.charts import png
+from bot.metrics import Metrics
+from bot.slack.api import SlackRefused
+from bot.slack.blocks import buttons, prose_message
+from bot.slack.place import Place
+from bot.slack.progress import ProgressMessage
+from bot.slack.show_work import show_work_button
+from bot.slack.workspace import Workspace
+from bot.wiring import Core
+
+log = structlog.get_logger()
+
+
+class TurnView:
+    """The graph never waits for Slack: its events queue here, and are posted in order."""
+
+    def __init__(self, core: Core, slack: Workspace, metrics: Metrics, question: Question) -> None:
+        self._core = core
+        self._slack = slack
+        self._metrics = metrics
+        self._question = question
+        self._place = Place.of(question.thread)
+        self._progress = ProgressMessage(slack.poster, self._place, question.turn)
+        self._events: asyncio.Queue[Event | None] = asyncio.Queue()
+
+    async def run(self, stop: asyncio.Event) -> None:
+        self._slack.background.start(self._progress.show())
+        turn = asyncio.create_task(self._core.investigator.answer(self._question, self._receive))
+        turn.add_done_callback(lambda _: self._events.put_nowait(None))
+        stopping = asyncio.create_task(stop.wait())
+        stopping.add_done_callback(lambda _: turn.cancel())
+        try:
+            while event := await self._events.get():
+                await self._show(event)
+            if not turn.cancelled():
+                turn.result()
+        finally:
+            self._progress.end()
+            stopping.cancel()
+            await asyncio.wait([turn])
+
+    def _receive(self, event: Event) -> None:
+        if isinstance(event, Progress):
+            self._progress.text = event.text
+        else:
+            self._events.put_nowait(event)
+
+    async def _show(self, event: Event) -> None:
+        if isinstance(event, Answer):
+            self._progress.end()
+        if isinstance(event, Findings | Answer):
+            await self._post(event)
+        elif isinstance(event, Proposed):
+            await self._slack.cards.post(event.proposal_id)
+        elif isinstance(event, Work):
+            self._metrics.observe(event)
+
+    async def _post(self, event: Findings | Answer) -> None:
+        turn, poster = self._question.turn, self._slack.poster
+        key = f"{turn}:{event.kind}"
+        if isinstance(event, Answer) and event.filename:
+            # Without the right to upload, the document is posted as a message.
+            with suppress(SlackRefused):
+                name = event.filename
+                await poster.upload(self._place, f"{key}:file", name, name, event.text.encode())
+                return
+        footer = buttons(show_work_button(self._place, turn))
+        await poster.post(self._place, key, prose_message(event, self._core.links, footer))
+        if event.chart:
+            await self._upload(f"{key}:chart", event.chart)
+
+    async def _upload(self, key: str, chart: Chart) -> None:
+        image = await asyncio.to_thread(png, chart, self._question.zone)
+        try:
+            await self._slack.poster.upload(self._place, key, "chart.png", chart.title, image)
+        except SlackRefused as refusal:
+            log.warning("Slack refused the chart", error=refusal.code)

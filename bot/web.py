@@ -1,0 +1,67 @@
+"""What `PORT` serves: health, metrics, and Slack's events when they come over HTTP."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+
+from aiohttp import web
+from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
+from slack_bolt.async_app import AsyncApp
+from sqlalchemy import select
+
+from bot.metrics import Metrics
+from bot.mistakes import Mistake
+from bot.wiring import Core
+from stores.db.database import DatabaseDown
+
+LARGEST_BODY = 2**20
+HEALTH_SECONDS = 3
+
+
+def health_route(core: Core, connected: Callable[[], Awaitable[bool]]) -> web.RouteDef:
+    async def health(_: web.Request) -> web.Response:
+        checks = {"slack": await connected(), "database": False}
+        with suppress(DatabaseDown, TimeoutError):
+            await asyncio.wait_for(core.database.execute(select(1)), HEALTH_SECONDS)
+            checks["database"] = True
+        return web.json_response(checks, status=200 if all(checks.values()) else 503)
+
+    return web.get("/healthz", health)
+
+
+def metrics_route(core: Core, metrics: Metrics) -> web.RouteDef:
+    async def scrape(_: web.Request) -> web.Response:
+        actions: dict[str, int] = {}
+        with suppress(DatabaseDown):
+            actions = await core.ledger.audit.counts()
+        return web.Response(body=metrics.render(actions), content_type="text/plain")
+
+    return web.get("/metrics", scrape)
+
+
+def events_route(app: AsyncApp) -> web.RouteDef:
+    async def event(request: web.Request) -> web.Response:
+        try:
+            response = await app.async_dispatch(await to_bolt_request(request))
+        except ValueError as error:
+            # Bolt parses the body before it checks the signature.
+            raise web.HTTPBadRequest from error
+        return await to_aiohttp_response(response)
+
+    return web.post("/slack/events", event)
+
+
+@asynccontextmanager
+async def serving(routes: Sequence[web.RouteDef], host: str, port: int) -> AsyncIterator[None]:
+    app = web.Application(client_max_size=LARGEST_BODY)
+    app.add_routes(routes)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            raise Mistake(f"PORT {port} cannot be served: {error.strerror}.") from error
+        yield
+    finally:
+        await runner.cleanup()

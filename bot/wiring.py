@@ -1,0 +1,130 @@
+"""The one place that builds the bot from its settings."""
+
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from agent.actions import Actions, Ledger
+from agent.investigator import Investigator
+from agent.sweep import Sweeper
+from agent.tools import cluster, logs, metrics, traces
+from agent.turn import Kit
+from bot.config import Config, load_config
+from bot.links import Links
+from bot.mistakes import Mistake
+from bot.settings import Settings, environment, load_settings
+from bot.sources import connect
+from stores.db.checkpoints import Checkpoints, open_checkpoints
+from stores.db.counters import Counter
+from stores.db.database import Database, open_database
+from stores.db.evidence import EvidenceStore
+from stores.db.inbox import Inbox
+from stores.db.journal import Journal
+from stores.db.memos import Memo
+from stores.db.threads import Threads
+
+if TYPE_CHECKING:
+    from agent.model import Model
+
+DAY = 86400
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Core:
+    """All of the bot that needs no Slack."""
+
+    settings: Settings
+    config: Config
+    database: Database
+    checkpoints: Checkpoints
+    inbox: Inbox
+    threads: Threads
+    ledger: Ledger
+    # None without a cluster.
+    actions: Actions | None
+    links: Links
+    kit: Kit
+    investigator: Investigator
+
+
+def read_settings() -> Settings:
+    given = environment()
+    settings = load_settings(given)
+    _set_langsmith(given, enabled=settings.oncall.langsmith)
+    if not settings.database_url.startswith("sqlite") and find_spec("psycopg") is None:
+        raise Mistake("DATABASE_URL is PostgreSQL, which needs oncall-bot's `postgres` extra.")
+    return settings
+
+
+@asynccontextmanager
+async def open_core(settings: Settings) -> AsyncIterator[Core]:
+    config = load_config(settings)
+    async with AsyncExitStack() as stack:
+        database = await stack.enter_async_context(open_database(settings.database_url))
+        checkpoints = await stack.enter_async_context(open_checkpoints(database))
+        sources, links = await connect(settings, Memo(database, "grafana"), stack)
+        ledger = Ledger(database)
+        actions = sources.cluster and Actions(
+            ledger, config.actions, sources.cluster, sources.metrics
+        )
+        kit = Kit(
+            sources=sources,
+            sweeper=Sweeper(sources, config.services),
+            tools=[
+                tool for each in (metrics, logs, traces, cluster) for tool in each.tools(sources)
+            ],
+            model=_model(settings, stack),
+            proposer=actions and actions.proposer,
+            journal=Journal(database),
+            tokens_today=Counter(database, "tokens", DAY),
+            limits=settings.oncall.limits,
+        )
+        yield Core(
+            settings=settings,
+            config=config,
+            database=database,
+            checkpoints=checkpoints,
+            inbox=Inbox(database),
+            threads=Threads(database),
+            ledger=ledger,
+            actions=actions,
+            links=links,
+            kit=kit,
+            investigator=Investigator(kit, checkpoints, EvidenceStore(database)),
+        )
+
+
+def _model(settings: Settings, stack: AsyncExitStack) -> "Model | None":
+    if not settings.oncall.model:
+        return None
+    key = settings.openai.api_key.get_secret_value()
+    if not key and "base_url" not in settings.openai.model_fields_set:
+        raise Mistake("ONCALL_MODEL is set, but neither OPENAI_API_KEY nor OPENAI_BASE_URL is.")
+    from agent.model import Model
+
+    model = Model(
+        settings.oncall.model,
+        base_url=settings.openai.base_url,
+        api_key=key,
+        seconds=settings.oncall.model_seconds,
+        responses_api=settings.oncall.responses_api,
+    )
+    stack.push_async_callback(model.aclose)
+    return model
+
+
+def _set_langsmith(given: Mapping[str, str], *, enabled: bool) -> None:
+    """LangChain reads these by itself, and a stray one would send it every log line."""
+    theirs = {
+        name: value
+        for name, value in given.items()
+        if name.startswith(("LANGSMITH_", "LANGCHAIN_"))
+    }
+    if enabled:
+        os.environ.update(theirs, LANGSMITH_TRACING="true")
+    else:
+        for name in theirs:
+            os.environ.pop(name, None)

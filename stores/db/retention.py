@@ -1,0 +1,38 @@
+"""Deletes threads that have been idle for long. The audit trail is never touched."""
+
+import time
+
+from sqlalchemy import delete, select, true
+
+from stores.db.checkpoints import Checkpoints
+from stores.db.counters import counters
+from stores.db.database import Database
+from stores.db.evidence import evidence
+from stores.db.inbox import inbox
+from stores.db.journal import journal
+from stores.db.posts import posts
+from stores.db.proposals import proposals
+from stores.db.threads import thread_lane, threads
+
+
+async def expire(database: Database, checkpoints: Checkpoints, idle_seconds: float) -> None:
+    now = time.time()
+    cutoff = now - idle_seconds
+    await database.execute(
+        delete(counters).where(counters.c.expires_at < now),
+        delete(inbox).where(inbox.c.done == true(), inbox.c.due_at < cutoff),
+    )
+    for row in await database.execute(select(threads.c.id).where(threads.c.active_at < cutoff)):
+        thread = row["id"]
+        # Whatever is still in its lane is recent or unfinished, so it has just come back to life.
+        if await database.execute(select(1).where(inbox.c.lane == thread_lane(thread)).limit(1)):
+            continue
+        with checkpoints.outages():
+            await checkpoints.saver.adelete_thread(thread)
+        await database.execute(
+            *(delete(each).where(each.c.thread == thread) for each in _OF_A_THREAD),
+            delete(threads).where(threads.c.id == thread),
+        )
+
+
+_OF_A_THREAD = (evidence, journal, posts, proposals)
