@@ -94,3 +94,45 @@ def move(file: Annotated[Path, typer.Argument(metavar="FILE")] = Path("oncall.db
     from bot.commands import move
 
     move.run(file)
+
+
+@app.command()
+def audit(
+    matching: Annotated[
+        str, typer.Argument(help="Part of a target, a person, or a proposal's or thread's id.")
+    ] = "",
+    limit: Annotated[int, typer.Option(min=1, max=10**9, help="The most entries to show.")] = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Show the latest proposals, approvals, refusals and writes."""
+    from bot.commands import audit
+
+    audit.run(matching, limit, as_json)
+
+
+switch = typer.Typer(help="Stop or allow all writes to the cluster.", no_args_is_help=True)
+app.add_typer(switch, name="actions")
+
+
+@switch.command()
+def pause(reason: Annotated[list[str] | None, typer.Argument(metavar="[REASON]")] = None) -> None:
+    """Stop all writes, at once and without a restart."""
+    from bot.commands import actions
+
+    actions.run(paused=True, reason=" ".join(reason or ()))
+
+
+@switch.command()
+def resume() -> None:
+    """Allow approved actions again."""
+    from bot.commands import actions
+
+    actions.run(paused=False)
+
+
+@switch.command()
+def status() -> None:
+    """Say whether actions are paused."""
+    from bot.commands import actions
+
+    actions.run(paused=None)

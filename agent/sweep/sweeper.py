@@ -12,6 +12,7 @@ from agent.ranking import Recording
 from agent.scope import Scope
 from agent.sweep.aim import Aim, aim_of, named_in
 from agent.sweep.discovery import Catalog, Discovery
+from agent.sweep.draft import draft
 from agent.sweep.inventory import inventory
 from agent.sweep.investigation import Investigation, Outcome
 from agent.sweep.lookup import look_up
@@ -19,6 +20,7 @@ from agent.sweep.metrics import MetricReader
 from agent.sweep.reads import DEADLINES, Reads, Shared
 from agent.sweep.report import report
 from agent.sweep.result import Focus, Sweep
+from stores.errors import StoreError
 from stores.evidence import Reading
 from stores.sources import Sources
 from stores.telemetry import Service, Source
@@ -61,14 +63,14 @@ class Sweeper:
     async def inventory(self, scope: Scope, first: Sequence[Suspect] = ()) -> str:
         """What exists, for the model. In a large fleet `first` are sure to be listed."""
         suspects = [Service(s.service, s.namespace, s.cluster) for s in first]
-        return inventory(await self.catalog(scope.now), self._sources, suspects)
+        return inventory(await self._catalog(scope.now), self._sources, suspects)
 
     async def services(self) -> tuple[Service, ...]:
-        return (await self.catalog(time.time())).known.services
+        return (await self._catalog(time.time())).known.services
 
     async def named(self, text: str, scope: Scope) -> list[Service]:
         """The services that `text` names. Several of one name mean that it did not say where."""
-        return named_in(text, (await self.catalog(scope.now)).known, scope.namespace)
+        return named_in(text, (await self._catalog(scope.now)).known, scope.namespace)
 
     async def chart(self, text: str, scope: Scope) -> tuple[Chart | None, Reading] | None:
         """Answers "graph checkout's p99". None unless `text` names a service and a signal."""
@@ -79,8 +81,13 @@ class Sweeper:
         reader = MetricReader(self._sources.metrics, catalog.metrics, reads)
         return await look_up(text, scope, catalog, reader, reads)
 
-    async def catalog(self, now: float) -> Catalog:
-        """What the stores hold, as last discovered."""
+    async def draft(self, now: float) -> tuple[Knowledge, list[StoreError]]:
+        """Entries for oncall.toml, and the failures of the sources that they lack."""
+        reads = self._reads()
+        catalog = await self._discovery.catalog(reads, now)
+        return await draft(catalog, self._sources, reads, now), list(reads.failures.values())
+
+    async def _catalog(self, now: float) -> Catalog:
         return await self._discovery.known(self._reads(), now)
 
     async def _sweep(self, catalog: Catalog, reads: Reads, aim: Aim, scope: Scope) -> Sweep:

@@ -43,8 +43,11 @@ class TraceReader:
     def pick(self, wanted: Sequence[Service], directory: Directory) -> list[str]:
         """The store's names for the first of `wanted`, then for likely front doors."""
         spelled = [n for service in wanted for n in directory.spellings(service, self._names)[:1]]
-        doors = sorted(self._names, key=lambda name: not _FRONT_DOOR.search(name))
-        return list(dict.fromkeys([*spelled, *doors]))[:MAX_SERVICES]
+        return list(dict.fromkeys([*spelled, *self.doors(MAX_SERVICES)]))[:MAX_SERVICES]
+
+    def doors(self, most: int) -> list[str]:
+        """Names that suggest a front door come first: their traces reach furthest."""
+        return sorted(self._names, key=lambda name: not _FRONT_DOOR.search(name))[:most]
 
     async def sample(self, names: Sequence[str], windows: Sequence[Window]) -> list[Found]:
         if self._store is None:

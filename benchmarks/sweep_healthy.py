@@ -1,0 +1,54 @@
+"""How often a healthy but untidy fleet gets a suspect.
+
+    python -m benchmarks.sweep_healthy [--services 300] [--windows 100] [--seed 1]
+
+The fleet has chronic errors, cron spikes, restarts, routine deploys and an old crash loop. Each
+window is a whole sweep, with its look back, asked at another moment of the fleet's past.
+"""
+
+import argparse
+import asyncio
+
+from agent.sweep import Focus, Sweeper
+from benchmarks.sweeping import QUESTION, findings_text, scope_at, sources_of
+from lab.fleet import fleet
+from lab.shop.model import HOUR, MINUTE
+from lab.world import world
+
+# Shares no factor with any cron job's period, so that the windows catch them in every phase.
+APART = 3 * MINUTE + 7
+SERIES_A_SERVICE = 70
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--services", type=int, default=300)
+    parser.add_argument("--windows", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--no-cluster", action="store_true", help="leave Kubernetes out")
+    given = parser.parse_args()
+    scenario = fleet(
+        given.services,
+        series=SERIES_A_SERVICE * given.services,
+        history=given.windows * APART + 3 * HOUR,
+        seed=given.seed,
+    )
+    verdicts = []
+    async with (
+        world(scenario, kubernetes=not given.no_cluster, live=False) as lab,
+        sources_of(lab) as sources,
+    ):
+        sweeper = Sweeper(sources, {})
+        for number in range(given.windows):
+            sweep = await sweeper.sweep(Focus(QUESTION, scope_at(lab.start - number * APART)))
+            verdicts.append(sweep.verdict)
+            if sweep.verdict != "nothing_unusual":
+                print(findings_text(sweep), end="\n\n", flush=True)
+    print(
+        f"{given.services} services, {given.windows} healthy windows: "
+        f"{verdicts.count('suspect')} with a suspect, {verdicts.count('no_data')} with no verdict."
+    )
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

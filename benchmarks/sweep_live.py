@@ -1,0 +1,131 @@
+"""Whether a live sweep, under its fetch limits, does as well as replaying the whole recording.
+
+    python -m benchmarks.sweep_live INCIDENTS [--cases N]
+
+INCIDENTS holds `labels.csv` and recordings. Each one with spans is loaded into an empty Prometheus
+and Jaeger. Both rankings are given the start time; only replay sees logs and every span.
+"""
+
+import argparse
+import asyncio
+import csv
+import hashlib
+from collections.abc import Iterator
+from contextlib import aclosing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agent.ranking import Column, Recording, load, rank
+from agent.ranking.recording import is_service
+from agent.sweep import Focus, Sweeper
+from benchmarks.sweeping import QUESTION, findings_text, scope_at
+from lab.servers.jaeger import jaeger
+from lab.servers.prometheus import prometheus
+from lab.servers.remote_write import Samples
+from stores.endpoint import Endpoint
+from stores.jaeger import Jaeger
+from stores.prometheus import Prometheus
+from stores.sources import Sources
+from stores.telemetry import Trace
+
+SCRAPE = 15
+SAMPLE = 60
+# The baseline is a calm sample from another day. A live store would hold one shortly before.
+BASELINE_ENDS_BEFORE = 900
+
+
+def series(recording: Recording) -> Iterator[Samples]:
+    """The recorded rates, each the average of a minute, as the counters that would give them."""
+    recorded = recording.telemetry
+    times = np.arange(recorded.times[0] - SAMPLE, recorded.times[-1] + 1, SCRAPE)
+    minute = np.searchsorted(recorded.times, times - 1).clip(max=len(recorded.times) - 1)
+    for service in sorted({c.service for c in recorded.metrics if is_service(c.service)}):
+
+        def column(name: str, service: str = service) -> np.ndarray:
+            absent = np.full(len(recorded.times), np.nan)
+            return np.nan_to_num(recorded.metrics.get(Column(service, name), absent))[minute]
+
+        def counter(rate: np.ndarray) -> np.ndarray:
+            return np.cumsum(rate) * SCRAPE
+
+        requests, succeeded = column("PodWorkload(Ops)"), column("PodSuccessRate(%)") / 100
+        pod, job = {"pod": f"{service}-5c7d9f6b84-x2k4q", "container": "app"}, {"job": service}
+        duration = "http_request_duration_seconds"
+        rows = [
+            ("container_cpu_usage_seconds_total", pod, counter(column("CpuUsage(m)") / 1000)),
+            ("container_memory_working_set_bytes", pod, column("MemoryUsage(Mi)") * 2**20),
+            ("http_requests_total", job | {"code": "200"}, counter(requests * succeeded)),
+            ("http_requests_total", job | {"code": "500"}, counter(requests * (1 - succeeded))),
+            (duration, job | {"quantile": "0.95"}, column("PodServerLatencyP95(s)")),
+            (f"{duration}_count", job, counter(requests)),
+            # The recordings have no mean, so their lowest quantile stands in for it.
+            (f"{duration}_sum", job, counter(requests * column("PodServerLatencyP90(s)"))),
+        ]
+        labels = [{"__name__": name, **labels} for name, labels, _ in rows]
+        yield Samples(labels, times, np.array([values for _, _, values in rows]))
+
+
+def zipkin(traces: list[Trace], shift: float) -> Iterator[dict[str, Any]]:
+    for trace in traces:
+        trace_id = hashlib.md5(f"{shift}{trace.trace_id}".encode()).hexdigest()
+        for span in trace.spans:
+            yield {
+                "traceId": trace_id,
+                "id": span.span_id,
+                **({"parentId": span.parent_id} if span.parent_id else {}),
+                "name": span.operation,
+                "timestamp": round((span.start + shift) * 1e6),
+                "duration": round(span.duration * 1e6),
+                "localEndpoint": {"serviceName": span.service},
+            }
+
+
+async def swept(recording: Recording, show: bool) -> list[str]:
+    recent, calm = (
+        sorted(part.traces, key=lambda trace: trace.window.start)
+        for part in (recording.telemetry, recording.baseline)
+    )
+    shift = recording.started_at - BASELINE_ENDS_BEFORE - calm[-1].window.end if calm else 0
+    now = max(recording.telemetry.times[-1], recent[-1].window.start + 1)
+    async with (
+        prometheus() as metric_server,
+        jaeger() as trace_server,
+        aclosing(Prometheus(Endpoint(metric_server.url))) as metrics,
+        aclosing(Jaeger(Endpoint(trace_server.url))) as traces,
+    ):
+        await metric_server.write(list(series(recording)))
+        await trace_server.write([*zipkin(calm, shift), *zipkin(recent, 0)])
+        focus = Focus(QUESTION, scope_at(now), started_at=recording.started_at)
+        sweep = await Sweeper(Sources(metrics=metrics, traces=traces), {}).sweep(focus)
+    if show:
+        print(findings_text(sweep))
+    return [suspect.service for suspect in sweep.suspects]
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("incidents", type=Path)
+    parser.add_argument("--cases", type=int, help="only this many, evenly spread")
+    parser.add_argument("--show", action="store_true", help="print the findings")
+    given = parser.parse_args()
+    labels = csv.DictReader((given.incidents / "labels.csv").read_text().splitlines())
+    cases = [row for row in labels if (given.incidents / row["case"] / "spans.csv.gz").exists()]
+    count = min(given.cases or len(cases), len(cases))
+    places: dict[str, list[int]] = {"replay": [], "live": []}
+    for row in (cases[number * len(cases) // count] for number in range(count)):
+        recording = load(given.incidents / row["case"])
+        replayed = [suspect.service for suspect in rank(recording).suspects]
+        for way, services in (("replay", replayed), ("live", await swept(recording, given.show))):
+            cause = row["root_cause"]
+            places[way].append(services.index(cause) + 1 if cause in services else 0)
+        found = "  ".join(f"{way} {each[-1] or '-'}" for way, each in places.items())
+        print(f"{row['case']:18} {row['fault']:16} {found}", flush=True)
+    for way, each in places.items():
+        top1, top3 = (sum(0 < place <= top for place in each) / count for top in (1, 3))
+        print(f"{way:6} n={count}  top-1 {top1:.2f}  top-3 {top3:.2f}")
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

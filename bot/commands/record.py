@@ -1,0 +1,63 @@
+"""`oncall record`: saves what a sweep reads, redacted, for `oncall replay`."""
+
+import asyncio
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from agent.ranking import Recording, save
+from agent.scope import Scope
+from agent.sweep import Focus, Sweep
+from agent.wording import counted, period
+from bot.logs import configure_logs
+from bot.mistakes import Mistake, named_mistakes
+from bot.settings import Settings
+from bot.wiring import open_core, read_settings
+from guards.redaction import redact
+from stores.telemetry import Window
+
+
+def run(folder: Path, question: str) -> None:
+    with named_mistakes():
+        settings = read_settings()
+        if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+            raise Mistake(f"{folder} already exists. Give a new or empty folder.")
+        configure_logs("error")
+        now = time.time()
+        scope = Scope(now, settings.oncall.timezone, Window(now, now))
+        sweep, recording = asyncio.run(_sweep(settings, Focus(question, scope)))
+        for reading in sweep.readings:
+            if reading.status == "failed":
+                print(f"Not read: {redact(reading.text)}")
+        part = recording.telemetry
+        if not (part.metrics or part.traces or part.logs or recording.faults):
+            raise Mistake(f"There is nothing to record for {period(sweep.window, scope)}.")
+        try:
+            save(redacted(recording), folder)
+        except OSError as error:
+            raise Mistake(f"{folder} cannot be written: {error.strerror}.") from error
+        print(
+            f"Saved {period(sweep.window, scope)} to {folder}: {len(part.metrics):,} series, "
+            f"{counted(len(part.traces), 'trace')}, {counted(len(part.logs), 'log line')}."
+        )
+
+
+async def _sweep(settings: Settings, focus: Focus) -> tuple[Sweep, Recording]:
+    async with open_core(settings) as core:
+        return await core.kit.sweeper.record(focus)
+
+
+def redacted(recording: Recording) -> Recording:
+    """Every free text that a recording's files hold. Span attributes are not saved at all."""
+    part = recording.telemetry
+    traces = [
+        replace(trace, spans=tuple(replace(s, operation=redact(s.operation)) for s in trace.spans))
+        for trace in part.traces
+    ]
+    logs = [log._replace(message=redact(log.message)) for log in part.logs]
+    return replace(
+        recording,
+        telemetry=replace(part, traces=traces, logs=logs),
+        faults=[replace(fault, detail=redact(fault.detail)) for fault in recording.faults],
+        changes=[replace(change, detail=redact(change.detail)) for change in recording.changes],
+    )
