@@ -36,7 +36,7 @@ _NAMES_A_NUMBER = re.compile(
 _HTTP_STATUSES = re.compile(r"(?:200|40[0134]|429|50[0234])(?:'?s\b|[ -](?:[A-Z]|responses))")
 
 # How far a round number may be from the value it stands for.
-_ROUND, _ROUND_AND_HEDGED, _HEDGED, _BOUND = 0.03, 0.12, 0.05, 1.5
+_ROUND, _ROUND_AND_HEDGED, _HEDGED, _BOUND = 0.05, 0.12, 0.05, 1.5
 
 
 @dataclass(frozen=True, slots=True)

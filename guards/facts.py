@@ -1,5 +1,6 @@
 """The values that evidence offers a figure: those written in it, and simple sums of them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,9 +8,10 @@ from itertools import accumulate, combinations, permutations
 
 from guards.quantities import CLOCK, Figure, figures_in
 from guards.review import NAME
-from guards.units import Kind
+from guards.units import PLAIN, Kind
 
 _DAY = 86400
+_COUNTED = re.compile(r"[-\s]*(?:at least )?[\d,]+×")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +22,8 @@ class Fact:
     # The number as the evidence writes it: 320 for 320 ms.
     written: float | None = None
     noun: str = ""
+    # A store's bare number, which may be a share, seconds, bytes or anything else.
+    is_raw: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +31,18 @@ class Row:
     # Its words, among which are the services that it is about.
     names: frozenset[str]
     facts: tuple[Fact, ...]
+    # It opens with how often it occurred, as a pattern of log lines does.
+    is_counted: bool
 
 
 def facts_of(figure: Figure) -> list[Fact]:
     written = figure.numbers[0].value
-    return [Fact(written * unit.size, unit.kind, written, figure.noun) for unit in figure.units]
+    is_raw = figure.units == (PLAIN,) and not figure.noun
+    return [
+        Fact(written * unit.size, unit.kind, written, figure.noun, is_raw)
+        for unit in figure.units
+        if unit != PLAIN or written.is_integer() or len(figure.units) == 1
+    ]
 
 
 @lru_cache(maxsize=256)
@@ -40,6 +51,7 @@ def rows_of(text: str) -> tuple[Row, ...]:
         Row(
             frozenset(NAME.findall(line.lower())),
             tuple(fact for figure in figures_in(line) for fact in facts_of(figure)),
+            bool(_COUNTED.match(line)),
         )
         for line in text.splitlines()
     )
@@ -74,19 +86,20 @@ def sums(facts: Sequence[Fact]) -> Iterator[Fact]:
 
 
 def columns(rows: Sequence[Row]) -> list[list[Fact]]:
-    """The first count of each row, the second, the first duration, and so on."""
+    """The first duration of each row, the second, and so on. A row's later counts are text."""
     found: dict[tuple[Kind, int], list[Fact]] = {}
     for row in rows:
         for index, fact in enumerate(row.facts):
             place = sum(other.kind == fact.kind for other in row.facts[:index])
-            found.setdefault((fact.kind, place), []).append(fact)
+            if fact.kind != "plain" or fact.is_raw or not place:
+                found.setdefault((fact.kind, place), []).append(fact)
     return list(found.values())
 
 
 def total(rows: Sequence[Row]) -> Fact | None:
     """The count that a table opens with, as in "1,200 lines"."""
-    counts = [fact for row in rows[:2] for fact in row.facts if fact.noun and fact.kind == "plain"]
-    return max(counts, key=lambda fact: fact.value, default=None)
+    opening = rows[0].facts[0] if rows and rows[0].facts else None
+    return opening if opening and opening.noun and opening.noun != "series" else None
 
 
 def clock_times(text: str) -> set[int]:

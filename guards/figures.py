@@ -131,15 +131,14 @@ def _allows_without_unit(claim: Claim, fact: Fact, passage: _Passage) -> bool:
     """For a store's raw number, and for a unit word that we do not know."""
     units = claim.figure.units
     if units != (PLAIN,):
-        is_raw = fact.kind == "plain" and not fact.noun
         sizes = (unit.size for unit in units if unit.kind != "factor")
         copied = fact.value == claim.figure.numbers[0].value
-        return is_raw and (copied or any(claim.covers(fact.value / size) for size in sizes))
+        return fact.is_raw and (copied or any(claim.covers(fact.value / size) for size in sizes))
     if fact.written is None or claim.figure.noun in passage.words:
-        return fact.kind == "rate" and claim.covers(fact.value)
+        return False
     if claim.figure.numbers[0].step < 1:
         return claim.covers(fact.written) or claim.covers(fact.value)
-    return fact.written == claim.figure.numbers[0].value
+    return bool(claim.figure.noun) and fact.written == claim.figure.numbers[0].value
 
 
 def _derived(
@@ -185,16 +184,13 @@ def _from_the_evidence(claim: Claim, passage: _Passage, draft: Draft) -> Iterato
             yield from facts.ratios(operands)
             if _is_a_change(claim, draft):
                 yield from facts.changes(operands)
-        if not claim.is_precise:
-            continue
-        total = facts.total(rows)
-        for column in facts.columns(relevant):
-            if total and not any(fact.kind == "share" for fact in passage.everything):
-                yield from (s for fact in column for s in facts.shares([fact, total]))
-            if is_a_total:
-                yield from facts.sums(column[:_MOST_OPERANDS])
+        if total := facts.total(rows):
+            counts = (fact for row in rows[1:] for fact in row.facts[:2] if row.is_counted)
+            yield from (share for count in counts for share in facts.shares([count, total]))
         if is_a_total:
-            yield from (Fact(sum(f.value for f in c), c[0].kind) for c in facts.columns(rows))
+            for column in facts.columns(relevant[1:]):
+                yield from facts.sums(column[:_MOST_OPERANDS])
+            yield from (Fact(sum(f.value for f in c), c[0].kind) for c in facts.columns(rows[1:]))
 
 
 def _from_the_clock(claim: Claim, passage: _Passage, draft: Draft) -> Iterator[Fact]:
@@ -222,7 +218,8 @@ def _needs_no_number(claim: Claim, passage: _Passage, draft: Draft) -> bool:
     if value == 0:
         return any(reading.status == "empty" for reading in passage.readings)
     if figure.units == (PLAIN,) and figure.numbers[0].step == 1 and value <= _COUNTABLE:
-        return not any(fact.noun[:4] == figure.noun[:4] for fact in passage.near if fact.noun)
+        stated = {fact.noun[:4] for fact in passage.near}
+        return value == 1 or figure.noun[:4] not in {"", *stated}
     if not _DENIAL.search(draft.lead_in(figure.start)):
         return False
     queries = (reading.query.text for reading in passage.readings if reading.status == "empty")

@@ -38,8 +38,10 @@ _NUMBER = re.compile(
     r"(?P<digits>[1-9]\d{0,2}(?:[ ']\d{3})+(?![\d]|s\b)(?:[.,]\d+)?|\d+(?:[.,]\d+)*)"
     r"(?:e(?P<exponent>[+-]?\d\d?)(?!\d))?"
 )
-_RANGE = re.compile(r" ?(?:[–—~～〜/→-]|->|to|and|or|of|bis|auf|und|à|a|et|y|до|から|到|至) ?")
-_NOUN = re.compile(r" ([^\W\d_]{3,})")
+_RANGE = re.compile(
+    r" ?(?:[–—~～〜/→-]|->|to|and|or|of|out of|von|sur|de|из|bis|auf|und|à|a|et|y|до|から|到|至) ?"
+)
+_NOUN = re.compile(r" (?!throughout|and\b|for\b|over\b|from\b)[^\W\d_]{3,}| ?[ぁ-힣]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +91,7 @@ def _figure(found: re.Match[str]) -> Figure | None:
         return Figure(*found.span(), numbers, (FACTOR, PLAIN))
     units, end = units_at(found.string, found.end())
     noun = _NOUN.match(found.string, end) if units[0].kind == "plain" else None
-    return Figure(found.start(), end, numbers, units, noun[1].lower() if noun else "")
+    return Figure(found.start(), end, numbers, units, noun[0].strip().lower() if noun else "")
 
 
 def _readings(digits: str) -> list[Written]:
@@ -103,7 +105,9 @@ def _readings(digits: str) -> list[Written]:
         if grouped and (fraction.isdigit() or not fraction):
             value = float(f"{whole.replace(comma, '')}.{fraction}")
             readings.append(Written(value, 10.0 ** -len(fraction)))
-    return list(dict.fromkeys(readings))
+    # Nobody writes six as 6,000.
+    is_thousands = digits[-4:-3] == "," and int(digits[-1]) == 0
+    return list(dict.fromkeys(readings[:1] if is_thousands else readings))
 
 
 def _compound(first: Figure, second: Figure) -> Figure | None:

@@ -11,6 +11,8 @@ from stores.telemetry import Query, Service
 from stores.traces import TraceStore
 
 NAME = re.compile(r"[a-z0-9]+(?:[_-][a-z0-9]+)*")
+# Quantiles, row limits, scaling and status patterns, which measure nothing.
+_QUERY_CONSTANTS = re.compile(r'(?<=\()[\d.]+,|\* ?100\b|\b100 ?\*|~"\d[^"]*"')
 _WORD = re.compile(r"\w+(?:[.-]\w+)*")
 
 
@@ -90,6 +92,6 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 def shown(reading: Reading) -> str:
     """What a reading vouches for. One that found nothing does not vouch for its own query."""
     if reading.status in ("observed", "truncated"):
-        return f"{reading.text}\n{reading.query.text}"
+        return f"{reading.text}\n{_QUERY_CONSTANTS.sub('', reading.query.text)}"
     asked = set(_WORD.findall(reading.query.text))
     return _WORD.sub(lambda word: "" if word[0] in asked else word[0], reading.text)

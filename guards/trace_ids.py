@@ -116,7 +116,8 @@ def _may_be_an_id(found: re.Match[str]) -> bool:
     around = found.string[max(0, found.start() - 2) : found.end() + 2]
     in_a_name = re.match(r"\w[-.]", around, re.ASCII) or re.search(r"-\w$", around, re.ASCII)
     shortest = 4 if found["dots"] else 7
-    return len(digits) >= shortest and not in_a_name and bool(re.search(r"\d", digits))
+    is_a_word = digits.isalpha() and len(digits) < 8
+    return len(digits) >= shortest and not in_a_name and not is_a_word
 
 
 def _seen(grounds: Grounds) -> str:
@@ -175,7 +176,7 @@ def _other_id(found: re.Match[str], label: str | None, seen: str) -> _Mention | 
         is_short_trace = len(head) in (15, 16) and sightings[head] != "hash"
         is_short_trace &= "trace" in (label, sightings[head]) and label != "hash"
         return _Mention(*found.span(), full_trace_id(head)) if is_short_trace else None
-    if head.isdigit() and label != "trace":
+    if head.isdigit() and label != "trace" and len(head) < (8 if found["dots"] else 12):
         return None
     if trace_id := _completed(found, sightings):
         return _Mention(*found.span(), trace_id, is_trace=label in ("trace", None))

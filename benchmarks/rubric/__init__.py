@@ -1,0 +1,1 @@
+"""How many falsified figures and invented trace IDs the rubric catches, and how many true ones."""
