@@ -106,12 +106,16 @@ def _title(path: Path, several_containers: bool) -> str:
     if path[0] == "metadata":
         return f"{path[1].removesuffix('s')} {'.'.join(path[2:])}".strip()
     if not _in_container(path):
-        return ".".join(path[1:])
+        return _dotted(path[1:])
     inner = path[3:]
-    title = ".".join(inner)
+    title = _dotted(inner)
     if inner[0] == "env":
         title = f"env {'.'.join(inner[1:]).removesuffix('.value')}"
     return f"{_CONTAINERS[path[1]]} {path[2]} {title}" if several_containers else title
+
+
+def _dotted(path: Path) -> str:
+    return ".".join(path).replace(".[", "[")
 
 
 def _shown(path: Path, value: str | None) -> str | None:

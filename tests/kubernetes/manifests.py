@@ -51,6 +51,12 @@ def route(name, app, target=8080):
     return core("Service", name, spec=spec)
 
 
+def autoscaler(name):
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name}
+    spec = {"scaleTargetRef": target, "maxReplicas": 5}
+    return core("HorizontalPodAutoscaler", name, spec=spec) | {"apiVersion": "autoscaling/v2"}
+
+
 def env(**values):
     return {"env": [{"name": name, "value": value} for name, value in values.items()]}
 

@@ -12,7 +12,7 @@ from lab.tasks import until
 from stores.errors import Unreachable
 from stores.kubernetes import Kind
 from stores.telemetry import Service
-from tests.kubernetes.manifests import DAY, HOUR, Room, core, route, scope_in, workload
+from tests.kubernetes.manifests import DAY, HOUR, Room, autoscaler, core, route, scope_in, workload
 
 PORT = {"ports": [{"name": "http", "containerPort": 8080}]}
 CLAIM = {
@@ -215,6 +215,32 @@ async def test_scaling_to_zero_is_a_fault_and_being_parked_is_background(room):
     await room.roll_out(workload("web", replicas=0))
     found = [(f.service.name, f.kind, f.background) for f in await faults_in(room)]
     assert found == [("web", "zero_replicas", False), ("parked", "zero_replicas", True)]
+
+
+async def test_a_workload_that_keda_puts_to_sleep_is_no_fault(room):
+    scaler = autoscaler("worker")
+    owner = {"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject", "name": "w", "uid": "1"}
+    scaler["metadata"]["ownerReferences"] = [owner | {"controller": True}]
+    await room.apply(scaler, workload("worker", replicas=0))
+    assert await faults_in(room) == []
+
+
+async def test_a_stateful_set_that_waits_on_a_broken_pod_is_a_stuck_rollout(room):
+    await room.apply(workload("db", kind="StatefulSet", replicas=2))
+    await room.pod("db,apps.kubernetes.io/pod-index=1")
+    await room.backdate(DAY)
+    await room.apply(workload("db", "crash-loop", kind="StatefulSet", replicas=2))
+    fault = await only_fault(room, "stuck_rollout", scope_in(900))
+    assert fault.since == pytest.approx(time.time(), abs=60)
+
+
+async def test_a_port_that_a_rollout_moved_is_wrong_since_that_rollout(room):
+    await room.apply(route("web", "web"))
+    await room.roll_out(workload("web", container=PORT))
+    await room.backdate(5 * DAY)
+    await room.roll_out(workload("web", container={"ports": [{"containerPort": 3000}]}))
+    fault = await only_fault(room, "wrong_port")
+    assert fault.since == pytest.approx(time.time(), abs=60)
 
 
 async def test_a_lost_node_is_named_along_with_the_workloads_that_it_took_down(room):

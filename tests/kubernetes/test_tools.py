@@ -1,15 +1,17 @@
 """The cluster tools, called as a model calls them."""
 
+import json
 import time
 from contextlib import aclosing
 
 import pytest
 
 from agent.tools.cluster import tools, views
+from agent.tools.tool import schema
 from stores.errors import BadQuery, Denied
 from stores.kubernetes import Cluster
 from stores.sources import Sources
-from tests.kubernetes.manifests import DAY, Room, env, scope_in, workload
+from tests.kubernetes.manifests import DAY, Room, autoscaler, core, env, scope_in, workload
 
 
 async def call(cluster, tool_name, scope=None, **arguments):
@@ -40,6 +42,22 @@ async def shop(kubernetes):
 
 def test_there_are_no_tools_without_a_cluster():
     assert tools(Sources()) == []
+
+
+def test_the_schemas_fit_in_a_kilobyte(shop):
+    schemas = [
+        schema(t.name, t.description, t.arguments) for t in tools(Sources(cluster=shop.cluster))
+    ]
+    assert len(json.dumps(schemas, separators=(",", ":"))) <= 1000
+
+
+async def test_one_workload_shows_what_limits_it(room):
+    await room.roll_out(workload("web"))
+    budget = core("PodDisruptionBudget", "web", spec={"selector": {"matchLabels": {"app": "web"}}})
+    await room.apply(autoscaler("web"), budget | {"apiVersion": "policy/v1"})
+    text = (await view(room, name="web")).text
+    assert "Autoscaler: 0 replicas, range 1–5" in text
+    assert "Disruption budget web allows" in text
 
 
 async def test_workloads_come_worst_first_with_their_faults(shop):
