@@ -17,6 +17,7 @@ from agent.scope import Scope
 from agent.wording import code, excerpt, plain
 from guards.policy import Policy, not_permitted, protected, too_large, too_often
 from stores.db.audit import AuditEntry
+from stores.db.threads import TERMINAL
 from stores.errors import StoreError
 from stores.evidence import Symptom
 from stores.kubernetes import Cluster, Forbidden, Object, Refused
@@ -155,6 +156,8 @@ class Proposer:
             raise Impossible(f"{code(target.name)} no longer exists.")
         change = await Change.of(action, found, self._cluster, now)
         after, no_button = await self._preview(change, occasion.id)
+        if occasion.thread.startswith(TERMINAL):
+            no_button = "Actions are approved in Slack."
         plan = await make_plan(self._cluster, change, after, now)
         # It is an undo only while the target is as the action left it.
         done = occasion.undoes
@@ -195,7 +198,10 @@ class Proposer:
             if (earlier.plan.target, earlier.plan.action.verb) != (plan.target, plan.action.verb):
                 continue
             if earlier.status is Status.REJECTED:
-                raise Impossible(f"{earlier.detail} It is proposed again only if someone asks.")
+                raise Impossible(
+                    f"That was proposed, and {earlier.detail} It gets a new card only when a "
+                    "person orders it in plain words, as in `roll payment back`."
+                )
             waiting = earlier.status in (Status.PENDING, Status.MANUAL)
             unchanged = (earlier.plan.action, earlier.plan.before) == (plan.action, plan.before)
             if waiting and unchanged and earlier.expires_at > plan.made_at:

@@ -18,7 +18,7 @@ from bot.wiring import Core, open_core, read_settings
 from guards.redaction import redact
 from stores.db.inbox import LEASE_SECONDS, Inbox
 from stores.db.journal import Entry
-from stores.db.threads import Thread, thread_lane
+from stores.db.threads import TERMINAL, Thread, thread_lane
 
 
 def run(text: str, thread: str, json: bool) -> None:
@@ -42,7 +42,7 @@ async def _ask(settings: Settings, text: str, name: str, json: bool) -> int:
                 events.append(event)
                 terminal.show(event)
 
-            await _turn(core, f"terminal:{name}", text, send)
+            await _turn(core, TERMINAL + name, text, send)
             cards = await _cards(core, events)
             terminal.finish(cards, name)
         if json:

@@ -8,6 +8,9 @@ from sqlalchemy import Boolean, Column, Double, Table, Text, select
 from stores.db.database import Database
 from stores.db.schema import metadata
 
+# The start of the id of a thread that is held in the terminal.
+TERMINAL = "terminal:"
+
 threads = Table(
     "threads",
     metadata,
