@@ -70,7 +70,7 @@ def claimed_cause(draft: Draft, grounds: Grounds) -> Service | None:
     for pattern in (_CAUSE_PRECEDES, _CAUSE_FOLLOWS):
         for found in pattern.finditer(draft.text):
             _, end = draft.sentence_at(found.start())
-            before = re.split(r"[,;:—]", draft.lead_in(found.start()))[-1]
+            before = re.split(r"[,;—]|: ", draft.lead_in(found.start()))[-1]
             after = re.split(r"[,;—]", draft.text[found.end() : end][:80])[0]
             words = NAME.findall((after if pattern is _CAUSE_FOLLOWS else before).lower())
             names = [word for word in words if word in grounds.service_names]

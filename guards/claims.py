@@ -9,7 +9,6 @@ from guards.draft import Draft
 from guards.facts import Fact
 from guards.literals import quotations
 from guards.quantities import Figure, Written, figures_in
-from guards.units import PLAIN
 
 _EMPHASIS = r"[ *_`]*$"
 _ABOUT = re.compile(
@@ -30,10 +29,10 @@ _UNDER = re.compile(
 )
 _LIST_NUMBER = re.compile(r"[ \t>#*_(-]*\d{1,2}[.)、]\D")
 _NAMES_A_NUMBER = re.compile(
-    rf"\b(?:http|status|code|grpc|step|option|top|first|last|return\w*)[ :=]*{_EMPHASIS}",
-    re.IGNORECASE,
+    rf"\b(?:http|status|code|grpc|step|option|top)[ :=]*{_EMPHASIS}", re.IGNORECASE
 )
-_HTTP_STATUSES = re.compile(r"(?:200|40[0134]|429|50[0234])(?:'?s\b|[ -](?:[A-Z]|responses))")
+_HTTP_STATUS = re.compile(r"(?:200|40[0134]|429|50[0234])(?:'?s)?")
+_ANSWERS_WITH = re.compile(rf"\b(?:return\w*|respond\w*|with|as|an?){_EMPHASIS}")
 
 # How far a round number may be from the value it stands for.
 _ROUND, _ROUND_AND_HEDGED, _HEDGED, _BOUND = 0.05, 0.12, 0.05, 1.5
@@ -87,11 +86,17 @@ def _only_names_something(draft: Draft, figure: Figure, lead_in: str) -> bool:
     return bool(
         (code and code.text.strip() != text[start : figure.end])
         or (list_number and start < list_number.end() - 1)
-        or (figure.units == (PLAIN,) and not figure.noun and _NAMES_A_NUMBER.search(lead_in))
-        or re.search(r"(?i:http|status|code|top|step) $", lead_in)
-        or _HTTP_STATUSES.match(text, start)
+        or _NAMES_A_NUMBER.search(lead_in)
+        or _is_http_status(text[start : figure.end], figure, lead_in)
         or draft.is_advice(start)
     )
+
+
+def _is_http_status(written: str, figure: Figure, lead_in: str) -> bool:
+    """503 nearly always is one. A round number may well be a count, as in "500 errors"."""
+    if not _HTTP_STATUS.fullmatch(written):
+        return False
+    return not written.endswith("00") or not figure.noun or bool(_ANSWERS_WITH.search(lead_in))
 
 
 def _range(number: Written, lead_in: str) -> tuple[float, float]:

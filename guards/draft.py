@@ -25,6 +25,7 @@ _ADVICE = re.compile(
     r"|propos|should\b|(?:i|we|you)(?:['’]d| would| could| can)\b|for example|e\.g\."
     r"|empfehl|empfohl|sollte|nächster schritt|recomend|recomiend|recommand|рекоменд)|建议|推奨"
     r"|(?:^|[:;,] |\b(?:then|or|and) )[\W\d]{0,6}(?:raise|scale|increase|lower|reduce|set|bump"
+    r"|restore|revert|expect"
     r"|watch|wait|try|run|reply|ask|re-?check|monitor)(?= (?!of|at|from|time|is|was|in )\D)",
     re.IGNORECASE,
 )

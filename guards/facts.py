@@ -65,6 +65,11 @@ def shares(facts: Sequence[Fact]) -> Iterator[Fact]:
     return (Fact(small.value / large.value, "share") for large, small in _pairs(facts))
 
 
+def remainders(facts: Sequence[Fact]) -> Iterator[Fact]:
+    parts = (fact for fact in facts if fact.kind == "share" or fact.is_raw)
+    return (Fact(1 - part.value, "share") for part in parts if part.value < 1)
+
+
 def changes(facts: Sequence[Fact]) -> Iterator[Fact]:
     for large, small in _pairs(facts):
         difference = large.value - small.value

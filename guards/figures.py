@@ -10,22 +10,24 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice
 
 from guards import facts
 from guards.claims import Claim, claims_in
-from guards.draft import MARKER, Draft
+from guards.draft import MARKER, UNVERIFIED, Draft
 from guards.facts import Fact, Row
 from guards.review import Edit, Grounds, shown
 from guards.units import PLAIN
 from stores.evidence import Reading
+
+MOST_FIGURES = 200
 
 # "Two pods" can be counted from a list, and then stands nowhere as a number.
 _COUNTABLE = 5
 _MESSAGES_READ = 12
 _MOST_OPERANDS = 8
 _CHANGE = re.compile(
-    r"(?:[+−-]|\b(?:by|up|down|of|um|de|en|на|grew|rose|fell|added))[ *~]*(?:about |roughly )?$"
+    r"(?:[+−-]|\b(?:by|up|down|of|um|de|en|на|grew|rose|fell|add\w*))[ *~]*(?:about |roughly )?$"
 )
 _CHANGED = re.compile(
     r"\W{0,3}(?:\w+ )?(?:more|less|fewer|higher|lower|slower|faster|longer|above|below|increase"
@@ -36,6 +38,8 @@ _TOTAL = re.compile(
     r"|makes? up|insgesamt|zusammen|juntos|ensemble|всего|вместе)\b|合計|合计|总共|共",
     re.IGNORECASE,
 )
+_THE_REST = re.compile(r"succe|availab|remain|healthy|erfolg|réussi|éxito|успе|成功", re.IGNORECASE)
+_REVISION = re.compile(r"\brev\w*\W{1,3}$", re.IGNORECASE)
 _DENIAL = re.compile(r"\b(?:no|none|not|nothing|never|kein\w*|aucun\w*|ning\w+|нет)\b|n['’]t", re.I)
 
 
@@ -84,7 +88,8 @@ def check_figures(draft: Draft, grounds: Grounds) -> Iterator[Edit]:
     passages: dict[object, _Passage] = {}
     checked: list[tuple[Claim, Fact]] = []
     doubtful: list[tuple[Claim, _Passage]] = []
-    for claim in claims_in(draft):
+    claims = claims_in(draft)
+    for claim in islice(claims, MOST_FIGURES):
         start = claim.figure.start
         cited = draft.citations_at(start)
         subjects = grounds.services_in(draft.line_at(start)) or grounds.services_in(draft.text)
@@ -106,6 +111,9 @@ def check_figures(draft: Draft, grounds: Grounds) -> Iterator[Edit]:
             checked.append((claim, fact))
         elif not _needs_no_number(claim, passage, draft):
             yield draft.unverified(claim.figure.start, claim.figure.end)
+    if excess := next(claims, None):
+        problem = f"Only {MOST_FIGURES} figures can be checked. Give the ones that matter."
+        yield draft.remark(excess.figure.end, f"{UNVERIFIED} from here on", problem)
 
 
 def _told(cited: Sequence[str], grounds: Grounds) -> list[str]:
@@ -133,7 +141,10 @@ def _allows_without_unit(claim: Claim, fact: Fact, passage: _Passage) -> bool:
     if units != (PLAIN,):
         sizes = (unit.size for unit in units if unit.kind != "factor")
         copied = fact.value == claim.figure.numbers[0].value
-        return fact.is_raw and (copied or any(claim.covers(fact.value / size) for size in sizes))
+        is_cpu = fact.kind == "cores" and units[0].kind == "share"
+        return (fact.is_raw or is_cpu) and (
+            copied or any(claim.covers(fact.value / size) for size in sizes)
+        )
     if fact.written is None or claim.figure.noun in passage.words:
         return False
     if claim.figure.numbers[0].step < 1:
@@ -172,16 +183,19 @@ def _from_the_answer(
         yield from facts.shares(operands)
         if _is_a_change(claim, draft):
             yield from facts.changes(operands)
-        yield from (Fact(1 - fact.value, "share") for fact in operands if fact.kind == "share")
+        yield from facts.remainders(operands)
 
 
 def _from_the_evidence(claim: Claim, passage: _Passage, draft: Draft) -> Iterator[Fact]:
     start, end = draft.sentence_at(claim.figure.start)
     is_a_total = _TOTAL.search(draft.text, start, end)
+    is_the_rest = _THE_REST.search(draft.text, start, end)
     for rows, relevant in zip(passage.tables, passage.relevant, strict=True):
         for row in relevant:
             operands = row.facts[:_MOST_OPERANDS]
             yield from facts.ratios(operands)
+            if is_the_rest:
+                yield from facts.remainders(operands)
             if _is_a_change(claim, draft):
                 yield from facts.changes(operands)
         if total := facts.total(rows):
@@ -200,7 +214,7 @@ def _from_the_clock(claim: Claim, passage: _Passage, draft: Draft) -> Iterator[F
     given = facts.clock_times(draft.text)
     known = given.union(*(facts.clock_times(reading.text) for reading in passage.readings))
     known |= facts.clock_times(passage.grounds.brief)
-    in_seconds = claim.figure.units[0].size < 60
+    in_seconds = claim.figure.units[-1].size < 60
     for a, b in combinations(sorted(given if in_seconds else known)[-60:], 2):
         if not given or a in given or b in given:
             yield Fact(facts.time_between(a, b), "time")
@@ -212,11 +226,13 @@ def _is_a_change(claim: Claim, draft: Draft) -> bool:
 
 
 def _needs_no_number(claim: Claim, passage: _Passage, draft: Draft) -> bool:
-    """Nothing at all, a few things counted, or the limit of a search that found nothing."""
+    """Zero, the revision before, a few things counted, or the limit of an empty search."""
     figure = claim.figure
     value = figure.numbers[0].value
     if value == 0:
         return any(reading.status == "empty" for reading in passage.readings)
+    if _REVISION.search(draft.lead_in(figure.start, 16)):
+        return any(fact.written == value + 1 for fact in passage.near)
     if figure.units == (PLAIN,) and figure.numbers[0].step == 1 and value <= _COUNTABLE:
         stated = {fact.noun[:4] for fact in passage.near}
         return value == 1 or figure.noun[:4] not in {"", *stated}

@@ -27,6 +27,7 @@ _COMMAND = re.compile(
     r"|\[\d+[smh]\]|\b(?:sum|rate|by|topk|count|avg|max) ?\(|\{ ?(?:resource|span|status)\b.*[=<>])"
 )
 _LEFT_OUT = re.compile(r"…|\.\.\.|<[^<>]{0,20}>|\[e\d+\]|\b[NX]\b|\*|\{\w*\}")
+_REPORTED = re.compile(r"^>|log|err|fail|fehl|messag|event|warn|say|show|report|ログ|日志", re.I)
 _FEWEST_QUOTED_WORDS = 3
 
 
@@ -56,6 +57,7 @@ def quotations(draft: Draft) -> Iterator[tuple[int, int]]:
     """Where the draft seems to quote a log line: several words, and no query or command."""
     spans = [found.span() for found in _QUOTE.finditer(draft.text)]
     spans = [span for span in spans if not draft.code_at(span[0]) and "`" not in _cut(draft, span)]
+    spans = [span for span in spans if _is_attributed(draft, span)]
     for code in draft.code:
         if code.language in (None, "", "text", "log", "logs", "json"):
             lines = re.finditer(r".+", code.text)
@@ -65,6 +67,12 @@ def quotations(draft: Draft) -> Iterator[tuple[int, int]]:
         worded = sum(bool(re.search(r"[^\W\d]{2}", word)) for word in text.split())
         if worded >= _FEWEST_QUOTED_WORDS and not _COMMAND.match(text):
             yield span
+
+
+def _is_attributed(draft: Draft, span: tuple[int, int]) -> bool:
+    """Quotation marks also hold turns of phrase, which neither cite nor speak of logs."""
+    reported = _REPORTED.search(draft.lead_in(span[0]) + _cut(draft, span))
+    return bool(reported or draft.citations_at(span[0]))
 
 
 def _cut(draft: Draft, span: tuple[int, int]) -> str:

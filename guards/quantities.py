@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from guards.units import FACTOR, PLAIN, Kind, Unit, units_at
+from guards.units import FACTOR, MINUTES_OR_MILLICORES, PLAIN, Kind, Unit, units_at
 
 # One character for one, so that positions hold.
 _SIGNS = str.maketrans("٫٬٪．％：\u00a0\u202f\u2009’*", ".,%.%:   ' ")
@@ -19,6 +19,7 @@ _NOT_A_FIGURE = re.compile(
             rf"(?<![\d.])\d\d?\.? {_MONTH}(?: 20\d\d)?|\b{_MONTH} \d\d?(?![\d:%.])(?:, 20\d\d)?",
             r"(?<![\d.])\d\d?(?:\.\d\d)? ?(?:[ap]\.?m\b|uhr\b|o'clock)",
             r"(?<!\d)(?:\d{1,4}[年月日]|\d\d?[時点时시](?!間|간) ?(?:\d\d?[分분])?)",
+            r"(?<![\d.])(?:\d\d? ?h ?[0-5]\d(?! ?m|\d)|24/7)",
             r"(?<![a-z])(?:utc|gmt) ?[+−-][\d:]+",
             r"(?<![\d.])\d+(?:st|nd|rd|th|xx)",
             # Versions and addresses, which thousands such as 1.234.567 are not.
@@ -76,7 +77,9 @@ def figures_in(text: str) -> list[Figure]:
         if gap in ("", " ") and (whole := _compound(figures[-1], figure)):
             figures[-1] = whole
             continue
-        if gap and figures[-1].units == (PLAIN,) and _RANGE.fullmatch(gap):
+        in_range = gap and figures[-1].units == (PLAIN,) and _RANGE.fullmatch(gap)
+        # Both ends of "3 to 15 s" are seconds, but a CPU limit of 1 → 50m began as a whole core.
+        if in_range and figure.units != MINUTES_OR_MILLICORES:
             figures[-1] = replace(figures[-1], units=figure.units, noun=figure.noun)
         figures.append(figure)
     return figures
@@ -112,7 +115,7 @@ def _readings(digits: str) -> list[Written]:
 
 def _compound(first: Figure, second: Figure) -> Figure | None:
     """2m30s and "1 h 5 min" are one figure."""
-    large, small = first.units[0], second.units[0]
+    large, small = first.units[-1], second.units[-1]
     if not large.kind == small.kind == "time" or not 1 < large.size / small.size <= 60:
         return None
     total = (first.values("time")[0] + second.values("time")[0]) / small.size

@@ -11,8 +11,8 @@ from stores.telemetry import Query, Service
 from stores.traces import TraceStore
 
 NAME = re.compile(r"[a-z0-9]+(?:[_-][a-z0-9]+)*")
-# Quantiles, row limits, scaling and status patterns, which measure nothing.
-_QUERY_CONSTANTS = re.compile(r'(?<=\()[\d.]+,|\* ?100\b|\b100 ?\*|~"\d[^"]*"')
+# Quantiles, row limits, scaling and label patterns, which measure nothing.
+_QUERY_CONSTANTS = re.compile(r'(?<=\()[\d.]+,|\* ?100\b|\b100 ?\*|[=!]~"[^"]*"')
 _WORD = re.compile(r"\w+(?:[.-]\w+)*")
 
 

@@ -85,7 +85,7 @@ def _asked(service: Service, faults: set[Fault], readings: Iterable[Reading]) ->
 
 def _unknown(origins: Sequence[Origin]) -> str:
     if not origins:
-        return "Nothing read so far shows a fault in it."
+        return "Nothing read so far points to it."
     if len(origins) > 1:
         return "The sources that show a fault in it disagree on the time or the place."
     source = {"cluster": "the cluster shows", "other": "one source shows"}.get(

@@ -16,6 +16,7 @@ class Unit:
 
 PLAIN = Unit("plain", 1)
 FACTOR = Unit("factor", 1)
+MINUTES_OR_MILLICORES = (Unit("cores", 1e-3), Unit("time", 60))
 
 _SECOND = r"s|secs?|se[ck][ou]nd\w*|segundos?|с|сек\w*|秒|초|ثانية|ثوان\w*|सेकंड"
 _MINUTE = r"mins?|minut\w*|мин\w*|分钟|分鐘|分|분|دقيقة|دقائق|मिनट"
@@ -45,7 +46,7 @@ _UNITS: dict[str, tuple[Unit, ...]] = {
     r"ti?b|ti|terabytes?": _bytes(4),
     r"millicores?|mcpu": (Unit("cores", 1e-3),),
     r"cores?|v?cpus?|kernen?": (Unit("cores", 1),),
-    r"(?-i:m)": (Unit("time", 60), Unit("cores", 1e-3)),
+    r"(?-i:m)": MINUTES_OR_MILLICORES,
     r"fold|fach\w*|倍|배": (FACTOR,),
     r"[x×]|times|mal|fois|veces|vezes|раза?": (FACTOR, PLAIN),
     r"k|thousand|tausend|mil|тыс\w*|千": (Unit("plain", 1e3),),

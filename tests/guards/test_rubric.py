@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guards import trace_ids
+from guards.figures import MOST_FIGURES
 from guards.review import Grounds
 from guards.rubric import review, review_findings
 from guards.sufficiency import assess
@@ -61,6 +62,7 @@ READINGS = [
     ),
     reading(f"Nothing for {INVENTED} over 9.5s", status="empty", query=f'"{INVENTED}" > 9.5s'),
     reading("payment: 0.0734\ncart: 12,345"),
+    reading("Revision 3: resources.limits.cpu: 1 → 50m.", "cluster"),
 ]
 
 
@@ -183,6 +185,10 @@ async def test_look_ups_are_bounded_and_run_together():
         "It peaked at 14:12, 9 minutes after 14:03, within the last 30 minutes [e1].",
         "payment-7d9f8b6c5d-x2x9k runs v1.4.2 and restarted 7 times, unlike ledger-0 [e3].",
         'It logs "Card declined by issuer…" and `connection refused by ledger` [e2].',
+        "payment returns 500 errors, seen as 502s and 503 since 10h06 [e1].",
+        "92.7% of payment's calls succeed [e5].",
+        "The CPU limit fell from 1 core to 50m, 20× less or 5% of a core, in revision 3 [e6].",
+        'Go back to revision 2, for "what could go wrong" is small.',
         "No trace took over 9.5 s [e4].",
         "Next: raise the limit to 2 GiB and run `kubectl get pods -n shop --limit 33`.",
         "2 services were read, the top-3 in utf-8.",
@@ -206,6 +212,7 @@ async def test_a_true_answer_is_left_as_it_is(text):
         "payment took 9.5 s§ [e4].",
         "Cards were declined in 20 of 44 lines, about 65%§ [e2].",
         "payment had 3§ restarts [e3].",
+        "payment is at revision 9§ [e6].",
         "payment runs v1.4.3§ [e3].",
         "`payment-7d9f8b6c5d-abc12`§ and ledger-1§ are down [e3].",
         'It logs "card accepted by issuer"§ [e2].',
@@ -216,6 +223,12 @@ async def test_what_does_not_follow_is_marked_and_sent_back(marked):
     result = await review(marked.replace("§", ""), grounds())
     assert result.text == marked.replace("§", " (unverified)")
     assert len(result.problems) == marked.count("§")
+
+
+async def test_figures_past_the_limit_are_said_to_be_unchecked():
+    result = await review("It took 3.6 s [e1].\n" * (MOST_FIGURES + 5), grounds())
+    assert result.text.splitlines()[MOST_FIGURES] == "It took 3.6 s (unverified from here on) [e1]."
+    assert len(result.problems) == 1
 
 
 async def test_an_earlier_turn_vouches_only_when_cited():
