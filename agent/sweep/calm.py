@@ -8,7 +8,7 @@ from agent.events import Verdict
 from agent.ranking import Episode
 from agent.sweep import probes
 from agent.sweep.case import Case
-from agent.sweep.facts import course, joined, title
+from agent.sweep.facts import course, joined, rough, title
 from agent.sweep.investigation import History
 from agent.sweep.metrics import Measure
 from agent.sweep.result import Fact
@@ -47,10 +47,10 @@ def vitals(case: Case, service: Service) -> Fact | None:
     phrases = []
     for measure in fresh[:_SHOWN]:
         label, unit = probes.words(measure.probe.signal)
-        value = quantity(float(np.nanmedian(measure.values[case.gathered.grid.recent])), unit)
+        value = rough(float(np.nanmedian(measure.values[case.gathered.grid.recent])), unit)
         said = (
             f"{case.directory.title(service)} {label}: {value} lately, usually "
-            f"{quantity(measure.typical, unit)}; {course(measure, case)}."
+            f"{rough(measure.typical, unit)}; {course(measure, case)}."
         )
         reading = Reading(measure.query(case.scope.window), "observed", measure.probe.origin, said)
         phrases.append(Fact(f"{label} {value}", (reading,)))
@@ -99,7 +99,7 @@ def episode_facts(history: History, episodes: Sequence[Episode], lead: str) -> l
         label, unit = probes.words(episode.metric)
         peak = np.nanmax(measure.values[(times >= episode.start) & (times <= episode.end)])
         when = period(Window(episode.start - case.gathered.grid.step, episode.end), case.scope)
-        figures = f"{quantity(measure.typical, unit)} → {quantity(float(peak), unit)}"
+        figures = f"{rough(measure.typical, unit)} → {rough(float(peak), unit)}"
         said = f"{case.directory.title(service)} {label}, about {when}: {figures}."
         reading = Reading(measure.query(case.scope.window), "observed", measure.probe.origin, said)
         text = f"{lead}, about {when}: {title(case, service)} {plain(label)} {figures}"
@@ -139,7 +139,7 @@ def _checked(case: Case) -> Iterator[Fact]:
         yield fact("error logs", gathered.fresh_logs, "logs")
     if last := [f for f in gathered.searches if f.traces and f.query.window.end >= window.end]:
         yield fact(counted(len(case.traces), "sampled trace"), last[0].query, "traces")
-    if gathered.snapshot and gathered.snapshot.services and window.end >= case.scope.now - 60:
+    if gathered.snapshot and gathered.snapshot.services and case.is_present:
         workloads = counted(len(gathered.snapshot.services), "workload")
         query = Query("kubernetes", "kubectl get pods --all-namespaces", window)
         yield fact(f"the pods of {workloads}", query, "cluster")
@@ -157,12 +157,11 @@ def _has_data(case: Case, service: Service) -> bool:
     own = [m for (s, _), m in case.measures.items() if s == service and m.source == "prometheus"]
     if own:
         return any(_fresh(measure, case) for measure in own)
-    key, snapshot = case.directory.key(service), case.gathered.snapshot
-    workloads = snapshot.services if snapshot else ()
+    key = case.directory.key(service)
     return (
         any(span.service == key for trace in case.traces.values() for span in trace.spans)
         or any(log.service == key for log in case.recording.telemetry.logs)
-        or any(case.directory.resolve(workload) == service for workload in workloads)
+        or case.workload(service) is not None
     )
 
 

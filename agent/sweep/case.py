@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from agent import ranking
+from agent.ranking import Change as RankedChange
 from agent.ranking import Column, Edge, Log, Ranking, Recording, Telemetry
 from agent.scope import Scope
 from agent.spans import service_of as service_of_span
@@ -21,6 +22,8 @@ from stores.telemetry import LogLine, Query, Service, Trace, Window
 from stores.traces import Found
 
 LOGGED = "logged"
+
+_CLOCK_SKEW = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +70,27 @@ class Case:
     @property
     def suspects(self) -> list[Service]:
         return [self.directory.service(suspect.service) for suspect in self.ranking.suspects]
+
+    @property
+    def change(self) -> RankedChange | None:
+        """The change to blame. None is to blame for more users, or for a dependency's trouble."""
+        first = self.ranking.suspects[0]
+        return None if first.inherited or self.surge else first.change
+
+    @property
+    def surge(self) -> bool:
+        """Whether the first suspect's traffic has at least doubled."""
+        first = self.ranking.suspects[0]
+        return any(s.kind == "traffic" and s.after >= 2 * s.before > 0 for s in first.signals)
+
+    @property
+    def is_present(self) -> bool:
+        return self.scope.window.end >= self.scope.now - 60
+
+    def workload(self, service: Service) -> Service | None:
+        """As the cluster spells it."""
+        known = self.gathered.snapshot.services if self.gathered.snapshot else ()
+        return next((each for each in known if self.directory.resolve(each) == service), None)
 
     @property
     def trouble(self) -> Window:
@@ -136,7 +160,7 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
             if not fault.background
         ],
         # A change made after the trouble began did not cause it, however close it came.
-        changes=[c for c in known if c.time <= (gathered.sharp_onset or math.inf)],
+        changes=[c for c in known if c.time <= (gathered.sharp_onset or math.inf) + _CLOCK_SKEW],
         started_at=aim.started_at,
         alert=ranking.Alert(key(aim.named[0]) if aim.named else "", aim.symptom),
     )

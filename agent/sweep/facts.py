@@ -1,5 +1,6 @@
 """The lines of the findings about a suspect. Each figure in a line is also in its readings."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from agent.sweep.changes import Change
 from agent.sweep.logs import LogStory, Shift
 from agent.sweep.metrics import Measure
 from agent.sweep.names import identity
+from agent.sweep.pod_logs import PodError
 from agent.sweep.result import Fact
 from agent.templates import trace_id_of
 from agent.wording import clock, code, counted, duration, excerpt, period, plain, quantity
@@ -21,10 +23,14 @@ from stores.selectors import selector
 from stores.telemetry import Query, Service, Source, Trace, Window
 
 _METRICS_SHOWN = 3
+_NEAR_SECONDS = 600.0
 _FAULTS_SHOWN = 2
 _SHIFTS_SHOWN = 2
-# A signal this much weaker than a service's strongest is not worth a tired reader's time.
-_FAINT = 0.15
+# Less than a third above the noise is not worth a tired reader's time beside stronger evidence.
+_FAINT = 0.3
+_MESSAGE = re.compile(
+    r"""\b(?:msg|message|err|error|exception)(?:"?[=:] ?"((?:[^"\\]|\\.)+)"|=(\S+))"""
+)
 _OF_SPANS = ("span_errors", "self_time", "call_gap", "missing_span")
 
 
@@ -32,15 +38,35 @@ def title(case: Case, service: Service) -> str:
     return plain(case.directory.title(service))
 
 
+def rough(value: float, unit: str) -> str:
+    """Two digits are all that these figures are good for."""
+    return quantity(value if unit in ("bytes", "count") else float(f"{value:.2g}"), unit)
+
+
+def lapse(seconds: float) -> str:
+    return duration(max(round(seconds), 1) if seconds < 120 else 60 * round(seconds / 60))
+
+
+def gist(line: str) -> str:
+    """A structured line's message and error, which is all of it that fits on a phone."""
+    parts = [quoted or bare for quoted, bare in _MESSAGE.findall(excerpt(line, 4000))]
+    return excerpt(": ".join(dict.fromkeys(parts)) or line, 160)
+
+
 def marked(suspect: ranking.Suspect) -> list[Signal]:
-    strongest = max((signal.strength for signal in suspect.signals), default=0)
-    return [signal for signal in suspect.signals if signal.strength >= _FAINT * strongest]
+    clear = [signal for signal in suspect.signals if signal.strength >= _FAINT]
+    return clear or ([] if suspect.faults else list(suspect.signals[:1]))
 
 
 def metric_facts(case: Case, suspect: ranking.Suspect) -> list[Fact]:
     """Phrases such as "error rate 0.2% → 38%", strongest first."""
     service = case.directory.service(suspect.service)
-    signals = [signal for signal in marked(suspect) if (service, signal.name) in case.measures]
+    signals = [
+        signal
+        for signal in marked(suspect)
+        if (measure := case.measures.get((service, signal.name)))
+        and not (suspect.faults and measure.probe.origin == "cluster")
+    ]
     return [_metric_fact(case, service, signal) for signal in signals[:_METRICS_SHOWN]]
 
 
@@ -67,7 +93,7 @@ def cluster_facts(case: Case, service: Service) -> list[Fact]:
 
 def blamed_change(case: Case) -> Change | None:
     """The cluster's record of the change that the ranking holds against the first suspect."""
-    blamed = case.ranking.suspects[0].change
+    blamed = case.change
     return next(
         (
             change
@@ -81,17 +107,17 @@ def blamed_change(case: Case) -> Change | None:
 
 
 def change_fact(case: Case) -> Fact | None:
-    blamed, service = case.ranking.suspects[0].change, case.suspects[0]
+    blamed, service = case.change, case.suspects[0]
     if blamed is None:
         return _unchanged(case, service)
     gap = case.trouble.start - blamed.time
-    lead = f"Changed {duration(round(gap))} before" if gap >= 1 else "Changed just then"
+    lead = f"Changed {lapse(gap)} before" if gap >= 1 else "Changed just then"
     if change := blamed_change(case):
         return Fact(f"{lead}: {plain(change.summary)}", (change.reading,))
     if blamed.kind != LOGGED:
         return None
     line = next(line for line in case.gathered.deploy_lines if line.time == blamed.time)
-    text = excerpt(line.text, 160)
+    text = gist(line.text)
     query = Query("loki", selector(identity(line.labels)), Window(line.time - 5, line.time + 5))
     said = f"Logged at {clock(line.time, case.scope, seconds=True)}: {text}"
     return Fact(f"{lead}, by the logs: {code(text)}", (Reading(query, "observed", "logs", said),))
@@ -109,6 +135,20 @@ def log_facts(case: Case, service: Service, story: LogStory | None) -> list[Fact
             text, (Reading(story.query, "observed" if story.has_lines else "empty", "logs", said),)
         )
     ]
+
+
+def pod_fact(case: Case, service: Service, error: PodError) -> Fact:
+    last, lines = error.group.lines[-1], counted(len(error.group.lines), "line")
+    said = (
+        f"Pod {error.pod}: {lines} like this among its last {error.lines_read:,}. "
+        f"At {clock(last.time, case.scope, seconds=True)}: {excerpt(last.text, 600)}"
+    )
+    # Without counts from before, an error line only bears out a service that is seen to fail.
+    first = case.ranking.suspects[0]
+    failing = first.faults or any(s.kind in ("errors", "span_errors") for s in marked(first))
+    faults = (Fault(service, case.trouble),) if failing else ()
+    reading = Reading(error.query, "observed", "logs", said, faults)
+    return Fact(f"One of its pods logs: {code(gist(last.text))}", (reading,))
 
 
 def trace_fact(
@@ -138,20 +178,24 @@ def trace_fact(
 
 
 def bystanders(case: Case) -> Iterator[Fact]:
-    """Changes near the onset that people will suspect, in services that are not to blame."""
+    """Changes near the onset that people will suspect, but that are not to blame."""
     blamed, onset = blamed_change(case), case.trouble.start
+    involved = {*case.suspects, *case.named}
     for change in case.changes:
-        if change is not blamed and change.kind != "scale" and abs(change.time - onset) <= 600:
-            service = case.directory.resolve(change.service)
+        service = case.directory.resolve(change.service)
+        earlier_own = service == case.suspects[0] and change.time <= onset and not blamed
+        near = abs(change.time - onset) <= _NEAR_SECONDS and change.kind != "scale"
+        if near and service in involved and change is not blamed and not earlier_own:
             what = "config change" if change.kind == "config" else change.kind
-            when = clock(change.time, case.scope) + (", after the onset" * (change.time > onset))
-            yield Fact(f"{title(case, service)}'s {what} ({when})", (change.reading,))
+            late = ", after the onset" if change.time > onset else ""
+            text = f"the {clock(change.time, case.scope)} {what} of {title(case, service)}{late}"
+            yield Fact(text, (change.reading,))
 
 
 def _metric_fact(case: Case, service: Service, signal: Signal) -> Fact:
     measure, scope = case.measures[service, signal.name], case.scope
     label, unit = probes.words(signal.name)
-    before, after = quantity(signal.before, unit), quantity(signal.after, unit)
+    before, after = rough(signal.before, unit), rough(signal.after, unit)
     said = (
         f"{case.directory.title(service)} {label}: {before} before "
         f"{clock(case.trouble.start, scope)}, {after} after; {course(measure, case)}."
@@ -162,25 +206,23 @@ def _metric_fact(case: Case, service: Service, signal: Signal) -> Fact:
 
 
 def _unchanged(case: Case, service: Service) -> Fact | None:
-    snapshot = case.gathered.snapshot
-    own = (s for s in snapshot.services if case.directory.resolve(s) == service) if snapshot else ()
-    workload = next(iter(own), None)
+    snapshot, workload = case.gathered.snapshot, case.workload(service)
     near = (c for c in case.changes if c.service == workload and c.kind != "restart")
     if snapshot is None or snapshot.unchecked or workload is None:
         return None
     if earlier := next((change for change in near if change.time <= case.trouble.start), None):
-        gap = duration(round(case.trouble.start - earlier.time))
+        gap = lapse(case.trouble.start - earlier.time)
         return Fact(f"Last changed {gap} before: {plain(earlier.summary)}", (earlier.reading,))
     kind = snapshot.workloads[workload].kind.lower()
     command = f"kubectl rollout history {kind}/{workload.name} -n {workload.namespace}"
     looked = Window(case.scope.window.start, case.trouble.start)
     said = f"{workload.name}: no rollout or config change in {period(looked, case.scope)}."
     reading = Reading(Query("kubernetes", command, looked), "observed", "cluster", said)
-    return Fact("No rollout or config change of it came before", (reading,))
+    return Fact("No rollout or config change of it beforehand", (reading,))
 
 
 def _shift_fact(case: Case, service: Service, shift: Shift) -> Fact:
-    text = excerpt(shift.example.text, 200)
+    text = gist(shift.example.text)
     if not shift.during:
         lead, counts = "Gone from its logs", f"{counted(shift.before, 'line')} before"
     elif not shift.before:
@@ -202,15 +244,15 @@ def _shift_fact(case: Case, service: Service, shift: Shift) -> Fact:
 def _span_words(case: Case, signal: Signal) -> str:
     operation = code(excerpt(signal.name, 80))
     unit = "seconds" if signal.kind in ("self_time", "call_gap") else "ratio"
-    change = f"{quantity(signal.before, unit)} → {quantity(signal.after, unit)}"
+    change = f"{rough(signal.before, unit)} → {rough(signal.after, unit)}"
     match signal.kind:
         case "span_errors":
             return f"{operation} fails ({change} of spans)"
         case "self_time":
             return f"time spent within {operation} itself {change}"
         case "call_gap":
-            caller = title(case, case.directory.service(signal.peer))
-            return f"wait between {caller}'s call and {operation} {change}"
+            caller = title(case, case.directory.service(signal.peer)) or "another service"
+            return f"network or queue time between {caller} and it, in {operation}, {change}"
     return f"{operation} is skipped ({change} of requests)"
 
 

@@ -13,6 +13,7 @@ from agent.sweep.cluster_snapshot import Snapshot, read_snapshot
 from agent.sweep.discovery import DAY, Catalog
 from agent.sweep.logs import LogReader, LogStory
 from agent.sweep.metrics import Grid, Measure, MetricReader, with_zeros
+from agent.sweep.pod_logs import PodError, pod_error
 from agent.sweep.reads import Reads
 from agent.sweep.symptoms import sharp_onset, symptom_of
 from agent.sweep.traces import TraceReader
@@ -49,6 +50,7 @@ class Outcome:
     story: LogStory | None = None
     failing: Sequence[Trace] = ()
     symptom: Symptom | None = None
+    pod_error: PodError | None = None
 
 
 class Investigation:
@@ -131,12 +133,22 @@ class Investigation:
         if not case.suspects:
             return Outcome(case, history)
         service, directory, trouble = case.suspects[0], case.directory, case.trouble
-        story, failing, symptom = await asyncio.gather(
+        story, failing, symptom, error = await asyncio.gather(
             self._logs.story(service, directory, trouble),
             self._traces.failing(service, directory, trouble),
             symptom_of(self._metrics, case),
+            self._pod_error(case),
         )
-        return Outcome(case, history, story, failing, symptom)
+        return Outcome(case, history, story, failing, symptom, error)
+
+    async def _pod_error(self, case: Case) -> PodError | None:
+        service, snapshot = case.suspects[0], case.gathered.snapshot
+        in_loki = self._logs.selector(service, case.directory) and not self._reads.is_down("loki")
+        if in_loki or not (self._cluster and snapshot and (workload := case.workload(service))):
+            return None
+        return await pod_error(
+            self._cluster, snapshot.pods.get(workload, ()), case.trouble, self._reads
+        )
 
     async def _history(self, window: Window) -> History | None:
         if not self._catalog.metrics or self._reads.is_down("prometheus"):
@@ -168,11 +180,9 @@ class Investigation:
     async def _sample_traces(
         self, case: Case, wanted: Sequence[Service], windows: Sequence[Window]
     ) -> tuple[list[Found], list[LogLine]]:
-        searches = await self._traces.sample(self._traces.pick(wanted, case.directory), windows)
-        samples = (
-            [trace for found in searches if found.query.window == window for trace in found.traces]
-            for window in windows
-        )
+        searches = await self._traces.around(wanted, case.directory, windows)
+        # The first searches are the first service's, one for each window.
+        samples = (found.traces for found in searches[: len(windows)])
         return searches, await self._logs.of_traces(samples)
 
     async def _read_cluster(self, window: Window) -> Snapshot | None:

@@ -22,6 +22,8 @@ from stores.telemetry import LogLine, Query, Service, Trace, Window
 
 MAX_SERVICES = 3
 MAX_BYTES = 2 * MEGABYTE
+# How many times more often a line must come to count as surging.
+SURGE = 3.0
 
 _SAMPLE_LINES = 150
 _TRACES_A_SLICE = 30
@@ -29,7 +31,6 @@ _TRACED_LINES = 2000
 _COUNTED_TEMPLATES = 3
 # Counting further back than this costs much and says no more.
 _COUNTED_SECONDS = 1800.0
-_SURGE = 3.0
 _FEWEST_LINES = 3
 _DEPLOYED = (
     r"(?i)\b(deploy(ed|ing)|deploy(ment)? (of|started|finished|complete)|roll(ed|ing) out"
@@ -192,8 +193,8 @@ class LogReader:
     ) -> Shift | None:
         lines = f"{selector} |~ {quote(group.pattern)}"
         was, now = await asyncio.gather(self._count(lines, before), self._count(lines, during))
-        surging = now >= max(_SURGE * was, _FEWEST_LINES if was or not group.is_error else 1)
-        gone = not now and was >= _SURGE * _FEWEST_LINES
+        surging = now >= max(SURGE * was, _FEWEST_LINES if was or not group.is_error else 1)
+        gone = not now and was >= SURGE * _FEWEST_LINES
         if not surging and not gone:
             return None
         query = Query("loki", lines, Window(before.start, during.end))

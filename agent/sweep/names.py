@@ -134,8 +134,8 @@ class Directory:
             for at, part in enumerate(_place(service))
             if part and any(_place(other)[at] != part for other in others)
         )
-        place = ", ".join(parts)
-        return f"{service.name} ({place})" if place else service.name
+        place = " on ".join(parts)
+        return f"{service.name} in {place}" if place else service.name
 
     def called(self, name: str) -> list[Service]:
         """The services that a person may mean by `name`, in any namespace."""

@@ -199,7 +199,9 @@ def _combined(signal: str, how: str, inner: str, metric: str, labels: Collection
     # Their `job` and `service` name the kubelet or the exporter, so only the pod's name tells.
     by = (*(label for label in by if label not in SERVICE_LABELS), "workload")
     named = f'label_replace({inner}, "workload", "$1", "pod", "(.+?){POD_SUFFIX}")'
-    return Probe(signal, f"{how}<by>({named})", metric, by, single=f"{how}({inner})")
+    # kube-state-metrics only repeats what the cluster says, so it is no second witness.
+    origin: Origin = "cluster" if metric.startswith("kube_") else "metrics"
+    return Probe(signal, f"{how}<by>({named})", metric, by, origin, f"{how}({inner})")
 
 
 def _fill(template: str, by: str, matchers: str, rate: float) -> str:

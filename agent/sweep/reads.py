@@ -102,6 +102,13 @@ class Reads:
     async def ask(
         self, source: Source, read: Callable[P, Awaitable[T]], *args: P.args, **kwargs: P.kwargs
     ) -> T | None:
+        """Shares the answer with other sweeps that make the same call meanwhile."""
+        key = (read, args, tuple(kwargs.items()))
+        return await self.alone(source, self._shared.run, key, lambda: read(*args, **kwargs))
+
+    async def alone(
+        self, source: Source, read: Callable[P, Awaitable[T]], *args: P.args, **kwargs: P.kwargs
+    ) -> T | None:
         if self.is_down(source):
             return None
         # A source's clock runs only while something is being asked of it.
@@ -110,8 +117,7 @@ class Reads:
         self._open[source] += 1
         try:
             async with asyncio.timeout(self._time_left(source)):
-                key = (read, args, tuple(kwargs.items()))
-                return await self._shared.run(key, lambda: read(*args, **kwargs))
+                return await read(*args, **kwargs)
         except TimeoutError:
             reason = f"no answer within {self.deadlines[source]:g} s"
             self.failures[source] = Unreachable(source, reason)

@@ -5,7 +5,7 @@ from itertools import islice
 
 from agent import ranking
 from agent.events import Suspect
-from agent.sweep import calm, facts
+from agent.sweep import calm, facts, probes
 from agent.sweep.case import Case
 from agent.sweep.discovery import Catalog
 from agent.sweep.facts import joined, title
@@ -13,7 +13,7 @@ from agent.sweep.investigation import Outcome
 from agent.sweep.reads import Reads
 from agent.sweep.result import Fact, Rollback, Sweep
 from agent.sweep.symptoms import chart_of
-from agent.wording import clock, code, duration, excerpt, listing, period, plain
+from agent.wording import clock, code, excerpt, listing, period, plain
 from guards.sufficiency import Support, assess
 from stores.evidence import Origin, Reading
 from stores.sources import Sources
@@ -31,9 +31,9 @@ _TROUBLES = {
     "latency": "Slow",
     "self_time": "Slow",
     "call_gap": "Slow to reach",
-    "traffic": "Traffic up",
-    "cpu": "CPU strained",
-    "memory": "Memory up",
+    "traffic": "Busier than usual",
+    "cpu": "Heavy on CPU",
+    "memory": "Heavy on memory",
     "new_log": "Logging errors",
     "surging_log": "Logging errors",
 }
@@ -67,28 +67,31 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
             joined(f"{title(case, service)}: ", figures) if figures else None,
             facts.change_fact(case),
             *facts.log_facts(case, service, outcome.story),
+            facts.pod_fact(case, service, outcome.pod_error) if outcome.pod_error else None,
             joined("Traces: ", [traced]) if traced else None,
         ]
     )
-    support = assess(service, [reading for fact in own for reading in fact.readings])
+    readings = [reading for fact in own for reading in fact.readings]
+    support = assess(service, readings)
     changed = list(islice(facts.bystanders(case), _SHOWN - 1))
     around = [
         _affected(case, source),
         _runners_up(case, source),
         *(calm.vitals(case, named) for named in case.named if named not in case.suspects),
-        joined("Not blamed: ", changed) if changed else None,
+        joined("Not blamed: ", changed, "; ") if changed else None,
         calm.silences(case),
         *_other_episodes(outcome),
         _team_notes(case, catalog),
         gaps,
+        Fact(f"Looked at {period(case.scope.window, case.scope)}"),
     ]
     marks = {"onset": case.trouble.start}
-    if first.change:
-        marks[_CHANGES.get(first.change.kind, "change")] = first.change.time
+    if case.change:
+        marks[_CHANGES.get(case.change.kind, "change")] = case.change.time
     return Sweep(
         "suspect",
         case.scope.window,
-        _conclusion(case, support),
+        _conclusion(case, support, readings),
         (*own, *_present(around)),
         support.confidence,
         tuple(_suspect(case, each, source) for each in case.ranking.suspects[:MAX_SUSPECTS]),
@@ -100,33 +103,45 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
     )
 
 
-def _conclusion(case: Case, support: Support) -> Fact:
-    first, scope, trouble = case.ranking.suspects[0], case.scope, case.trouble
+def _conclusion(case: Case, support: Support, readings: Sequence[Reading]) -> Fact:
+    scope, trouble = case.scope, case.trouble
     cause = title(case, case.suspects[0])
-    if first.change and first.change.kind in _CHANGES:
-        cause += f"'s {_CHANGES[first.change.kind]} at {clock(first.change.time, scope)}"
-    kind = "failures" if first.faults else first.signals[0].kind
-    how = _TROUBLES.get(kind, "Unusual")
+    if case.change:
+        what = _CHANGES.get(case.change.kind, "change")
+        cause = f"the {clock(case.change.time, scope)} {what} of {cause}"
+    start, end = clock(trouble.start, scope), clock(trouble.end, scope)
     if case.ranking.end is not None:
-        when = f"from {clock(trouble.start, scope)} to {clock(trouble.end, scope)}, now over"
-    elif scope.window.end < scope.now - 60:
-        when = f"from {clock(trouble.start, scope)} until at least {clock(trouble.end, scope)}"
+        when = f"from {start} to {end}, now over"
+    elif not case.is_present:
+        when = f"from {start} until at least {end}"
     else:
-        ago = duration(max(round(scope.now - trouble.start), 1))
-        when = f"since {clock(trouble.start, scope)} ({ago} ago), and still is"
+        when = f"since {start}, for {facts.lapse(scope.now - trouble.start)} now"
     origins = ["the cluster" if origin == "cluster" else origin for origin in support.origins]
     if support.confidence == "confirmed":
         sure = f"Confirmed: {', '.join(origins[:-1])} and {origins[-1]} agree."
     else:
         sure = f"{support.confidence.title()}, not confirmed. {support.unknown}"
-    looked = f"Looked at {period(scope.window, scope)}."
-    return Fact(f"**Likeliest cause: {cause}.** {how} {when}. {sure} {looked}")
+    witnesses = {reading.origin: reading for reading in reversed(readings) if reading.faults}
+    text = f"**Likeliest cause: {cause}.** {_trouble(case)} {when}. {sure}"
+    return Fact(text, tuple(reversed(witnesses.values())))
+
+
+def _trouble(case: Case) -> str:
+    first = case.ranking.suspects[0]
+    if first.faults:
+        return "Broken"
+    if case.surge:
+        return "In a surge of traffic"
+    signal = first.signals[0]
+    if signal.kind == "gauge":
+        return f"High {plain(probes.words(signal.name)[0])}"
+    return _TROUBLES.get(signal.kind, "Behaving differently")
 
 
 def _rollback(case: Case) -> Rollback | None:
-    change, first = facts.blamed_change(case), case.ranking.suspects[0]
-    over = case.ranking.end is not None or case.scope.window.end < case.scope.now - 60
-    if change is None or change.rollback_to is None or over or first.inherited:
+    change = facts.blamed_change(case)
+    ongoing = case.ranking.end is None and case.is_present
+    if change is None or change.rollback_to is None or not ongoing:
         return None
     reason = (
         f"{change.service.name} was rolled out at {clock(change.time, case.scope)}, "
@@ -149,14 +164,13 @@ def _brief(case: Case, suspect: ranking.Suspect, source: Source) -> Fact:
     traced = facts.trace_fact(case, suspect, source)
     if traced:
         return Fact(traced.text.rpartition(". Example")[0], traced.readings)
-    return Fact(f"its logs changed: {code(excerpt(suspect.signals[0].name, 80))}")
+    lead = "its logs changed" if suspect.signals[0].kind.endswith("_log") else "slightly off"
+    return Fact(f"{lead}: {code(excerpt(suspect.signals[0].name, 80))}")
 
 
 def _named_briefs(case: Case, suspects: Iterable[ranking.Suspect], source: Source) -> list[Fact]:
-    return [
-        joined(f"{title(case, case.directory.service(s.service))}, ", [_brief(case, s, source)])
-        for s in suspects
-    ]
+    briefs = ((case.directory.service(s.service), _brief(case, s, source)) for s in suspects)
+    return [Fact(f"{title(case, each)} ({brief.text})", brief.readings) for each, brief in briefs]
 
 
 def _affected(case: Case, source: Source) -> Fact | None:
@@ -168,15 +182,19 @@ def _affected(case: Case, source: Source) -> Fact | None:
         phrases.append(
             Fact(listing([title(case, case.directory.service(k)) for k in rest], _SHOWN))
         )
-    return joined("Also affected: ", phrases, "; ") if phrases else None
+    return joined("Also affected: ", phrases) if phrases else None
 
 
 def _runners_up(case: Case, source: Source) -> Fact | None:
     first, *others = case.ranking.suspects
-    close = [s for s in others if s.service not in first.affected and s.score >= first.score / 5]
+    close = [
+        s
+        for s in others
+        if s.service not in first.affected and not s.inherited and s.score >= first.score / 5
+    ]
     phrases = _named_briefs(case, close[: _SHOWN - 1], source)
     lead = "Less likely: " if case.ranking.decisive else "Nearly as likely: "
-    return joined(lead, phrases, "; ") if phrases else None
+    return joined(lead, phrases) if phrases else None
 
 
 def _other_episodes(outcome: Outcome) -> list[Fact]:

@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from agent.spans import service_of
@@ -11,10 +12,15 @@ from agent.sweep.reads import Reads
 from stores.telemetry import Service, Trace, Window
 from stores.traces import Found, TraceStore
 
-MAX_SERVICES = 4
-# Jaeger returns whole traces. Tempo needs a request for each, so it is asked for fewer.
-MAX_TRACES = {"jaeger": 400, "tempo": 120}
+# In each of two rounds. Jaeger returns whole traces; Tempo needs a request for each.
+MAX_TRACES = {"jaeger": 320, "tempo": 80}
 
+_SEARCHED = 3
+_RARE = 4
+# A service in fewer of the sampled traces than this share is searched for by itself.
+_RARE_SHARE = 0.3
+# Services share traces, so each is sampled at a slightly different moment.
+_STAGGER = 15.0
 _EXAMPLES = 5
 # A stated start is often late, so the last minute before it is not taken for normal.
 _DOUBT = 60.0
@@ -32,6 +38,17 @@ def slices(window: Window, onset: float | None) -> list[Window]:
     return [Window(start, end) for start, end in pairwise(edges) if end != onset]
 
 
+def _apart(names: Sequence[str], traces: Collection[Trace]) -> list[str]:
+    """The first few, leaving out any that mostly comes along with one already taken."""
+    reached = [{span.service for span in trace.spans} for trace in traces]
+    taken: list[str] = []
+    for name in names:
+        along = ([name in services for services in reached if other in services] for other in taken)
+        if len(taken) < _RARE and not any(2 * sum(each) > len(each) for each in along):
+            taken.append(name)
+    return taken
+
+
 class TraceReader:
     """Without a store, or with one that is down, every read gives nothing."""
 
@@ -40,10 +57,20 @@ class TraceReader:
         self._names = names
         self._reads = reads
 
-    def pick(self, wanted: Sequence[Service], directory: Directory) -> list[str]:
-        """The store's names for the first of `wanted`, then for likely front doors."""
+    async def around(
+        self, wanted: Sequence[Service], directory: Directory, windows: Sequence[Window]
+    ) -> list[Found]:
+        """Traces through the first of `wanted`, then through those that these seldom reach."""
         spelled = [n for service in wanted for n in directory.spellings(service, self._names)[:1]]
-        return list(dict.fromkeys([*spelled, *self.doors(MAX_SERVICES)]))[:MAX_SERVICES]
+        doors = self.doors(1 if spelled else _SEARCHED)
+        names = list(dict.fromkeys([*spelled, *doors]))[:_SEARCHED]
+        first = await self.sample(names, windows)
+        traces = {trace.trace_id: trace for found in first for trace in found.traces}
+        reach = Counter(name for t in traces.values() for name in {s.service for s in t.spans})
+        rare = [name for name in reach if reach[name] < _RARE_SHARE * len(traces)]
+        rare.sort(key=lambda name: (name not in spelled, -reach[name]))
+        unseen = [name for name in spelled if name not in reach and name not in names]
+        return [*first, *await self.sample(_apart([*unseen, *rare], traces.values()), windows)]
 
     def doors(self, most: int) -> list[str]:
         """Names that suggest a front door come first: their traces reach furthest."""
@@ -53,9 +80,13 @@ class TraceReader:
         if self._store is None:
             return []
         limit = MAX_TRACES[self._store.source] // max(len(names) * len(windows), 1)
-        found = await asyncio.gather(
-            *(self._search(name, window, limit) for name in names for window in windows)
+        searches = (
+            self._search(name, Window(window.start, window.end - earlier), limit)
+            for at, name in enumerate(names)
+            for window in windows
+            for earlier in [at * min(_STAGGER, window.seconds / len(names) / 2)]
         )
+        found = await asyncio.gather(*searches)
         return [each for each in found if each]
 
     async def failing(self, service: Service, directory: Directory, window: Window) -> list[Trace]:

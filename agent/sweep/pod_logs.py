@@ -1,0 +1,52 @@
+"""What a suspect's pod says, read from Kubernetes where Loki has none of its lines."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent.sweep.cluster_faults import containers
+from agent.sweep.logs import SURGE
+from agent.sweep.reads import Reads
+from agent.templates import Group, group_lines
+from stores.kubernetes import Cluster, Object
+from stores.telemetry import LogLine, Query, Window
+
+
+@dataclass(frozen=True, slots=True)
+class PodError:
+    """The commonest error of one pod that came with the trouble."""
+
+    pod: str
+    group: Group
+    lines_read: int
+    query: Query
+
+
+async def pod_error(
+    cluster: Cluster, pods: Sequence[Object], trouble: Window, reads: Reads
+) -> PodError | None:
+    started = [container for pod in pods for container in containers(pod) if container.has_run]
+    if not started:
+        return None
+    # One that is unready says most. While it waits to restart, its log is the crashed run's.
+    container = min(started, key=lambda each: bool(each.status.get("ready")))
+    pod = container.pod
+    log = await reads.alone("kubernetes", cluster.logs, pod, container.name)
+    group = await asyncio.to_thread(_risen, log.lines, trouble) if log else None
+    if log is None or group is None:
+        return None
+    command = f"kubectl logs {pod.name} -n {pod.namespace} -c {container.name}"
+    return PodError(pod.name, group, len(log.lines), Query("kubernetes", command, trouble))
+
+
+def _risen(lines: Sequence[LogLine], trouble: Window) -> Group | None:
+    def split(some: Sequence[LogLine]) -> tuple[int, int]:
+        before = sum(line.time < trouble.start for line in some)
+        return before, sum(trouble.start <= line.time <= trouble.end for line in some)
+
+    all_before, all_during = split(lines)
+    for group in group_lines(lines):
+        before, during = split(group.lines)
+        if group.is_error and during and during * all_before >= SURGE * before * all_during:
+            return group
+    return None
