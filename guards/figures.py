@@ -208,7 +208,7 @@ def _from_the_evidence(claim: Claim, passage: _Passage, draft: Draft) -> Iterato
 
 
 def _from_the_clock(claim: Claim, passage: _Passage, draft: Draft) -> Iterator[Fact]:
-    """ "For 12 minutes": between two clock times, of which the answer gives one if it gives any."""
+    """The time between two clock times, of which the answer gives one if it gives any."""
     if not any(unit.kind == "time" for unit in claim.figure.units):
         return
     given = facts.clock_times(draft.text)
