@@ -2,7 +2,7 @@
 
 import sysconfig
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from lab.scenarios import SCENARIOS
 from lab.shop.model import Scenario
 from lab.slack import RESPONDER, Message, Slack
 from lab.world import World, world
+from stores.endpoint import Endpoint
+from stores.prometheus import Prometheus
 
 Progress = Callable[[str], object]
 
@@ -46,11 +48,7 @@ _PATIENCE_SECONDS = 300
 class Demo:
     slack: Slack
     alert: Message
-    suggestions: list[str]
-
-    def page(self) -> AbstractAsyncContextManager[str]:
-        """Serves the page, and yields its address."""
-        return loopback.serve(Page(self.slack, self.alert, self.suggestions).app())
+    address: str
 
     async def play(self, progress: Progress) -> None:
         """Approves what the bot proposes, and raises unless the shop recovers."""
@@ -77,26 +75,34 @@ async def demo(
 ) -> AsyncIterator[Demo]:
     """Of `settings`, only the model's reach the bot."""
     assert scenario.alert is not None
-    async with world(scenario, progress=progress) as shop, Slack() as slack:
+    name, service = scenario.alert.name, scenario.alert.service
+    async with (
+        world(scenario, progress=progress) as shop,
+        aclosing(Prometheus(Endpoint(shop.prometheus.url))) as metrics,
+        Slack() as slack,
+    ):
+        alert = slack.alert(f"[FIRING:1] {name} {service}", scenario.alert.summary)
+        suggestions = (f"graph {service}'s p99", "summary", "postmortem", "help")
         model = settings.get("ONCALL_MODEL")
         progress(f"Starting the bot, with {model or 'no model (set ONCALL_MODEL to add one)'}")
-        async with _bot(slack, bot_env(shop, slack, settings)):
-            name, service = scenario.alert.name, scenario.alert.service
-            alert = slack.alert(f"[FIRING:1] {name} {service}", scenario.alert.summary)
+        async with (
+            loopback.serve(Page(slack, alert, suggestions, metrics).app()) as address,
+            _bot(slack, _bot_env(shop, slack, address, settings)),
+        ):
             slack.mention("what is going on?", thread=alert)
-            yield Demo(slack, alert, [f"graph {service}'s p99", "summary", "postmortem", "help"])
+            yield Demo(slack, alert, address)
 
 
-def bot_env(shop: World, slack: Slack, settings: Mapping[str, str]) -> dict[str, str]:
+def _bot_env(shop: World, slack: Slack, page: str, settings: Mapping[str, str]) -> dict[str, str]:
     """All that the bot is told. It also starts in an empty folder, so it finds no `.env`."""
     return {
         **{name: settings[name] for name in _MODEL_SETTINGS if name in settings},
         **shop.env,
         **slack.env,
         "ONCALL_APPROVERS": RESPONDER,
-        # The lab has no Grafana, so links lead to the stores' own pages.
+        # The lab has no Grafana, so links lead to Jaeger's pages and to ours.
         "JAEGER_PUBLIC_URL": shop.jaeger.url,
-        "PROMETHEUS_PUBLIC_URL": shop.prometheus.url,
+        "PROMETHEUS_PUBLIC_URL": page,
         # Saves Matplotlib from listing the fonts on every run.
         "MPLCONFIGDIR": str(user_cache() / "oncall-lab" / "matplotlib"),
     }

@@ -44,9 +44,9 @@ async def _demo(name: str, headless: bool) -> None:
                 await running.play(_progress)
             finally:
                 print(running.slack.transcript())
-            return
-        async with running.page() as address:
-            print(f"\n{scenario.description}\n\n    Open {address}\n\nCtrl+C stops.", flush=True)
+        else:
+            print(f"\n{scenario.description}\n\n    Open {running.address}\n", flush=True)
+            print("Ctrl+C stops the demo.", file=sys.stderr)
             with suppress(asyncio.CancelledError):
                 await asyncio.Event().wait()
 

@@ -4,16 +4,19 @@ import asyncio
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from aiohttp import web
 
 from lab.page.drawing import Drawing
+from lab.page.graph import graph
 from lab.slack import RESPONDER, Message, Slack
+from stores.prometheus import Prometheus
 
 _STATIC = Path(__file__).parent / "static"
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
@@ -23,10 +26,13 @@ _LONGEST_MESSAGE = 40_000
 class Page:
     """The visitor is `RESPONDER`, and writes in `thread`."""
 
-    def __init__(self, slack: Slack, thread: Message, suggestions: Sequence[str]) -> None:
+    def __init__(
+        self, slack: Slack, thread: Message, suggestions: Sequence[str], metrics: Prometheus
+    ) -> None:
         self._slack = slack
         self._thread = thread
         self._suggestions = suggestions
+        self._metrics = metrics
 
     def app(self) -> web.Application:
         app = web.Application()
@@ -35,6 +41,7 @@ class Page:
         app.router.add_static("/static", _STATIC)
         app.router.add_get("/channel", self._stream)
         app.router.add_get("/files/{id}", self._file)
+        app.router.add_get("/graph", partial(graph, self._metrics))
         app.router.add_post("/say", self._say)
         app.router.add_post("/click", self._click)
         return app

@@ -149,7 +149,10 @@ class Slack:
 
     def transcript(self, thread: Message | None = None) -> str:
         """A thread, or the whole workspace, as text."""
-        return "\n\n".join(f"{self.author(each)}:\n{each.visible}" for each in self._all(thread))
+        text = "\n\n".join(f"{self.author(each)}:\n{each.visible}" for each in self._all(thread))
+        for user in self.workspace.users.values():
+            text = text.replace(f"@{user.id}", f"@{user.name}")
+        return text
 
     def author(self, message: Message) -> str:
         return self.workspace.users[message.user].name if message.user else str(message.username)

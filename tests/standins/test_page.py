@@ -2,18 +2,23 @@
 
 import re
 import shutil
+from contextlib import aclosing
 from html import unescape
 
 import aiohttp
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from playwright.async_api import async_playwright, expect
 
+from bot.links import Links
 from lab.loopback import serve
 from lab.page import Page
 from lab.page.mrkdwn import mrkdwn
 from lab.slack import APPROVER, CHANNEL, RESPONDER
+from stores.endpoint import Endpoint
+from stores.prometheus import Prometheus
+from stores.telemetry import Query, Window
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b>"
 
@@ -28,8 +33,11 @@ def alert(slack):
 
 
 @pytest.fixture
-async def url(slack, alert):
-    async with serve(Page(slack, alert, ["summary"]).app()) as url:
+async def url(slack, alert, shop):
+    async with (
+        aclosing(Prometheus(Endpoint(shop.prometheus.url))) as metrics,
+        serve(Page(slack, alert, ["summary"], metrics).app()) as url,
+    ):
         yield url
 
 
@@ -80,7 +88,6 @@ OWN_TAGS = re.compile(
 )
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
 def test_no_text_becomes_a_tag_of_its_own(text):
     assert not set('<>"') & set(OWN_TAGS.sub("", mrkdwn(text, {})))
@@ -144,3 +151,15 @@ async def test_the_page_follows_edits_reactions_files_and_ephemerals(slack_clien
     async with tab.expect_popup() as popup:
         await tab.get_by_role("link", name="draft.html").click()
     await expect((await popup.value).get_by_text(MARKUP)).to_be_visible()
+
+
+async def test_a_metric_link_draws_its_query_or_says_why_not(shop, url, tab):
+    def link(text):
+        query = Query("prometheus", text, Window(shop.start - 1800, shop.start))
+        return Links(pages={"prometheus": url}).url(query)
+
+    query = 'sum by (job) (rate(http_requests_total{job!="<b>"}[1m]))'
+    await tab.goto(link(query))
+    await expect(tab.locator("pre")).to_have_text(query)
+    assert await tab.locator("img").evaluate("image => image.naturalWidth") > 0
+    assert "parse error" in await (await tab.goto(link("sum("))).text()
