@@ -6,14 +6,13 @@ Every step starts from what is stored and what the cluster shows, so any of them
 from contextlib import suppress
 from datetime import UTC, datetime
 
-import stamina
 import structlog
 
 from agent import recovery
 from agent.actions import targets
-from agent.actions.plan import MARK, Change, fingerprint
+from agent.actions.plan import MARK, Change, failure, fingerprint, is_conflict, retry_conflicts
 from agent.actions.proposal import BOT, Ledger, Overtaken, Proposal, Status
-from agent.actions.proposer import Proposer, failure, is_conflict, over_limits
+from agent.actions.proposer import Proposer, over_limits
 from agent.actions.request import Impossible
 from agent.actions.rollout import rollout
 from agent.wording import code, duration
@@ -24,6 +23,12 @@ from stores.prometheus import Prometheus
 
 # An approval that an outage kept waiting for longer is no longer what anyone expects to happen.
 APPROVAL_SECONDS = 300
+# The API server gives up on a request after this long.
+IN_FLIGHT_SECONDS = 60
+_NO_SIGN = (
+    "The bot was cut off while writing, and the target has changed since. It shows no sign of "
+    "this action now, and the write was not repeated."
+)
 _UNDER_WAY = (Status.CLAIMED, Status.WRITING, Status.APPLIED, Status.MEASURING)
 
 log = structlog.get_logger()
@@ -87,57 +92,53 @@ class Chain:
         return proposal
 
     async def _write(self, proposal: Proposal) -> Proposal:
-        found = await self._read(proposal.plan.target)
-        if proposal.status is Status.WRITING and (settled := await self._inquire(proposal, found)):
-            return settled
-        change = await self._recheck(proposal, found)
-        if isinstance(change, Proposal):
-            return change
-        generation = change.target.metadata.get("generation")
-        if proposal.status is Status.CLAIMED:
-            proposal = await self._ledger.move(proposal, Status.WRITING, generation=generation)
+        """A write holds only for the version that was checked, so two can never both land."""
+        resumed = proposal.status is Status.WRITING
+        async for attempt in retry_conflicts():
+            with attempt:
+                found = await self._read(proposal.plan.target)
+                if found and found.annotations.get(MARK) == proposal.id:
+                    return await self._applied(proposal)
+                if resumed and (settled := await self._inquire(proposal, found)):
+                    return settled
+                change = await self._recheck(proposal, found)
+                if isinstance(change, Proposal):
+                    return change
+                if proposal.status is Status.CLAIMED:
+                    generation = change.target.metadata.get("generation")
+                    proposal = await self._ledger.move(
+                        proposal, Status.WRITING, generation=generation
+                    )
+                proposal = await self._send(proposal, change)
+        return proposal
+
+    async def _send(self, proposal: Proposal, change: Change) -> Proposal:
         try:
-            return await self._send(proposal)
+            after = await change.write(self._cluster, proposal.id)
         except StoreError as error:
             if isinstance(error, Unreachable) or is_conflict(error):
                 raise
             return await self._ledger.move(proposal, Status.FAILED, failure(error))
-
-    @stamina.retry(on=is_conflict, attempts=8, wait_initial=0.01, wait_jitter=0.05, wait_max=0.2)
-    async def _send(self, proposal: Proposal) -> Proposal:
-        """A write holds only for the version that was checked, so two can never both land."""
-        found = await self._read(proposal.plan.target)
-        if found and found.annotations.get(MARK) == proposal.id:
-            return await self._applied(proposal)
-        change = await self._recheck(proposal, found)
-        if isinstance(change, Proposal):
-            return change
-        after = await change.write(self._cluster, proposal.id)
         # An admission webhook need not answer the same way as it did in the dry run.
         left = fingerprint(after, autoscaled=proposal.plan.autoscaled)
         plan = proposal.plan.model_copy(update={"after": left})
         return await self._applied(proposal.model_copy(update={"plan": plan}))
 
     async def _inquire(self, proposal: Proposal, found: Object | None) -> Proposal | None:
-        """Asks the cluster about a write that got no answer. None means that it did not happen."""
+        """Settles a write that got no answer and left no mark. None means that it may be sent."""
         if proposal.plan.target.kind is Kind.POD:
-            gone = found is None or "deletionTimestamp" in found.metadata
-            return await self._applied(proposal) if gone else None
-        if found and found.annotations.get(MARK) == proposal.id:
-            return await self._applied(proposal)
-        if found and found.metadata.get("generation") == proposal.generation:
-            return None
-        return await self._ledger.move(
-            proposal,
-            Status.UNKNOWN,
-            "The bot was cut off while writing, and the target has changed since. It shows no "
-            "sign of this action now, and the write was not repeated.",
-        )
+            if found is None or "deletionTimestamp" in found.metadata:
+                return await self._applied(proposal)
+        elif found is None or found.metadata.get("generation") != proposal.generation:
+            return await self._ledger.move(proposal, Status.UNKNOWN, _NO_SIGN)
+        # It may still be on its way, so a pause cannot yet end it with "nothing was changed".
+        recent = self._ledger.clock() - proposal.changed_at < IN_FLIGHT_SECONDS
+        return proposal if recent and await self._ledger.paused() else None
 
     async def _recheck(self, proposal: Proposal, found: Object | None) -> Change | Proposal:
         """The change to write, or else the proposal, ended."""
         plan = proposal.plan
-        paused = await self._ledger.audit.pause() is not None
+        paused = await self._ledger.paused()
         if why := not_permitted(self._policy, plan.target.namespace, paused=paused):
             return await self._ledger.move(proposal, Status.FAILED, why)
         name = code(plan.target.name)

@@ -112,7 +112,7 @@ class Decisions:
         return await self._carry_out(undo, Click(click.key, "approve", click.person))
 
     async def _check_permitted(self, namespace: str) -> None:
-        paused = await self._ledger.audit.pause() is not None
+        paused = await self._ledger.paused()
         if why := not_permitted(self._policy, namespace, paused=paused):
             raise _Declined(f"Nothing was changed. {why}")
 

@@ -46,7 +46,8 @@ class Rollback(BaseModel):
 
     async def draft(self, target: Object, cluster: Cluster, now: float) -> Draft:
         history = await cluster.history(target)
-        if not history or history[-1].template != target.spec["template"]:
+        observed = target.status.get("observedGeneration") == target.metadata["generation"]
+        if not history or not (observed or history[-1].template == target.spec["template"]):
             raise Impossible(f"{code(target.name)} is changing right now. Ask again in a moment.")
         current, wanted = history[-1], self._choose(target, history)
         notes = [
@@ -203,7 +204,7 @@ def action_for(request: Request, target: Object) -> Action:
         case "restart":
             return Restart()
         case "scale":
-            if request.replicas is None or request.replicas < 0:
+            if request.replicas is None or not 0 <= request.replicas < 2**31:
                 raise Impossible("Say how many replicas to scale to.")
             return Scale(replicas=request.replicas)
         case "resources":

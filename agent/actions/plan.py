@@ -1,19 +1,22 @@
 """The one path from an action to the cluster: what it would change, a dry run, and the write."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterable, Iterator, Sequence
 from dataclasses import dataclass
+from http import HTTPStatus
 
 import orjson
+import stamina
 from pydantic import BaseModel
 
 from agent.actions.cautions import autoscaler_of, cautions, field_manager
 from agent.actions.definitions import RESTARTED_AT, Action, Draft, command_line
 from agent.actions.request import Impossible
 from agent.actions.targets import Target, workload_of
-from agent.wording import code
+from agent.wording import code, excerpt, plain
 from guards.redaction import redact
-from stores.kubernetes import Cluster, FieldChange, Json, Kind, Object, template_difference
+from stores.errors import StoreError
+from stores.kubernetes import Cluster, FieldChange, Json, Kind, Object, Refused, template_difference
 
 # Written together with the change and holding the proposal's id, so that after a crash the
 # cluster itself says whether the write happened.
@@ -135,6 +138,23 @@ def fingerprint(target: Object, *, autoscaled: bool) -> str:
     else:
         state = target.spec | ({"replicas": None} if autoscaled else {})
     return _digest([target.uid, state])
+
+
+def is_conflict(error: BaseException) -> bool:
+    return isinstance(error, Refused) and error.status == HTTPStatus.CONFLICT
+
+
+def failure(error: StoreError) -> str:
+    if isinstance(error, Refused) and "DisruptionBudget" in error.causes:
+        return "A disruption budget forbids evicting this pod now."
+    return f"Kubernetes: {plain(excerpt(f'{error.reason}. {error.mend}', 400))}"
+
+
+def retry_conflicts() -> AsyncIterable[stamina.Attempt]:
+    """Every status update of the target causes one, so it is read and checked again."""
+    return stamina.retry_context(
+        on=is_conflict, attempts=8, wait_initial=0.01, wait_jitter=0.05, wait_max=0.2
+    )
 
 
 def _digest(value: object) -> str:

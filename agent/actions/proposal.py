@@ -127,6 +127,9 @@ class Ledger:
             Proposal.model_validate(row.body) for row in await self._proposals.in_thread(thread)
         ]
 
+    async def paused(self) -> bool:
+        return await self.audit.pause() is not None
+
     async def others_this_hour(self, proposal: Proposal) -> int:
         since = self.clock() - _HOUR
         return await self._proposals.count(proposal.subject, since=since, besides=proposal.id)

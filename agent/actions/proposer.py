@@ -3,24 +3,21 @@
 from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass
-from http import HTTPStatus
-
-import stamina
 
 from agent.actions import targets
 from agent.actions.definitions import KINDS, Action, action_for
-from agent.actions.plan import Change, make_plan
+from agent.actions.plan import Change, failure, make_plan, retry_conflicts
 from agent.actions.proposal import BOT, Ledger, Overtaken, Proposal, Status, proposal_id
 from agent.actions.request import Impossible, Request
 from agent.events import Prose
 from agent.scope import Scope
-from agent.wording import code, excerpt, plain
+from agent.wording import code, excerpt
 from guards.policy import Policy, not_permitted, protected, too_large, too_often
 from stores.db.audit import AuditEntry
 from stores.db.threads import TERMINAL
 from stores.errors import StoreError
 from stores.evidence import Symptom
-from stores.kubernetes import Cluster, Forbidden, Object, Refused
+from stores.kubernetes import Cluster, Forbidden, Object
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,17 +33,6 @@ class _Occasion:
     actor: str
     undoes: Proposal | None = None
     replaces: str = ""
-
-
-def is_conflict(error: BaseException) -> bool:
-    """Every status update of the target causes one, so it is read again and the write repeated."""
-    return isinstance(error, Refused) and error.status == HTTPStatus.CONFLICT
-
-
-def failure(error: StoreError) -> str:
-    if isinstance(error, Refused) and "DisruptionBudget" in error.causes:
-        return "A disruption budget forbids evicting this pod now."
-    return f"Kubernetes: {plain(excerpt(f'{error.reason}. {error.mend}', 400))}"
 
 
 class Proposer:
@@ -146,16 +132,19 @@ class Proposer:
         found = await targets.find(self._cluster, kinds, namespace, name)
         return await self._offer(occasion, action_for(request, found), targets.Target.of(found))
 
-    @stamina.retry(on=is_conflict, attempts=5, wait_initial=0.02, wait_jitter=0.05)
     async def _offer(self, occasion: _Occasion, action: Action, target: targets.Target) -> Proposal:
         if why := protected(target.namespace):
             raise Impossible(why)
         now = self._ledger.clock()
-        found = await targets.read(self._cluster, target.kind, target.namespace, target.name)
-        if found is None:
-            raise Impossible(f"{code(target.name)} no longer exists.")
-        change = await Change.of(action, found, self._cluster, now)
-        after, no_button = await self._preview(change, occasion.id)
+        async for attempt in retry_conflicts():
+            with attempt:
+                found = await targets.read(
+                    self._cluster, target.kind, target.namespace, target.name
+                )
+                if found is None:
+                    raise Impossible(f"{code(target.name)} no longer exists.")
+                change = await Change.of(action, found, self._cluster, now)
+                after, no_button = await self._preview(change, occasion.id)
         if occasion.thread.startswith(TERMINAL):
             no_button = "Actions are approved in Slack."
         plan = await make_plan(self._cluster, change, after, now)
@@ -184,7 +173,7 @@ class Proposer:
 
     async def _preview(self, change: Change, mark: str) -> tuple[Object, str | None]:
         """The target afterwards, and why the bot cannot get it there, if it cannot."""
-        paused = await self._ledger.audit.pause() is not None
+        paused = await self._ledger.paused()
         if why := not_permitted(self._policy, change.target.namespace, paused=paused):
             return change.expected, why
         try:

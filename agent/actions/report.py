@@ -10,8 +10,9 @@ from agent.wording import clock, code, counted, duration, plain
 from stores.kubernetes import FieldChange, Kind
 from stores.telemetry import Window
 
-CHANGES_SHOWN = 12
-REASON_CHARACTERS = 1500
+CHANGES_SHOWN = 25
+# A thread numbers its evidence from e1, so this name is free for the measurement.
+MEASUREMENT = "e0"
 
 _HEADLINES = {
     Status.MANUAL: "**No button.**",
@@ -60,21 +61,25 @@ def describe(proposal: Proposal) -> Prose:
     open_ = proposal.status in (Status.PENDING, Status.MANUAL)
     changes = [f"- {_change(change)}" for change in plan.changes[:CHANGES_SHOWN]]
     if len(plan.changes) > CHANGES_SHOWN:
-        changes.append(f"- and {counted(len(plan.changes) - CHANGES_SHOWN, 'more change')}")
+        rest = counted(len(plan.changes) - CHANGES_SHOWN, "more change")
+        changes.append(f"- and {rest}: see `oncall audit {proposal.id}`")
     warnings = [*plan.warnings]
     if proposal.replaces:
         warnings.append("This is planned afresh from an earlier card. Check that it still applies.")
+    measured = {MEASUREMENT: proposal.measured} if proposal.measured else {}
+    cited = f"[{MEASUREMENT}]" if measured else ""
     paragraphs = [
         f"**{title(proposal)}**\n{_place(proposal)}",
-        " ".join(filter(None, (headline(proposal), _approval(proposal)))),
+        " ".join(filter(None, (headline(proposal), cited, _approval(proposal)))),
         "\n".join(changes),
-        f"**Why:** {reason.text[:REASON_CHARACTERS]}" if reason.text else "",
+        f"**Why:** {reason.text}" if reason.text else "",
         *(f"⚠️ {warning}" for warning in warnings if not proposal.came_to_nothing),
         " ".join([_pods(proposal), *plan.notes, _undo(proposal)]).strip() if open_ else "",
         "To do it yourself:" if proposal.status is Status.MANUAL else "",
         f"```\n{plan.command}\n```",
     ]
-    return reason.model_copy(update={"text": "\n\n".join(filter(None, paragraphs))})
+    text = "\n\n".join(filter(None, paragraphs))
+    return Prose(text=text, evidence=reason.evidence | measured, traces=reason.traces)
 
 
 def _place(proposal: Proposal) -> str:

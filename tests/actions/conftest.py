@@ -2,9 +2,12 @@ from contextlib import aclosing
 
 import pytest
 
+from lab.servers.prometheus import prometheus
 from lab.tasks import until
 from stores.db.database import open_database
+from stores.endpoint import Endpoint
 from stores.kubernetes import Cluster, Kind
+from stores.prometheus import Prometheus
 from tests.actions.gate import open_gate
 from tests.actions.site import Site, grant
 
@@ -31,3 +34,9 @@ async def site(read_only_site):
     await grant(site.kubernetes, "write", site.namespace)
     await until(lambda: site.cluster.can("patch", Kind.DEPLOYMENT, site.namespace), "the role")
     return site
+
+
+@pytest.fixture(scope="session")
+async def metrics():
+    async with prometheus() as server, aclosing(Prometheus(Endpoint(server.url))) as client:
+        yield server, client

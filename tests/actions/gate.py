@@ -10,6 +10,8 @@ from aiohttp import web
 
 from lab.loopback import serve
 
+BODY = web.RequestKey("body", bytes)
+
 
 def is_write(request):
     changes = request.method == "PATCH" or request.path.endswith("/eviction")
@@ -28,7 +30,7 @@ class Hold:
 
     async def wait(self, request):
         self.reached.set()
-        if not await self.verdict:
+        if not await asyncio.shield(self.verdict):
             if request.transport:
                 request.transport.abort()
             raise web.HTTPBadGateway
@@ -41,17 +43,19 @@ class Gate:
         self.kubeconfig = None
         # The status of each write that reached the server.
         self.attempts = []
+        # The last part of the path of each one that succeeded.
+        self.written = []
 
     @property
     def writes(self):
-        return sum(status < 300 for status in self.attempts)
+        return len(self.written)
 
     def hold(self, matches=is_write, *, after=False):
         self._holds.append(Hold(matches, after))
         return self._holds[-1]
 
     async def forward(self, request):
-        body = await request.read()
+        body = request[BODY] = await request.read()
         hold = next((hold for hold in self._holds if hold.matches(request)), None)
         if hold:
             self._holds.remove(hold)
@@ -65,6 +69,7 @@ class Gate:
         )
         if is_write(request):
             self.attempts.append(answer.status_code)
+            self.written += [request.url.name] if answer.is_success else []
         if hold and hold.after:
             await hold.wait(request)
         return web.Response(status=answer.status_code, body=answer.content)

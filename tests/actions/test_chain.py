@@ -197,6 +197,16 @@ async def test_after_a_lost_answer_the_cluster_says_whether_to_write(site, rollb
     assert (site.gate.writes, image_of(await site.get())) == (1, "app:1")
 
 
+async def test_a_pause_does_not_call_a_write_lost_while_it_may_be_on_its_way(site, rollback):
+    await cut_off(site, rollback, after=False)
+    await site.ledger.audit.set_paused(True, "operator")
+
+    assert (await site.advance(rollback)).status is Status.WRITING
+    site.skew = 61
+    assert (await site.advance(rollback)).status is Status.FAILED
+    assert site.gate.attempts == []
+
+
 async def test_a_lost_eviction_is_not_repeated_on_the_pod_that_took_its_name(site):
     await site.release("app:1", kind="StatefulSet", replicas=1)
     await until(site.pods, "the pod")

@@ -1,28 +1,18 @@
 """Recovery is measured in a real Prometheus, and missing data never passes for it."""
 
 import time
-from contextlib import aclosing
 
 import numpy as np
 import pytest
 
 from agent.actions import Status, outcome
 from agent.recovery import measure
-from lab.servers.prometheus import prometheus
 from lab.servers.remote_write import Samples
-from stores.endpoint import Endpoint
 from stores.evidence import Symptom
-from stores.prometheus import Prometheus
 from stores.telemetry import Service
 
 # Errors and requests a second after the change, which found 4 of 10 failing. None: no samples.
 AFTERWARDS = {"mended": (0, 10), "halved": (2, 10), "idle": (0, 0), "silent": None}
-
-
-@pytest.fixture(scope="module")
-async def metrics():
-    async with prometheus() as server, aclosing(Prometheus(Endpoint(server.url))) as client:
-        yield server, client
 
 
 async def symptom_of(server, name, afterwards, changed_at):

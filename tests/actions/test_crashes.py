@@ -1,0 +1,161 @@
+"""`oncall serve` is killed with SIGKILL while one action stands at each step of the chain."""
+
+import asyncio
+import sysconfig
+import time
+from pathlib import Path
+
+import numpy as np
+
+from agent.actions import Status
+from lab import process
+from lab.servers.remote_write import Samples
+from lab.slack import APPROVERS_GROUP
+from lab.tasks import until
+from stores.evidence import Symptom
+from stores.kubernetes import Kind
+from stores.telemetry import Service
+from tests.actions.desk import Desk
+from tests.actions.gate import BODY, is_write
+from tests.actions.site import image_of
+
+# Each step has a Deployment of its name, and is in this state when the bot dies.
+STEPS = {
+    "announcing": Status.UNKNOWN,
+    "editing": Status.APPLIED,
+    "measuring": Status.MEASURING,
+    "identifying": Status.PENDING,
+    "rechecking": Status.CLAIMED,
+    "unsent": Status.WRITING,
+    "in-flight": Status.WRITING,
+    "unanswered": Status.WRITING,
+    "recording": Status.WRITING,
+    "following": Status.APPLIED,
+}
+FOREVER = 3600
+
+
+def serving(site, slack, prometheus):
+    """Leaving the block kills it."""
+    env = slack.env | {
+        "DATABASE_URL": site.database.engine.url.render_as_string(hide_password=False),
+        "KUBECONFIG": str(site.gate.kubeconfig),
+        "PROMETHEUS_URL": prometheus.url,
+        "ONCALL_APPROVERS": APPROVERS_GROUP,
+        "ONCALL_NAMESPACES": site.namespace,
+    }
+
+    async def connected():
+        return bool(slack.delivery.connections)
+
+    command = Path(sysconfig.get_path("scripts"), "oncall"), "serve"
+    folder = process.new_folder("bot")
+    return process.serve(command, folder, ready=connected, env=env, stop_signal="KILL")
+
+
+async def stall_at_slack(slack, card, method):
+    """The call takes effect, and the bot never hears so."""
+    earlier = len(slack.calls(method))
+    slack.delay_response(method, FOREVER)
+    slack.click(card, "Approve")
+
+    async def called():
+        return len(slack.calls(method)) > earlier
+
+    await until(called, method)
+
+
+def on(name, also=lambda _: True):
+    return lambda request: request.url.name == name and also(request)
+
+
+def stall_at_cluster(gate):
+    def once_written(request):
+        return "following" in gate.written
+
+    def event(request):
+        return request.method == "POST" and b"/recording " in request[BODY]
+
+    return {
+        "rechecking": gate.hold(on("rechecking")),
+        "unsent": gate.hold(on("unsent", is_write)),
+        "in-flight": gate.hold(on("in-flight", is_write)),
+        "unanswered": gate.hold(on("unanswered", is_write), after=True),
+        "recording": gate.hold(on("events", event), after=True),
+        "following": gate.hold(on("following", once_written)),
+    }
+
+
+async def test_a_kill_at_any_step_leaves_one_write_and_a_true_card(
+    site, slack, slack_client, metrics
+):
+    prometheus, desk = metrics[0], Desk(site, slack, slack_client)
+    symptom = Symptom(Service("web"), "error rate", "errors_in_crash", "ratio", 0, 0.4, lookback=1)
+
+    async def errors(level):
+        times = np.array([time.time()])
+        await prometheus.write([Samples([{"__name__": symptom.query}], times, [[level]])])
+
+    await errors(0.4)
+    await asyncio.gather(*(site.release("app:1", "app:2", name=step, replicas=1) for step in STEPS))
+    cards = {
+        step: await desk.card(
+            "rollback", target=step, symptom=None if step == "announcing" else symptom
+        )
+        for step in STEPS
+    }
+
+    async def statuses():
+        proposals = await site.ledger.in_thread(desk.thread)
+        return {proposal.plan.target.name: proposal.status for proposal in proposals}
+
+    async with serving(site, slack, prometheus):
+        await stall_at_slack(slack, cards["announcing"], "chat.postMessage")
+        await stall_at_slack(slack, cards["editing"], "chat.update")
+        slack.click(cards["measuring"], "Approve")
+        await slack.wait_for(
+            lambda each: each is cards["measuring"] and "Measuring" in each.visible
+        )
+        await stall_at_slack(slack, cards["identifying"], "usergroups.users.list")
+        holds = stall_at_cluster(site.gate)
+        for step in holds:
+            slack.click(cards[step], "Approve")
+        await asyncio.gather(*(hold.reached.wait() for hold in holds.values()))
+
+    at_death = await statuses()
+    # Its rollout may be over by the time that the card is first edited.
+    assert at_death["editing"] in (Status.APPLIED, Status.MEASURING)
+    assert at_death | {"editing": Status.APPLIED} == STEPS
+    await errors(0)
+    # The dead bot's write arrives after its successor has looked, and just before that one's.
+    late, rival = holds.pop("in-flight"), site.gate.hold(on("in-flight", is_write))
+    for hold in holds.values():
+        hold.verdict.set_result(False)
+
+    async with serving(site, slack, prometheus):
+        await rival.reached.wait()
+        late.verdict.set_result(True)
+
+        async def landed():
+            return "in-flight" in site.gate.written
+
+        await until(landed, "the late write")
+        rival.verdict.set_result(True)
+        for step in STEPS:
+            ending = "Could not tell whether it helped" if step == "announcing" else "Recovered."
+            await slack.wait_for(
+                lambda each, step=step, ending=ending: (
+                    each.visible.startswith(f"Roll back `{step}`") and ending in each.visible
+                ),
+                within=90,
+            )
+            assert ending in cards[step].visible
+
+    assert sorted(site.gate.written) == sorted(STEPS)
+    assert {image_of(await site.get(step)) for step in STEPS} == {"app:1"}
+    events = await site.cluster.list(Kind.EVENT, site.namespace, fields="reason=ActionApproved")
+    assert len(events.items) == len(STEPS)
+    trail = await site.trail()
+    assert trail.count("approved") == trail.count("applied") == len(STEPS)
+    posted = [each for each in slack.replies(desk.root) if not each.only_for]
+    assert len(posted) == 2 * len(STEPS)
