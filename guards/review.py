@@ -13,6 +13,7 @@ from stores.traces import TraceStore
 NAME = re.compile(r"[a-z0-9]+(?:[_-][a-z0-9]+)*")
 # Quantiles, row limits, scaling and label patterns, which measure nothing.
 _QUERY_CONSTANTS = re.compile(r'(?<=\()[\d.]+,|\* ?100\b|\b100 ?\*|[=!]~"[^"]*"')
+_QUOTED = re.compile(r'"[^"\n]*"|`[^`\n]*`')
 _WORD = re.compile(r"\w+(?:[.-]\w+)*")
 
 
@@ -94,4 +95,6 @@ def shown(reading: Reading) -> str:
     if reading.status in ("observed", "truncated"):
         return f"{reading.text}\n{_QUERY_CONSTANTS.sub('', reading.query.text)}"
     asked = set(_WORD.findall(reading.query.text))
-    return _WORD.sub(lambda word: "" if word[0] in asked else word[0], reading.text)
+    # A server's error quotes the part of the request that it did not like.
+    text = _QUOTED.sub("", reading.text) if reading.status == "failed" else reading.text
+    return _WORD.sub(lambda word: "" if word[0] in asked else word[0], text)

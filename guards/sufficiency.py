@@ -1,12 +1,12 @@
 """How sure an answer may sound about a cause, worked out from what the readings show."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Literal
 
 from stores.evidence import Fault, Origin, Reading
-from stores.telemetry import Service, Window
+from stores.telemetry import Service, Source, Window
 
 Confidence = Literal["confirmed", "likely", "possible"]
 
@@ -19,6 +19,13 @@ _CHECKS: dict[Origin, str] = {
     "traces": "failing or slow traces",
     "cluster": "pods, events and rollouts",
     "metrics": "error, latency and resource metrics",
+}
+_ORIGINS: dict[Source, Origin] = {
+    "prometheus": "metrics",
+    "loki": "logs",
+    "tempo": "traces",
+    "jaeger": "traces",
+    "kubernetes": "cluster",
 }
 
 
@@ -73,9 +80,10 @@ def _agree(a: Fault, b: Fault) -> bool:
     return _same(a.service, b.service) and widened.overlaps(b.window)
 
 
-def _asked(service: Service, faults: set[Fault], readings: Iterable[Reading]) -> set[Origin]:
-    """The origins read for the time of the fault or, when none is known, for the service."""
-    return {
+def _asked(service: Service, faults: set[Fault], readings: Sequence[Reading]) -> set[Origin]:
+    """The origins that are down, and those read for the fault's time or else for the service."""
+    down = (reading.query.source for reading in readings if reading.status == "failed")
+    return {_ORIGINS.get(source, "other") for source in down} | {
         reading.origin
         for reading in readings
         if any(reading.query.window.overlaps(fault.window) for fault in faults)

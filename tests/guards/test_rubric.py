@@ -238,6 +238,14 @@ async def test_an_earlier_turn_vouches_only_when_cited():
     assert not (await review("It was 15.1 s [e1]. Now 12% fail.", thread)).problems
 
 
+LOKI_DOWN = Reading(Query("loki", "logs", WINDOW), "failed", "other", 'no "7.5s" in 10 s')
+
+
+async def test_an_error_vouches_for_its_reason_but_not_for_what_it_quotes():
+    result = await review("It gave up after 10 s; calls take 7.5 s [e1].", grounds([LOKI_DOWN]))
+    assert result.text == "It gave up after 10 s; calls take 7.5 s (unverified) [e1]."
+
+
 def blaming(origin, service=PAYMENT, **given):
     return reading(origin=origin, blames=service, **given)
 
@@ -297,6 +305,7 @@ async def test_a_cause_claimed_in_prose_is_held_to_the_same_standard(claim):
         ([], {"metrics", "logs"}, True, True),
         ([], {"metrics", "logs"}, False, False),
         ([], {"metrics"}, True, False),
+        ([LOKI_DOWN], {"metrics", "logs"}, True, False),
         ([reading(origin="logs", status="empty")], {"metrics", "logs"}, True, False),
     ],
 )
