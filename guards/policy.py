@@ -10,7 +10,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-_SYSTEM_NAMESPACE = re.compile(r"(kube|openshift|gke)-.*|.*-system|openshift")
+_SYSTEM_NAMESPACE = re.compile(r"(kube|openshift|gke)-.*|.*-system")
 
 
 def _names(given: object) -> object:

@@ -28,7 +28,7 @@ async def grant(kubernetes, role, namespace=None):
         await kubernetes.api.apply(manifest, namespace)
 
 
-def workload(kind, name, image, *, replicas=2, metadata=None, spec=None, **container):
+def workload(kind, name, image, *, replicas=0, metadata=None, spec=None, **container):
     template = {
         "metadata": {"labels": {"app": name}},
         "spec": {"containers": [{"name": "app", "image": image, **container}]},

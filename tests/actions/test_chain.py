@@ -149,7 +149,7 @@ async def test_the_policy_is_checked_again_at_the_click_and_before_the_write(sit
 
 async def test_cards_made_under_the_hourly_limit_cannot_pass_it_together(site):
     site.configure(max_per_hour=1)
-    await site.release("app:1")
+    await site.release("app:1", replicas=2)
     await site.kubernetes.rolled_out(site.namespace, "web")
     first, second = [await site.propose("evict", pod) for pod in await site.pods()]
 
@@ -176,7 +176,7 @@ async def test_rights_that_were_taken_away_mean_no_write(site, rollback):
 
 
 async def test_a_disruption_budget_stops_an_eviction_at_the_preview_and_at_the_click(site):
-    await site.release("app:1")
+    await site.release("app:1", replicas=2)
     await site.kubernetes.rolled_out(site.namespace, "web")
     pods = await site.pods()
     proposal = await site.propose("evict", pods[0])
@@ -237,7 +237,7 @@ async def test_an_approval_does_not_outlast_a_long_outage(site, rollback):
 
 
 async def test_a_rollout_that_never_finishes_is_not_a_recovery(site):
-    await site.release("app:crash-loop", "app:2")
+    await site.release("app:crash-loop", "app:2", replicas=1)
     await site.kubernetes.rolled_out(site.namespace, "web")
     proposal = await site.propose("rollback")
     await site.click(proposal)

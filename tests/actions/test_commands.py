@@ -14,7 +14,7 @@ async def oncall(*words):
 
 
 async def test_a_pause_stops_writes_without_a_restart_and_the_audit_shows_it_all(site):
-    await site.release("app:1", "app:2", replicas=0)
+    await site.release("app:1", "app:2")
     proposal = await site.propose("rollback")
 
     assert "Actions are paused" in (await oncall("actions", "pause", "code", "freeze")).output

@@ -1,4 +1,4 @@
-"""`oncall serve` is killed with SIGKILL while one action stands at each step of the chain."""
+"""Actions through the real `oncall serve`, which is killed with SIGKILL on the way."""
 
 import asyncio
 import sysconfig
@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from agent.actions import Status
+from bot.slack.place import Place
 from lab import process
 from lab.servers.remote_write import Samples
-from lab.slack import APPROVERS_GROUP
+from lab.slack import APPROVERS_GROUP, TEAM
 from lab.tasks import until
+from stores.db.journal import Journal
 from stores.evidence import Symptom
 from stores.kubernetes import Kind
 from stores.telemetry import Service
@@ -97,7 +99,7 @@ async def test_a_kill_at_any_step_leaves_one_write_and_a_true_card(
         await prometheus.write([Samples([{"__name__": symptom.query}], times, [[level]])])
 
     await errors(0.4)
-    await asyncio.gather(*(site.release("app:1", "app:2", name=step, replicas=1) for step in STEPS))
+    await asyncio.gather(*(site.release("app:1", "app:2", name=step) for step in STEPS))
     cards = {
         step: await desk.card(
             "rollback", target=step, symptom=None if step == "announcing" else symptom
@@ -159,3 +161,38 @@ async def test_a_kill_at_any_step_leaves_one_write_and_a_true_card(
     assert trail.count("approved") == trail.count("applied") == len(STEPS)
     posted = [each for each in slack.replies(desk.root) if not each.only_for]
     assert len(posted) == 2 * len(STEPS)
+
+
+async def test_an_old_card_runs_its_own_action_after_ten_turns_and_a_restart(site, slack, metrics):
+    for name in ("web", "cart"):
+        await site.release("app:1", "app:2", name=name)
+    root = slack.say("web is down")
+    later = ["approve", "yes, do it", *(f"scale web to {count}" for count in range(1, 7))]
+    later += ["roll cart back", "restart web"]
+
+    async def turn(text):
+        order = text.startswith(("roll", "scale", "restart"))
+        question = slack.mention(f"{text} in {site.namespace}" if order else text, thread=root)
+        return await slack.wait_for("[Approve]" if order else "[Show work]", thread=question)
+
+    async with serving(site, slack, metrics[0]):
+        card = await turn("roll web back")
+        for text in later:
+            await turn(text)
+    assert site.gate.attempts == []
+
+    async with serving(site, slack, metrics[0]):
+        slack.click(card, "Approve")
+        await slack.wait_for("Could not tell whether it helped", thread=card)
+
+        async def noted():
+            thread = Place(TEAM, root.channel, root.ts).thread_id
+            notes = await Journal(site.database).read(thread, ["note"])
+            return any("Could not tell whether it helped" in note.text for note in notes)
+
+        await until(noted, "the outcome to reach the thread's history")
+
+    web = await site.get()
+    assert site.gate.written == ["web"]
+    assert (image_of(web), web["spec"]["replicas"]) == ("app:1", 0)
+    assert "annotations" not in web["spec"]["template"]["metadata"]

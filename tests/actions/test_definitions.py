@@ -27,7 +27,8 @@ async def test_a_rollback_leaves_what_kubectl_leaves_and_can_be_undone(site, kin
     for name in ("web", "twin"):
         for image, extra in (("app:1", {}), ("app:2", {"env": [{"name": "NEW", "value": "1"}]})):
             metadata = {"annotations": {"kubernetes.io/change-cause": image}}
-            await site.release(image, name=name, kind=kind, metadata=metadata, **extra)
+            options = {"metadata": metadata, "replicas": int(name == "web"), **extra}
+            await site.release(image, name=name, kind=kind, **options)
     bad = await site.get(kind=kind)
 
     proposal = await site.propose("rollback")
@@ -53,7 +54,7 @@ async def test_a_rollback_leaves_what_kubectl_leaves_and_can_be_undone(site, kin
 
 
 async def test_a_rollback_skips_restarts_and_says_what_it_does_not_revert(site):
-    await site.release("app:1", "app:2")
+    await site.release("app:1", "app:2", replicas=2)
     await site.run(await site.propose("restart"))
 
     card = describe(await site.propose("rollback")).text
@@ -80,7 +81,7 @@ async def test_a_second_rollback_warns_that_it_restores_the_bad_release(site):
 
 @pytest.mark.parametrize("kind", WORKLOADS)
 async def test_a_restart_replaces_every_pod_and_has_no_undo(site, kind):
-    await site.release("app:1", kind=kind)
+    await site.release("app:1", kind=kind, replicas=1)
 
     done = await site.run(await site.propose("restart"))
 
@@ -133,7 +134,7 @@ async def test_undoing_a_first_request_removes_it(site):
 
 async def test_an_eviction_waits_for_the_replacement_and_counts_against_the_workload(site):
     site.configure(max_per_hour=1)
-    await site.release("app:1")
+    await site.release("app:1", replicas=2)
     await site.kubernetes.rolled_out(site.namespace, "web")
     first, second = await site.pods()
 

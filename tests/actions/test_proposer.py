@@ -36,15 +36,16 @@ async def test_without_approvers_namespaces_or_rights_the_card_shows_the_command
         card = describe(proposal).text
         assert proposal.status is Status.MANUAL
         assert why in card
-        assert "replicas: `2` → `3`" in card
+        assert "replicas: `0` → `3`" in card
         assert f"kubectl -n {site.namespace} scale deployment/web --replicas=3" in card
 
     await site.run(proposal)
     assert site.gate.attempts == []
+    assert "approved in Slack" in (await site.propose("restart", thread="terminal:mine")).detail
 
 
 async def test_what_the_policy_or_the_cluster_rules_out_is_refused_and_audited(site):
-    await site.release("app:1", resources={"limits": {"memory": "1Gi"}})
+    await site.release("app:1", replicas=2, resources={"limits": {"memory": "1Gi"}})
     await site.release("app:1", name="paused", spec={"paused": True})
     await site.release("app:1", name="agent", kind="DaemonSet")
     cases = [
@@ -76,21 +77,21 @@ async def test_what_the_policy_or_the_cluster_rules_out_is_refused_and_audited(s
 
 async def test_a_system_namespace_is_refused(site):
     site.namespace = await site.kubernetes.new_namespace(f"{site.namespace}-system")
-    await site.release("app:1", replicas=0)
+    await site.release("app:1")
 
     assert "is a system namespace" in await site.propose("restart")
 
 
 async def test_a_name_must_mean_exactly_one_workload(site):
     name, home = f"cart-{site.namespace}", site.namespace
-    await site.release("app:1", name=name, replicas=0)
-    await site.release("app:1", name="v1", replicas=0, metadata={"labels": {"app": "pay"}})
+    await site.release("app:1", name=name)
+    await site.release("app:1", name="v1", metadata={"labels": {"app": "pay"}})
     assert (await site.propose("restart", "pay")).plan.target.name == "v1"
-    await site.release("app:1", name="v2", replicas=0, metadata={"labels": {"app": "pay"}})
+    await site.release("app:1", name="v2", metadata={"labels": {"app": "pay"}})
     assert "deployment/v1`, `" in await site.propose("restart", "pay")
 
     site.namespace = await site.kubernetes.new_namespace()
-    await site.release("app:1", name=name, replicas=0)
+    await site.release("app:1", name=name)
     site.namespace = ""
 
     def seen_in(service):
@@ -116,7 +117,7 @@ async def test_a_name_must_mean_exactly_one_workload(site):
     ],
 )
 async def test_the_card_warns_of_what_will_revert_the_change(site, metadata, warning):
-    await site.release("app:1", metadata=metadata, replicas=0)
+    await site.release("app:1", metadata=metadata)
     await site.api.apply(autoscaler("web"), site.namespace)
 
     card = describe(await site.propose("scale", replicas=3)).text

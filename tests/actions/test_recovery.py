@@ -67,7 +67,7 @@ async def test_the_chain_waits_out_the_window_then_ends_the_card(
 ):
     server, client = metrics
     site.configure(metrics=client)
-    await site.release("app:1", "app:2", replicas=0)
+    await site.release("app:1", "app:2")
     site.skew = -1000
     afterwards = AFTERWARDS.get(case, (0, 10))
     symptom = await symptom_of(server, case, afterwards, site.ledger.clock() + 10)
@@ -75,7 +75,7 @@ async def test_the_chain_waits_out_the_window_then_ends_the_card(
     await site.click(proposal)
     await site.finish(proposal, Status.MEASURING)
     if case == "reverted":
-        await site.release("app:2", replicas=0)
+        await site.release("app:2")
 
     site.skew += 100
     if patience:
