@@ -10,8 +10,10 @@ import argparse
 import asyncio
 import csv
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import aclosing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +106,16 @@ async def swept(recording: Recording, show: bool) -> list[str]:
     return [suspect.service for suspect in sweep.suspects]
 
 
+def replayed(recording: Recording) -> list[str]:
+    return [suspect.service for suspect in rank(recording).suspects]
+
+
+def without_logs(recording: Recording) -> Recording:
+    """What Prometheus and Jaeger can hold of it."""
+    parts = (replace(part, logs=()) for part in (recording.telemetry, recording.baseline))
+    return replace(recording, **dict(zip(("telemetry", "baseline"), parts, strict=True)))
+
+
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("incidents", type=Path)
@@ -113,18 +125,22 @@ async def main() -> None:
     labels = csv.DictReader((given.incidents / "labels.csv").read_text().splitlines())
     cases = [row for row in labels if (given.incidents / row["case"] / "spans.csv.gz").exists()]
     count = min(given.cases or len(cases), len(cases))
-    places: dict[str, list[int]] = {"replay": [], "live": []}
+    places: dict[str, list[int]] = defaultdict(list)
     for row in (cases[number * len(cases) // count] for number in range(count)):
         recording = load(given.incidents / row["case"])
-        replayed = [suspect.service for suspect in rank(recording).suspects]
-        for way, services in (("replay", replayed), ("live", await swept(recording, given.show))):
+        rankings = {
+            "replay": replayed(recording),
+            "replay without logs": replayed(without_logs(recording)),
+            "live": await swept(recording, given.show),
+        }
+        for way, services in rankings.items():
             cause = row["root_cause"]
             places[way].append(services.index(cause) + 1 if cause in services else 0)
         found = "  ".join(f"{way} {each[-1] or '-'}" for way, each in places.items())
         print(f"{row['case']:18} {row['fault']:16} {found}", flush=True)
     for way, each in places.items():
         top1, top3 = (sum(0 < place <= top for place in each) / count for top in (1, 3))
-        print(f"{way:6} n={count}  top-1 {top1:.2f}  top-3 {top3:.2f}")
+        print(f"{way:20} n={count}  top-1 {top1:.2f}  top-3 {top3:.2f}")
 
 
 if __name__ == "__main__":

@@ -108,7 +108,7 @@ def _named(text: str, directory: Directory, place: Service) -> list[Service]:
     while at < len(words):
         # The longest name wins: "cart db" is cart-db where there is one.
         phrases = [" ".join(words[at : at + size]) for size in range(_LONGEST_NAME, 0, -1)]
-        phrases.append(words[at].partition(".")[0])
+        phrases += [words[at].partition(".")[0], workload_of(words[at])]
         phrase, alike = next(((p, s) for p in phrases if (s := directory.called(p))), ("", []))
         found += [service for service in alike if fits(service, place)] or alike
         at += phrase.count(" ") + 1

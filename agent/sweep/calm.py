@@ -146,11 +146,9 @@ def _checked(case: Case) -> Iterator[Fact]:
 
 
 def _why_no_metrics(case: Case) -> str:
-    times = case.gathered.grid.times
-    seen = [m.values for m in case.measures.values() if m.source == "prometheus"]
-    if not seen:
+    if case.metrics_end is None:
         return "Prometheus has no metrics of services for that time"
-    return f"Metrics end at {clock(times[np.isfinite(seen).any(axis=0)][-1], case.scope)}"
+    return f"Metrics end at {clock(case.metrics_end, case.scope)}"
 
 
 def _has_data(case: Case, service: Service) -> bool:

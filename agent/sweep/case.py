@@ -15,7 +15,7 @@ from agent.sweep.cluster_faults import ClusterFault, find_faults
 from agent.sweep.cluster_snapshot import Snapshot
 from agent.sweep.discovery import Catalog
 from agent.sweep.logs import mentions
-from agent.sweep.metrics import Grid, Measure, Measures, choose
+from agent.sweep.metrics import Grid, Measure, Measures, choose, covered
 from agent.sweep.names import Directory, service_of
 from agent.templates import trace_id_of
 from stores.telemetry import LogLine, Query, Service, Trace, Window
@@ -86,6 +86,20 @@ class Case:
     @property
     def is_present(self) -> bool:
         return self.scope.window.end >= self.scope.now - 60
+
+    @property
+    def metrics_end(self) -> float | None:
+        """The time of the last sample, if all the metrics stop before the window does."""
+        grid = self.gathered.grid
+        seen = [m for m in self.measures.values() if m.source == "prometheus"]
+        known = covered(seen, grid)
+        return float(grid.times[known][-1]) if seen and not known[grid.recent].any() else None
+
+    @property
+    def is_ongoing(self) -> bool:
+        """Whether the trouble is seen to go on until now."""
+        fresh = self.metrics_end is None or bool(self.ranking.suspects[0].faults)
+        return self.ranking.end is None and self.is_present and fresh
 
     def workload(self, service: Service) -> Service | None:
         """As the cluster spells it."""

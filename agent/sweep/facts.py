@@ -58,6 +58,16 @@ def marked(suspect: ranking.Suspect) -> list[Signal]:
     return clear or ([] if suspect.faults else list(suspect.signals[:1]))
 
 
+def unwell(case: Case) -> dict[Service, ranking.Suspect]:
+    """The first suspect, and the others that are clearly not as usual."""
+    first = case.ranking.suspects[0]
+    return {
+        service: suspect
+        for service, suspect in zip(case.suspects, case.ranking.suspects, strict=True)
+        if suspect is first or suspect.faults or suspect.signals[0].strength >= _FAINT
+    }
+
+
 def metric_facts(case: Case, suspect: ranking.Suspect) -> list[Fact]:
     """Phrases such as "error rate 0.2% → 38%", strongest first."""
     service = case.directory.service(suspect.service)
@@ -180,7 +190,7 @@ def trace_fact(
 def bystanders(case: Case) -> Iterator[Fact]:
     """Changes near the onset that people will suspect, but that are not to blame."""
     blamed, onset = blamed_change(case), case.trouble.start
-    involved = {*case.suspects, *case.named}
+    involved = {*unwell(case), *case.named}
     for change in case.changes:
         service = case.directory.resolve(change.service)
         earlier_own = service == case.suspects[0] and change.time <= onset and not blamed

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from agent.sweep import probes
 from agent.sweep.conventions import is_plumbing
-from agent.sweep.discovery import Catalog
+from agent.sweep.discovery import Catalog, MetricCatalog
 from agent.sweep.metrics import shortest_rate
 from agent.sweep.names import IDENTITY_LABELS
 from agent.sweep.probes import Probe
@@ -17,7 +17,7 @@ from stores.sources import Sources
 from stores.telemetry import Service
 
 _FAMILIES_IN_FULL = 3
-_SERVICE_CHARACTERS = 4500
+_SERVICE_CHARACTERS = 8000
 _METRIC_CHARACTERS = 700
 _LIST_CHARACTERS = 250
 _PART = re.compile(r"_(bucket|sum|count|created)$")
@@ -72,15 +72,20 @@ def _metrics(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:
     yield "PromQL that works here; swap in another service:"
     rank = {service: at for at, service in enumerate(services)}
 
-    def example(probe: Probe | None) -> str:
-        members = metrics.metrics[probe.family].members if probe else {}
-        if not probe or not members:
-            return ""
-        spelled = min(members, key=lambda s: rank.get(catalog.known.resolve(s), len(rank)))
-        return probe.of(members[spelled], max(shortest_rate(metrics.interval(probe)), 60))
+    def place(spelled: Service) -> int:
+        return rank.get(catalog.known.resolve(spelled), len(rank))
 
+    def example(probe: Probe) -> str:
+        members = metrics.metrics[probe.family].members
+        rate = max(shortest_rate(metrics.interval(probe)), 60)
+        return probe.of(members[min(members, key=place)], rate) if members else ""
+
+    families = sorted(
+        metrics.families,
+        key=lambda each: min(map(place, metrics.metrics[each.counter].members), default=len(rank)),
+    )
     by_signal = {(probe.family, probe.signal): probe for probe in metrics.probes}
-    for at, family in enumerate(metrics.families):
+    for at, family in enumerate(families):
         labels = [
             name for name in metrics.metrics[family.counter].labels if name not in _DULL_LABELS
         ]
@@ -98,16 +103,19 @@ def _metrics(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:
             filter(None, (example(p) for p in metrics.probes if p.signal == signal)), ""
         ):
             yield f"- {probes.words(signal)[0]}: {query}"
+    if others := _other_metrics(metrics):
+        yield f"Other metrics: {_some(others, _METRIC_CHARACTERS)}"
+
+
+def _other_metrics(metrics: MetricCatalog) -> list[str]:
+    """A service's own come first. A histogram's buckets stand for its sum and its count."""
     shown = {name for family in metrics.families for name in (family.counter, family.duration)}
-    # A histogram's buckets stand for its sum and its count.
     stems = {
         buckets if (buckets := _PART.sub("_bucket", name)) in metrics.names else name
         for name in metrics.names
         if not {name, _PART.sub("", name)} & shown
     }
-    others = sorted(stems, key=lambda name: (name not in metrics.metrics, is_plumbing(name), name))
-    if others:
-        yield f"Other metrics: {_some(others, _METRIC_CHARACTERS)}"
+    return sorted(stems, key=lambda name: (is_plumbing(name), name not in metrics.metrics, name))
 
 
 def _logs(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:

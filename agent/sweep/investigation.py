@@ -29,6 +29,8 @@ _POINTS = 120
 _COARSE_POINTS = 288
 _LARGE_FLEET = 200
 _CLOSELY_READ = 4
+# The last parts of a window that are tried as the time of trouble.
+_HUNCHES = (0.2, 0.5)
 _AFTER_AN_EPISODE = HOUR / 4
 # The snapshot gives up just before the sweep would, so that what has arrived is kept.
 _SNAPSHOT_SHARE = 0.8
@@ -103,14 +105,35 @@ class Investigation:
         whole = "prometheus" not in self._reads.failures
         gathered = Gathered(grid, [*measures, *errors], edges, snapshot, fresh_logs, whole)
         case = await self._rank(gathered)
-        if case.suspects or self._aim.started_at or not _metrics_suffice(case):
-            return await self._rank(await self._deepen(case))
-        return case
+        if not (case.suspects or self._aim.started_at) and _metrics_suffice(case):
+            return case
+        case = await self._rank(await self._deepen(case))
+        if case.suspects or self._aim.started_at or not case.traces:
+            return case
+        return await self._follow_a_hunch(case)
+
+    async def _follow_a_hunch(self, case: Case) -> Case:
+        """An even sample of traces is too thin to prove much, but shows where to sample again."""
+        window = case.scope.window
+        trials = [
+            await self._rank(case.gathered, window.end - window.seconds * share)
+            for share in _HUNCHES
+        ]
+        leads = [trial for trial in trials if trial.suspects]
+        if not leads:
+            return case
+        hunch = max(leads, key=lambda trial: trial.ranking.suspects[0].score)
+        onset = hunch.ranking.suspects[0].signals[0].since or hunch.ranking.onset
+        hunch = replace(hunch, ranking=replace(hunch.ranking, onset=onset))
+        closer = await self._rank(await self._deepen(hunch), onset)
+        return closer if closer.suspects[:1] == hunch.suspects[:1] else case
 
     async def _deepen(self, case: Case) -> Gathered:
         gathered, window = case.gathered, case.scope.window
         onset = case.ranking.onset or self._aim.started_at
-        windows = traces.slices(Window(window.start, case.trouble.end), onset)
+        # Metrics that have calmed down may not be what a stated start is about.
+        end = window.end if self._aim.started_at else case.trouble.end
+        windows = traces.slices(Window(window.start, end), onset)
         wanted = _closest(case)
         tails, (searches, traced_lines), lines, deploy_lines, sharp = await asyncio.gather(
             self._tails(case, wanted),
@@ -162,15 +185,16 @@ class Investigation:
         case = await asyncio.to_thread(assembled, gathered, self._catalog, self._aim, self._scope)
         return History(case, await asyncio.to_thread(episodes, case.recording))
 
-    async def _rank(self, gathered: Gathered) -> Case:
-        return await asyncio.to_thread(ranked, gathered, self._catalog, self._aim, self._scope)
+    async def _rank(self, gathered: Gathered, hunch: float | None = None) -> Case:
+        aim = replace(self._aim, started_at=hunch or self._aim.started_at)
+        return await asyncio.to_thread(ranked, gathered, self._catalog, aim, self._scope)
 
     async def _measures(self, grid: Grid, without: Sequence[str] = ()) -> list[Measure]:
         fleet, team = await asyncio.gather(
             self._metrics.fleet(grid, without),
             self._metrics.team(self._catalog.knowledge, self._aim.named, grid),
         )
-        return [*team, *with_zeros(fleet, self._catalog.metrics)]
+        return [*team, *with_zeros(fleet, self._catalog.metrics, grid)]
 
     async def _tails(self, case: Case, services: Sequence[Service]) -> list[Measure]:
         counted = (case.measures.get((service, probes.MEAN)) for service in services)
@@ -181,9 +205,7 @@ class Investigation:
         self, case: Case, wanted: Sequence[Service], windows: Sequence[Window]
     ) -> tuple[list[Found], list[LogLine]]:
         searches = await self._traces.around(wanted, case.directory, windows)
-        # The first searches are the first service's, one for each window.
-        samples = (found.traces for found in searches[: len(windows)])
-        return searches, await self._logs.of_traces(samples)
+        return searches, await self._logs.of_traces(found.traces for found in searches)
 
     async def _read_cluster(self, window: Window) -> Snapshot | None:
         """Once: the cluster can only be read as it is now."""
@@ -212,14 +234,11 @@ def _metrics_suffice(case: Case) -> bool:
 
 
 def _closest(case: Case) -> list[Service]:
-    """The first suspects, the service asked about, and the busiest, whose traces reach furthest."""
+    """The first suspects and the service asked about. Failing both, the busiest service."""
+    suspects, named = case.suspects, case.named
+    in_order = [*suspects[:1], *named[:1], *suspects[1:], *named[1:]]
     traffic = {
-        service: measure.typical
-        for (service, signal), measure in case.measures.items()
-        if signal == probes.REQUESTS
+        s: m.typical for (s, signal), m in case.measures.items() if signal == probes.REQUESTS
     }
-    suspects = case.suspects
-    related = [service for service in suspects if service in traffic] or list(traffic)
-    busiest = sorted(related, key=lambda service: -traffic[service])[:1]
-    in_order = [*suspects[:2], *case.named[:1], *busiest, *suspects[2:], *case.named[1:]]
-    return list(dict.fromkeys(in_order))[:_CLOSELY_READ]
+    busiest = sorted(traffic, key=lambda service: -traffic[service])[:1]
+    return list(dict.fromkeys(in_order))[:_CLOSELY_READ] or busiest

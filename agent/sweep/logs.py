@@ -26,7 +26,8 @@ MAX_BYTES = 2 * MEGABYTE
 SURGE = 3.0
 
 _SAMPLE_LINES = 150
-_TRACES_A_SLICE = 30
+_TRACED_SAMPLES = 8
+_TRACES_A_SAMPLE = 30
 _TRACED_LINES = 2000
 _COUNTED_TEMPLATES = 3
 # Counting further back than this costs much and says no more.
@@ -109,9 +110,11 @@ class LogReader:
         )
 
     async def of_traces(self, samples: Iterable[Sequence[Trace]]) -> list[LogLine]:
-        """The lines of some of each sample's traces. A trace is read whole or left out."""
-        found = await asyncio.gather(*(self._of_traces(s[:_TRACES_A_SLICE]) for s in samples if s))
-        return [line for lines in found for line in lines]
+        """The lines of the first samples' traces. A trace is read whole or left out."""
+        some = [sample[:_TRACES_A_SAMPLE] for sample in samples if sample][:_TRACED_SAMPLES]
+        found = await asyncio.gather(*map(self._of_traces, some))
+        lines = {(line.time, line.text): line for lines in found for line in lines}
+        return list(lines.values())
 
     async def deploy_lines(self, onset: float | None) -> list[LogLine]:
         if onset is None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent.knowledge import Knowledge
 from agent.ranking.recording import Floats
@@ -29,8 +30,6 @@ _LEAST_RATE = 60.0
 _SAMPLES_A_RATE = 2.5
 _FRESH_SECONDS = 180.0
 _OF_REQUESTS = (probes.REQUESTS, probes.ERRORS, probes.MEAN, probes.P95)
-# Counts that have no series while there is nothing to count.
-_ZERO_WHEN_ABSENT = (probes.STUCK,)
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,18 +198,31 @@ def choose(measures: Iterable[Measure], directory: Directory) -> Measures:
         others = [m for m in own if m.probe.signal not in _OF_REQUESTS]
         replaced = {probes.MEAN, probes.P95} if probes.LATENCY in _signals(team) else set()
         for measure in (*team, *_of_requests(own), *others):
-            if measure.probe.signal in _ZERO_WHEN_ABSENT:
-                measure = replace(measure, values=np.nan_to_num(measure.values))
             if measure.probe.signal not in replaced:
                 chosen.setdefault((service, measure.probe.signal), measure)
     return chosen
 
 
-def with_zeros(measures: Sequence[Measure], catalog: MetricCatalog) -> list[Measure]:
-    """Adds an error rate of zero wherever there were requests and none failed."""
+def covered(measures: Iterable[Measure], grid: Grid) -> NDArray[np.bool_]:
+    """The points at which any of them has a sample."""
+    known = np.zeros(len(grid.times), dtype=bool)
+    for measure in measures:
+        known |= np.isfinite(measure.values)
+    return known
+
+
+def with_zeros(measures: Sequence[Measure], catalog: MetricCatalog, grid: Grid) -> list[Measure]:
+    """Failures have no series until they happen. That is zero, but only where other data is."""
     counts_errors = {p.family: p for p in catalog.probes if p.signal == probes.ERRORS}
     failing = {_origin(m): m.values for m in measures if m.probe.signal == probes.ERRORS}
-    filled = [m for m in measures if m.probe.signal != probes.ERRORS]
+    scraped = covered(measures, grid)
+    filled = [
+        replace(m, values=np.where(scraped, np.nan_to_num(m.values), np.nan))
+        if m.probe.signal == probes.STUCK
+        else m
+        for m in measures
+        if m.probe.signal != probes.ERRORS
+    ]
     for measure in measures:
         if measure.probe.signal == probes.REQUESTS and measure.probe.family in counts_errors:
             shares = np.nan_to_num(failing.get(_origin(measure), 0.0))

@@ -73,11 +73,12 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
     )
     readings = [reading for fact in own for reading in fact.readings]
     support = assess(service, readings)
+    unwell = facts.unwell(case)
     changed = list(islice(facts.bystanders(case), _SHOWN - 1))
     around = [
         _affected(case, source),
         _runners_up(case, source),
-        *(calm.vitals(case, named) for named in case.named if named not in case.suspects),
+        *(calm.vitals(case, named) for named in case.named if named not in unwell),
         joined("Not blamed: ", changed, "; ") if changed else None,
         calm.silences(case),
         *_other_episodes(outcome),
@@ -94,7 +95,7 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
         _conclusion(case, support, readings),
         (*own, *_present(around)),
         support.confidence,
-        tuple(_suspect(case, each, source) for each in case.ranking.suspects[:MAX_SUSPECTS]),
+        tuple(_suspect(case, each, source) for each in islice(unwell.values(), MAX_SUSPECTS)),
         case.trouble.start,
         case.ranking.end,
         outcome.symptom,
@@ -112,8 +113,8 @@ def _conclusion(case: Case, support: Support, readings: Sequence[Reading]) -> Fa
     start, end = clock(trouble.start, scope), clock(trouble.end, scope)
     if case.ranking.end is not None:
         when = f"from {start} to {end}, now over"
-    elif not case.is_present:
-        when = f"from {start} until at least {end}"
+    elif not case.is_ongoing:
+        when = f"from {start} until at least {clock(case.metrics_end or trouble.end, scope)}"
     else:
         when = f"since {start}, for {facts.lapse(scope.now - trouble.start)} now"
     origins = ["the cluster" if origin == "cluster" else origin for origin in support.origins]
@@ -140,8 +141,7 @@ def _trouble(case: Case) -> str:
 
 def _rollback(case: Case) -> Rollback | None:
     change = facts.blamed_change(case)
-    ongoing = case.ranking.end is None and case.is_present
-    if change is None or change.rollback_to is None or not ongoing:
+    if change is None or change.rollback_to is None or not case.is_ongoing:
         return None
     reason = (
         f"{change.service.name} was rolled out at {clock(change.time, case.scope)}, "
@@ -186,7 +186,7 @@ def _affected(case: Case, source: Source) -> Fact | None:
 
 
 def _runners_up(case: Case, source: Source) -> Fact | None:
-    first, *others = case.ranking.suspects
+    first, *others = facts.unwell(case).values()
     close = [
         s
         for s in others
@@ -228,6 +228,10 @@ def _gaps(case: Case, reads: Reads) -> Fact | None:
         phrases.append(Fact(f"{source.title()} ({plain(excerpt(error.reason, 120))})", (reading,)))
     snapshot = case.gathered.snapshot
     unread = [*sorted(reads.cuts), *(snapshot.unchecked if snapshot else ())]
+    if case.suspects and case.metrics_end:
+        unread.insert(
+            0, f"anything after {clock(case.metrics_end, case.scope)}, where the metrics end"
+        )
     phrases += [Fact(plain(text)) for text in unread[:_SHOWN]]
     return joined("Could not check: ", phrases, "; ") if phrases else None
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from agent.spans import service_of
+from agent.spans import Tree, service_of
 from agent.sweep.names import Directory, fits
 from agent.sweep.reads import Reads
 from stores.telemetry import Service, Trace, Window
@@ -60,10 +60,11 @@ class TraceReader:
     async def around(
         self, wanted: Sequence[Service], directory: Directory, windows: Sequence[Window]
     ) -> list[Found]:
-        """Traces through the first of `wanted`, then through those that these seldom reach."""
+        """Traces from the front door and through `wanted`, then through those seldom reached."""
         spelled = [n for service in wanted for n in directory.spellings(service, self._names)[:1]]
-        doors = self.doors(1 if spelled else _SEARCHED)
-        names = list(dict.fromkeys([*spelled, *doors]))[:_SEARCHED]
+        door = await self._door_to(spelled[0], windows) if spelled else None
+        first_names = [door, *spelled] if door else [*spelled, *self.doors(_SEARCHED)]
+        names = list(dict.fromkeys(first_names))[:_SEARCHED]
         first = await self.sample(names, windows)
         traces = {trace.trace_id: trace for found in first for trace in found.traces}
         reach = Counter(name for t in traces.values() for name in {s.service for s in t.spans})
@@ -99,6 +100,12 @@ class TraceReader:
                     if all(fits(service_of(s), service) for s in trace.spans if s.service == name)
                 ]
         return []
+
+    async def _door_to(self, name: str, windows: Sequence[Window]) -> str | None:
+        """Where the requests that reach a service mostly come in."""
+        found = await self._search(name, Window(windows[0].start, windows[-1].end), _EXAMPLES)
+        roots = Counter(Tree(trace).roots[0].service for trace in found.traces) if found else None
+        return roots.most_common(1)[0][0] if roots else None
 
     async def _search(
         self, name: str, window: Window, limit: int, *, errors: bool = False

@@ -1,0 +1,54 @@
+"""`oncall init` and `oncall record`, on the shared shop."""
+
+import asyncio
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from agent.ranking import Change, Log, Recording, Telemetry, load, rank
+from bot.cli import app
+from bot.commands.record import redacted
+from bot.config import Config
+
+
+@pytest.fixture
+def oncall(shop):
+    async def run(*arguments):
+        env = {name: value for name, value in shop.env.items() if name.endswith("_URL")}
+        return await asyncio.to_thread(CliRunner().invoke, app, arguments, env=env)
+
+    return run
+
+
+def drafted():
+    return Path("oncall.toml").read_text()
+
+
+async def test_init_drafts_a_valid_file_and_never_overwrites_one(oncall, shop):
+    assert (await oncall("init")).exit_code == 0
+    text = drafted()
+    uncommented = re.sub(r"^# (?=queries\.)", "", text, flags=re.MULTILINE)
+    checkout = Config.model_validate(tomllib.loads(uncommented)).services["checkout"]
+    assert checkout.dependencies == ("cart", "inventory", "payment", "shipping")
+    assert await shop.prometheus.value(checkout.queries.errors.replace("$__rate_interval", "1m"))
+
+    assert "left alone" in (await oncall("init")).output
+    assert drafted() == text
+
+
+async def test_a_recording_replays_to_the_same_cause(oncall):
+    assert (await oncall("record", "incident", "checkout", "errors")).exit_code == 0
+    assert rank(load(Path("incident"))).suspects[0].service == "payment"
+    assert (await oncall("record", "incident")).exit_code == 2
+
+
+def test_a_recording_is_redacted():
+    secret = "password=hunter2hunter2"
+    recording = Recording(
+        Telemetry(logs=[Log(1, "cart", f"login with {secret}")]),
+        changes=[Change("cart", 1, "logged", f"deployed with {secret}")],
+    )
+    assert "hunter2" not in repr(redacted(recording))

@@ -1,0 +1,82 @@
+"""The lab's faults, swept on real servers. benchmarks/sweep_faults.py runs them all."""
+
+from dataclasses import replace
+
+import pytest
+
+from agent.sweep import Focus, Sweeper
+from benchmarks.sweeping import QUESTION, findings_text, scope_at, sources_of
+from lab.scenarios import SCENARIOS
+from lab.shop.model import HOUR, MINUTE, Event
+from lab.world import world
+
+
+async def sweeps(lab, *questions):
+    async with sources_of(lab) as sources:
+        sweeper = Sweeper(sources, {})
+        return [await sweeper.sweep(Focus(each, scope_at(lab.start))) for each in questions]
+
+
+async def test_a_config_change_is_blamed_and_gets_no_rollback(new_world):
+    [sweep] = await sweeps(await new_world("config-change", live=False), QUESTION)
+    assert "config change of shipping" in sweep.conclusion.text
+    assert sweep.rollback is None
+
+
+async def test_rollouts_of_a_victim_or_after_the_onset_are_not_blamed(kubernetes):
+    innocent = SCENARIOS["innocent-rollout"]
+    too_late = Event("inventory", innocent.cause.ago - 35, rollout={"version": "4.0.4"})
+    scenario = replace(innocent, background=(*innocent.background, too_late))
+    async with world(scenario, kubernetes=kubernetes, namespace="innocent", live=False) as lab:
+        [sweep] = await sweeps(lab, "why is checkout failing?")
+    assert "Likeliest cause: inventory." in sweep.conclusion.text
+    assert sweep.rollback is None
+    assert "rollout of inventory, after the onset" in findings_text(sweep)
+
+
+async def test_kubernetes_alone_names_a_crash_loop_with_its_last_words(new_world):
+    lab = await new_world("crash-loop", live=False)
+    async with sources_of(lab) as sources:
+        sweeper = Sweeper(replace(sources, metrics=None, traces=None), {})
+        sweep = await sweeper.sweep(Focus(QUESTION, scope_at(lab.start)))
+    assert (sweep.rollback.name, sweep.rollback.revision) == ("shipping", 1)
+    assert "rates table has no column zone_id" in findings_text(sweep)
+
+
+async def test_a_fault_in_staging_never_implicates_production():
+    async with world(
+        SCENARIOS["staging-fault"], kubernetes=False, namespace="prod", live=False
+    ) as lab:
+        anywhere, in_prod = await sweeps(lab, "is payment failing?", "is payment failing in prod?")
+    assert (anywhere.suspects[0].service, anywhere.suspects[0].namespace) == (
+        "payment",
+        "prod-staging",
+    )
+    assert {suspect.namespace for suspect in anywhere.suspects} == {"prod-staging"}
+    assert in_prod.verdict == "nothing_unusual"
+
+
+async def test_a_services_own_gauge_is_scored():
+    async with world(SCENARIOS["queue-lag"].using("grpc"), kubernetes=False, live=False) as lab:
+        [sweep] = await sweeps(lab, "checkout's emails are late")
+    assert sweep.suspects[0].service == "notifier"
+    assert "checkout is as usual" in findings_text(sweep)
+
+
+async def test_a_past_episode_is_listed_and_can_be_asked_about():
+    scenario = replace(SCENARIOS["past-episode"], history=9 * HOUR, step=60).using("istio")
+    async with world(scenario, kubernetes=False, live=False) as lab:
+        now, then = await sweeps(lab, QUESTION, "what broke about six hours ago?")
+    assert now.verdict == "nothing_unusual"
+    assert "Earlier, about" in findings_text(now)
+    assert then.suspects[0].service == "shipping"
+    assert (then.onset, then.end) == pytest.approx((lab.truth.onset, lab.truth.end), abs=3 * MINUTE)
+
+
+async def test_trouble_older_than_the_window_is_not_taken_for_normal():
+    slow = SCENARIOS["slow-dependency"].using("micrometer")
+    scenario = replace(slow, cause=replace(slow.cause, ago=2 * HOUR), history=5 * HOUR, step=60)
+    async with world(scenario, kubernetes=False, live=False) as lab:
+        [sweep] = await sweeps(lab, QUESTION)
+    assert sweep.suspects[0].service == "inventory"
+    assert sweep.onset == pytest.approx(lab.truth.onset, abs=3 * MINUTE)

@@ -1,0 +1,143 @@
+"""Which service a label, a spelling or a question means."""
+
+import promql_parser
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from agent.knowledge import ServiceEntry
+from agent.sweep import Focus, probes
+from agent.sweep.aim import aim_of, named_in
+from agent.sweep.conventions import Requests, own_metrics, request_families
+from agent.sweep.names import Directory, service_of, workload_of
+from benchmarks.sweeping import scope_at
+from stores.namespaces import vector_selectors
+from stores.telemetry import Service
+
+NOW = 1_800_000_000
+PROD, STAGING = Service("checkout", "prod"), Service("checkout", "staging")
+CART, CART_DB = Service("cart", "prod"), Service("cart-db", "data")
+ESTATE = Directory([[PROD, STAGING, CART, CART_DB]], {"cart": ServiceEntry(aliases=["basket"])})
+
+
+@pytest.mark.parametrize(
+    ("labels", "service"),
+    [
+        ({"job": "prod/checkout"}, PROD),
+        ({"job": "kubernetes-pods", "app": "checkout", "namespace": "prod"}, PROD),
+        ({"service": "checkout", "namespace": "otel", "k8s_namespace_name": "prod"}, PROD),
+        ({"service_name": "unknown_service", "job": "cart"}, Service("cart")),
+        ({"job": "cart", "cluster": "eu"}, Service("cart", "", "eu")),
+        ({"instance": "10.0.0.1"}, None),
+    ],
+)
+def test_the_most_telling_label_names_the_service(labels, service):
+    assert service_of(labels) == service
+
+
+@pytest.mark.parametrize(
+    ("pod", "workload"),
+    [
+        ("cart-db-5c7d9f6b84-x2k4q", "cart-db"),
+        ("node-exporter-x2k4q", "node-exporter"),
+        ("kafka-12", "kafka"),
+        ("nightly-export-28374651-x2k4q", "nightly-export"),
+        ("kube-proxy", "kube-proxy"),
+    ],
+)
+def test_a_pod_belongs_to_its_workload(pod, workload):
+    assert workload_of(pod) == workload
+
+
+@pytest.mark.parametrize("spelling", ["CartService", "cart-svc", "cart.prod", "basket"])
+def test_spellings_are_one_service(spelling):
+    assert ESTATE.resolve(Service(spelling)) == CART
+
+
+def test_spellings_are_never_joined_across_namespaces_or_clusters():
+    assert ESTATE.resolve(Service("cartservice", "staging")) != CART
+    assert ESTATE.resolve(Service("checkout")) not in (PROD, STAGING)
+    two = [Service("cart", "prod", "eu"), Service("cart", "prod", "us")]
+    assert Directory([[CART], two], {}).resolve(CART) not in two
+
+
+def test_a_store_that_lists_both_spellings_has_two_services():
+    both = [Service("auth", "prod"), Service("auth-service", "prod")]
+    assert Directory([both], {}).services == tuple(both)
+
+
+@pytest.mark.parametrize(
+    ("text", "default", "named"),
+    [
+        ("Why is Checkout's p99 up?", "", [PROD, STAGING]),
+        ("why is checkout slow", "prod", [PROD]),
+        ("checkout in staging?", "prod", [STAGING]),
+        ("is `checkout` ok in production", "", [PROD]),
+        ("checkout.staging is down", "", [STAGING]),
+        ("the cart db and the basket", "", [CART_DB, CART]),
+        ("cart-db-5c7d9f6b84-x2k4q keeps dying", "", [CART_DB]),
+        ("a cartoon", "", []),
+    ],
+)
+def test_a_question_names_services_as_people_type_them(text, default, named):
+    assert named_in(text, ESTATE, default) == named
+
+
+def test_an_alert_steers_by_its_expression_and_its_pod():
+    scope = scope_at(NOW)
+    expression = 'sum(rate(errors_total{app="checkout",namespace="staging"}[5m])) > 1'
+    by_expression = aim_of(Focus("", scope, {}, expression, NOW - 300), ESTATE)
+    assert (by_expression.named, by_expression.symptom) == ((STAGING,), "errors")
+    labels = {"job": "kube-state-metrics", "pod": "cart-5c7d9f6b84-x2k4q", "namespace": "prod"}
+    assert aim_of(Focus("", scope, labels), ESTATE).named == (CART,)
+
+
+def test_a_copy_of_the_namespace_is_out_of_view_but_a_shared_one_is_not():
+    aim = aim_of(Focus("what is wrong in prod?", scope_at(NOW)), ESTATE)
+    assert aim.elsewhere(ESTATE.services) == {STAGING}
+
+
+def test_the_window_has_normal_time_before_the_time_asked_about():
+    scope = scope_at(NOW, zone="Asia/Kolkata")  # 13:30 there
+    aim = aim_of(Focus("errors since 12:00", scope), ESTATE)
+    assert aim.started_at == NOW - 5400
+    assert aim.window(NOW).start <= NOW - 5400 - 1800
+
+
+def test_a_team_prefix_is_recognised_and_client_calls_are_not():
+    names = {
+        "shop_requests_total",
+        "shop_request_duration_seconds_count",
+        "http_client_requests_total",
+        "apiserver_request_total",
+    }
+    assert request_families(names) == [
+        Requests("shop_requests_total", "shop_request_duration_seconds")
+    ]
+
+
+def test_own_metrics_are_those_that_rise_with_trouble():
+    names = {"orders_total", "jobs_failed_total", "queue_depth", "queue_capacity", "go_gc_errors"}
+    assert own_metrics(names) == ["queue_depth", "jobs_failed_total"]
+
+
+@given(st.text(min_size=1) | st.sampled_from(['"} or up{a="', "<rate>", "<match>", "a\\"]))
+def test_a_label_value_stays_a_value(name):
+    for probe in probes.request_probes(Requests("requests_total", "seconds"), ["job", "code"]):
+        parsed = promql_parser.parse(probe.of({"job": name}, 60))
+        for selector in vector_selectors(parsed):
+            assert [m.value for m in selector.matchers.matchers if m.name == "job"] == [name]
+
+
+@pytest.mark.parametrize(
+    ("entry", "complaint"),
+    [
+        ({"onwer": "x"}, "onwer"),
+        ({"queries": {"errors": "rate(x[5m]"}}, "not valid PromQL"),
+        ({"queries": {"latency": "x[5m]"}}, "must give series"),
+    ],
+)
+def test_a_mistake_in_an_entry_is_named(entry, complaint):
+    with pytest.raises(ValidationError, match=complaint):
+        ServiceEntry.model_validate(entry)
