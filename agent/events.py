@@ -8,11 +8,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from guards.sufficiency import Confidence
 from stores.evidence import Status
 from stores.telemetry import Query
 
 Verdict = Literal["suspect", "nothing_unusual", "no_data"]
-Confidence = Literal["confirmed", "likely", "possible"]
 
 
 class Prose(BaseModel):

@@ -26,6 +26,8 @@ class Links:
         return {name: url for name, query in queries.items() if (url := self.url(query))}
 
     def url(self, query: Query) -> str | None:
+        if not query.text:
+            return None
         if self.grafana and query.source in self.uids:
             return self._explore(query)
         if query.source in self.pages:

@@ -40,6 +40,9 @@ class Metrics:
             ["event"],
             registry=registry,
         )
+        self._backlog = Gauge(
+            "oncall_inbox_backlog", "Items that are due or under way.", registry=registry
+        )
         self.set_aside = Counter(
             "oncall_turns_set_aside", "Turns given up after repeated failures.", registry=registry
         )
@@ -50,7 +53,10 @@ class Metrics:
         for step in work.steps:
             self._stages.labels(step.node).observe(step.seconds)
 
-    def render(self, action_events: Mapping[str, int]) -> bytes:
+    def observe_database(self, backlog: int, action_events: Mapping[str, int]) -> None:
+        self._backlog.set(backlog)
         for event, count in action_events.items():
             self._actions.labels(event).set(count)
+
+    def render(self) -> bytes:
         return generate_latest(self._registry)

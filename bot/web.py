@@ -31,10 +31,9 @@ def health_route(core: Core, connected: Callable[[], Awaitable[bool]]) -> web.Ro
 
 def metrics_route(core: Core, metrics: Metrics) -> web.RouteDef:
     async def scrape(_: web.Request) -> web.Response:
-        actions: dict[str, int] = {}
         with suppress(DatabaseDown):
-            actions = await core.ledger.audit.counts()
-        return web.Response(body=metrics.render(actions), content_type="text/plain")
+            metrics.observe_database(await core.inbox.backlog(), await core.ledger.audit.counts())
+        return web.Response(body=metrics.render(), content_type="text/plain")
 
     return web.get("/metrics", scrape)
 

@@ -1,7 +1,8 @@
 """The guard around every test, and the lab's servers as fixtures."""
 
 import os
-from contextlib import chdir
+import secrets
+from contextlib import AsyncExitStack, chdir
 from unittest import mock
 
 import pytest
@@ -10,9 +11,11 @@ from hypothesis import HealthCheck, settings
 from lab.cluster.control_plane import control_plane
 from lab.environment import isolated
 from lab.programs import user_cache
+from lab.scenarios import SCENARIOS
 from lab.servers.postgres import postgres
+from lab.world import world
 
-pytest_plugins = ["tests.standins.fixtures"]
+pytest_plugins = ["tests.standins.fixtures", "tests.running"]
 
 settings.register_profile(
     "quick",
@@ -53,6 +56,26 @@ async def kubernetes():
 @pytest.fixture
 async def namespace(kubernetes):
     return await kubernetes.new_namespace()
+
+
+@pytest.fixture(scope="session")
+async def shop(kubernetes):
+    """The bad rollout of payment, in the namespace "shop". Shared, so change nothing in it."""
+    async with world(SCENARIOS["bad-rollout"], kubernetes=kubernetes) as shared:
+        yield shared
+
+
+@pytest.fixture
+async def new_world(kubernetes):
+    """`await new_world("crash-loop")`: a world in a namespace of its own, for a test to change."""
+    async with AsyncExitStack() as stack:
+
+        async def start(scenario="bad-rollout", **options):
+            namespace = f"shop-{secrets.token_hex(3)}"
+            options = {"kubernetes": kubernetes, "namespace": namespace, **options}
+            return await stack.enter_async_context(world(SCENARIOS[scenario], **options))
+
+        yield start
 
 
 @pytest.fixture(scope="session")

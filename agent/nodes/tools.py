@@ -122,5 +122,5 @@ async def _read(tool: AnyTool, given: dict[str, Any], turn: Turn) -> Sequence[Re
     try:
         return await tool.run(arguments, turn.scope)
     except StoreError as error:
-        query = Query(error.source, tool.name, turn.scope.window)
+        query = Query(error.source, "", turn.scope.window)
         return [Reading(query, "failed", "other", str(error))]

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from agent.events import Chart, Confidence, Suspect, Verdict
+from agent.events import Chart, Suspect, Verdict
 from agent.scope import Scope
+from guards.sufficiency import Confidence
 from stores.evidence import Reading, Symptom
 from stores.telemetry import Service, Window
 

@@ -27,7 +27,7 @@ class Link:
 def escape(text: str) -> str:
     """Slack fetches the links that it shows, so a planted URL could leak data with no click."""
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    text = re.sub(r"(?i)\bwww\.", "www[.]", text.replace("://", "[:]//"))
+    text = re.sub(r"(?i)www\.", "www[.]", text.replace("://", "[:]//"))
     return re.sub(r"@(?=here|channel|everyone)", "@\N{WORD JOINER}", text)
 
 
@@ -113,7 +113,13 @@ def _inline(node: SyntaxTreeNode, links: Mapping[str, Link]) -> str:
 
 def _code(text: str, links: Mapping[str, Link]) -> str:
     # mrkdwn has no way to escape a backtick.
-    return _text(text.replace("`", "\N{MODIFIER LETTER GRAVE ACCENT}"), links)
+    text = text.replace("`", "\N{MODIFIER LETTER GRAVE ACCENT}")
+    # Code quotes a log line or a value, where a marker is not ours. A trace ID has been verified.
+    parts = LINKABLE.split(text)
+    return "".join(
+        link(links[part]) if part in links and not part.startswith("[") else escape(part)
+        for part in parts
+    )
 
 
 def _text(text: str, links: Mapping[str, Link]) -> str:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 import structlog
 from slack_sdk.errors import SlackApiError
@@ -56,8 +57,10 @@ class Poster:
     async def delete(self, place: Place, key: str) -> None:
         if not await self._posts.begun(place.thread_id, key):
             return
-        if ts := await patiently(lambda: self._find(place, key)):
-            await patiently(lambda: self._client.chat_delete(channel=place.channel, ts=ts))
+        # It may have been deleted already, before a crash.
+        with suppress(SlackRefused):
+            if ts := await patiently(lambda: self._find(place, key)):
+                await patiently(lambda: self._client.chat_delete(channel=place.channel, ts=ts))
 
     async def whisper(self, place: Place, user: str, message: Message) -> None:
         """Only that person sees it. It cannot be looked for afterwards, so it has no key."""

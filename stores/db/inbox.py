@@ -124,6 +124,11 @@ class Inbox:
         )
         return [row["lane"] for row in rows]
 
+    async def backlog(self) -> int:
+        """How many items are due or under way."""
+        due = select(func.count().label("items")).where(_WAITING, inbox.c.due_at <= time.time())
+        return int((await self._database.execute(due))[0]["items"])
+
     async def lanes_waiting_on(self, kind: str) -> set[str]:
         """The lanes in which an item of this kind has not been taken yet."""
         rows = await self._database.execute(

@@ -1,0 +1,103 @@
+"""Ways to run the real bot inside a test."""
+
+import asyncio
+import itertools
+import os
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from agent.events import Answer, Findings, Work
+from agent.turn import Question
+from bot.server import serve
+from bot.settings import load_settings
+from bot.wiring import open_core
+from lab.bot import ONCALL
+from lab.tasks import background, until
+
+_turns = itertools.count(1)
+
+
+@dataclass
+class Outcome:
+    events: list
+
+    def only(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+    @property
+    def answer(self):
+        (answer,) = self.only(Answer)
+        return answer
+
+    @property
+    def findings(self):
+        (findings,) = self.only(Findings)
+        return findings
+
+    @property
+    def work(self):
+        return self.only(Work)[-1]
+
+    @property
+    def path(self):
+        return [step.node for step in self.work.steps]
+
+
+def question(text, thread="terminal:test"):
+    turn = f"turn-{next(_turns)}"
+    return Question(thread=thread, turn=turn, text=text, asker="responder", zone=ZoneInfo("UTC"))
+
+
+async def ask(core, text, thread="terminal:test"):
+    """One turn on the real graph."""
+    events = []
+    await core.investigator.answer(question(text, thread), events.append)
+    return Outcome(events)
+
+
+async def oncall(*arguments, env=None, command=ONCALL):
+    """Runs the real command. Returns its exit code, its output and its errors."""
+    process = await asyncio.create_subprocess_exec(
+        command,
+        *arguments,
+        env=os.environ | (env or {}),
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.PIPE,
+    )
+    out, errors = await process.communicate()
+    return process.returncode, out.decode(), errors.decode()
+
+
+@pytest.fixture
+async def new_core():
+    """`await new_core(**env)`: the bot without Slack, on a database in the test's folder."""
+    async with AsyncExitStack() as stack:
+        yield lambda **env: stack.enter_async_context(open_core(load_settings(env)))
+
+
+@pytest.fixture
+async def start_bot(new_core, slack):
+    """`await start_bot(**env)`: the whole bot, in this process, listening to the stand-in."""
+    async with AsyncExitStack() as stack:
+
+        async def start(**env):
+            core = await new_core(**{"ONCALL_HOST": "127.0.0.1", **slack.env, **env})
+            await stack.enter_async_context(background(serve(core)))
+            if core.settings.slack.app_token.get_secret_value():
+                await slack.connected()
+            return core
+
+        yield start
+
+
+async def idle(core, slack):
+    """Waits until everything that was said has been dealt with, so that silence can be checked."""
+
+    async def done():
+        return not await core.inbox.backlog()
+
+    await slack.delivery.settled()
+    await until(done, "the inbox to empty", seconds=30)
