@@ -25,7 +25,7 @@ class Recovery:
 def healthy_below(symptom: Symptom) -> float:
     """Nearly all of the rise must be gone, less the noise that is usual at the normal level."""
     rise = max(symptom.during - symptom.normal, 0)
-    return symptom.normal + max(0.05 * rise, min(0.5 * symptom.normal, 0.3 * rise))
+    return symptom.normal + max(0.02 * rise, min(0.5 * symptom.normal, 0.3 * rise))
 
 
 async def measure(

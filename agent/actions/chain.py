@@ -128,7 +128,7 @@ class Chain:
         """Settles a write that got no answer and left no mark. None means that it may be sent."""
         if proposal.plan.target.kind is Kind.POD:
             if found is None or "deletionTimestamp" in found.metadata:
-                return await self._applied(proposal)
+                return await self._applied(proposal, "The answer was lost, but the pod is gone.")
         elif found is None or found.metadata.get("generation") != proposal.generation:
             return await self._ledger.move(proposal, Status.UNKNOWN, _NO_SIGN)
         # It may still be on its way, so a pause cannot yet end it with "nothing was changed".
@@ -163,9 +163,10 @@ class Chain:
         offer = fresh if isinstance(fresh, str) else "A fresh proposal follows."
         return await self._ledger.move(proposal, Status.STALE, f"{why} {offer}")
 
-    async def _applied(self, proposal: Proposal) -> Proposal:
+    async def _applied(self, proposal: Proposal, detail: str = "") -> Proposal:
         await self._leave_event(proposal)
-        return await self._ledger.move(proposal, Status.APPLIED, written_at=self._ledger.clock())
+        now = self._ledger.clock()
+        return await self._ledger.move(proposal, Status.APPLIED, detail, written_at=now)
 
     async def _follow(self, proposal: Proposal) -> Proposal:
         plan, now = proposal.plan, self._ledger.clock()

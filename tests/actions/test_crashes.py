@@ -1,7 +1,6 @@
 """Actions through the real `oncall serve`, which is killed with SIGKILL on the way."""
 
 import asyncio
-import sysconfig
 import time
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from agent.actions import Status
 from bot.slack.place import Place
-from lab import process
+from lab.bot import Bot
 from lab.servers.remote_write import Samples
 from lab.slack import APPROVERS_GROUP, TEAM
 from lab.tasks import until
@@ -46,13 +45,7 @@ def serving(site, slack, prometheus):
         "ONCALL_APPROVERS": APPROVERS_GROUP,
         "ONCALL_NAMESPACES": site.namespace,
     }
-
-    async def connected():
-        return bool(slack.delivery.connections)
-
-    command = Path(sysconfig.get_path("scripts"), "oncall"), "serve"
-    folder = process.new_folder("bot")
-    return process.serve(command, folder, ready=connected, env=env, stop_signal="KILL")
+    return Bot(env, Path.cwd() / "bot")
 
 
 async def stall_at_slack(slack, card, method):
@@ -94,11 +87,12 @@ async def test_a_kill_at_any_step_leaves_one_write_and_a_true_card(
     prometheus, desk = metrics[0], Desk(site, slack, slack_client)
     symptom = Symptom(Service("web"), "error rate", "errors_in_crash", "ratio", 0, 0.4, lookback=1)
 
-    async def errors(level):
-        times = np.array([time.time()])
-        await prometheus.write([Samples([{"__name__": symptom.query}], times, [[level]])])
+    async def errors(level, seconds):
+        times = time.time() + np.arange(0, seconds, 0.5)
+        levels = np.full((1, len(times)), level)
+        await prometheus.write([Samples([{"__name__": symptom.query}], times, levels)])
 
-    await errors(0.4)
+    await errors(0.4, seconds=0.5)
     await asyncio.gather(*(site.release("app:1", "app:2", name=step) for step in STEPS))
     cards = {
         step: await desk.card(
@@ -128,7 +122,7 @@ async def test_a_kill_at_any_step_leaves_one_write_and_a_true_card(
     # Its rollout may be over by the time that the card is first edited.
     assert at_death["editing"] in (Status.APPLIED, Status.MEASURING)
     assert at_death | {"editing": Status.APPLIED} == STEPS
-    await errors(0)
+    await errors(0, seconds=240)
     # The dead bot's write arrives after its successor has looked, and just before that one's.
     late, rival = holds.pop("in-flight"), site.gate.hold(on("in-flight", is_write))
     for hold in holds.values():

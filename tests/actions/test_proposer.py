@@ -127,6 +127,16 @@ async def test_the_card_warns_of_what_will_revert_the_change(site, metadata, war
     assert (await site.propose("restart")).plan.warnings == []
 
 
+async def test_a_restart_under_flux_is_written_so_that_flux_keeps_it(site):
+    await site.release("app:1", metadata={"labels": {"kustomize.toolkit.fluxcd.io/name": "apps"}})
+
+    await site.run(await site.propose("restart"))
+
+    managers = (await site.get())["metadata"]["managedFields"]
+    (owner,) = (each["manager"] for each in managers if "restartedAt" in str(each["fieldsV1"]))
+    assert owner == "flux-client-side-apply"
+
+
 async def test_the_bot_does_not_repeat_what_is_waiting_or_was_rejected_unless_asked(site):
     await site.release("app:1", "app:2")
     first = await site.propose("rollback", asked_by="")
