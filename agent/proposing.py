@@ -1,5 +1,6 @@
 """How a turn proposes actions: the model's, a person's, and the rollback that a sweep suggests."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agent.actions import Request, outcome
@@ -35,12 +36,10 @@ async def propose(
     return Offer(made) if isinstance(made, str) else Offer(outcome(made), [made.id])
 
 
-async def offer_cards(answer: Answer | None, state: State, turn: Turn) -> None:
+async def offer_cards(ids: Sequence[str], answer: Answer | None, turn: Turn) -> None:
     """Cards come after the rubric, so that the reason on each has been checked."""
-    if turn.kit.proposer is None:
-        return
-    for proposal_id in state["proposals"] or await _suggested_rollback(answer, state, turn):
-        if answer:
+    for proposal_id in ids:
+        if answer and turn.kit.proposer:
             await turn.kit.proposer.explain(proposal_id, lead(answer))
         await turn.publish(Proposed(proposal_id=proposal_id))
 
@@ -53,17 +52,17 @@ def lead(prose: Prose) -> Prose:
     return Prose(text=line, evidence=prose.evidence, traces=prose.traces)
 
 
-async def _suggested_rollback(answer: Answer | None, state: State, turn: Turn) -> list[str]:
+async def suggested_rollback(answer: Answer | None, state: State, turn: Turn) -> Offer | None:
     """Offered when this turn's sweep blamed a rollout, unless the model names another cause."""
-    incident = incident_of(state)
+    incident = None if state["proposals"] else incident_of(state)
     if not incident or incident.turn != state["turn"] or not (blamed := incident.rollback):
-        return []
+        return None
     if answer and answer.cause not in (None, blamed.service.name, blamed.name):
-        return []
+        return None
     request = Request(
         action="rollback",
         target=f"{blamed.kind}/{blamed.name}",
         namespace=blamed.service.namespace,
         revision=blamed.revision,
     )
-    return (await propose(request, state, turn, reason=incident.conclusion)).ids
+    return await propose(request, state, turn, reason=incident.conclusion)

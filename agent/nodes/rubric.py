@@ -5,7 +5,7 @@ from langchain_core.messages import HumanMessage
 from agent import history, prompts
 from agent.events import Answer, Read, Step, Work
 from agent.grounds import grounds_for
-from agent.proposing import offer_cards
+from agent.proposing import offer_cards, suggested_rollback
 from agent.state import State
 from agent.turn import Turn
 from agent.wording import excerpt, plain
@@ -55,9 +55,17 @@ def _sources_down(turn: Turn) -> list[str]:
 
 async def _finish(answer: Answer | None, state: State, turn: Turn, *, mended: bool) -> State:
     """With no answer, the findings that this turn posted are the answer."""
+    rollback = await suggested_rollback(answer, state, turn)
+    if rollback and not rollback.ids:
+        why = f"No new card for a rollback: {rollback.text}"
+        answer = (
+            answer.model_copy(update={"text": f"{answer.text}\n\n{why}"})
+            if answer
+            else Answer(text=why)
+        )
     if answer:
         await turn.publish(answer)
-    await offer_cards(answer, state, turn)
+    await offer_cards(rollback.ids if rollback else state["proposals"], answer, turn)
     outcome = "mended" if mended else "rewritten" if state["rubric_revision_count"] else "passed"
     reads = {
         each.id: Read(query=each.reading.query, status=each.reading.status)

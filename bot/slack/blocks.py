@@ -16,6 +16,7 @@ Block = dict[str, Any]
 MOST_SECTIONS = 40
 FALLBACK_LIMIT = 3900
 
+_MARKERS = re.compile(r"\[e\d+\](?: \[e\d+\])+")
 _CITED_AS = {"prometheus": "metrics", "loki": "logs", "tempo": "traces", "jaeger": "traces"}
 
 
@@ -48,7 +49,8 @@ def buttons(*elements: Block) -> Block:
 
 
 def prose_blocks(prose: Prose, links: Links) -> list[Block]:
-    texts = sections(prose.text, _links(prose, links))
+    linked = _links(prose, links)
+    texts = sections(_MARKERS.sub(lambda run: _one_per_label(run[0], linked), prose.text), linked)
     blocks = [section(text) for text in texts[:MOST_SECTIONS]]
     if len(texts) > MOST_SECTIONS:
         blocks.append(context("The rest was too long for Slack."))
@@ -77,6 +79,12 @@ def _links(prose: Prose, links: Links) -> dict[str, Link]:
         f"[{name}]": f"[{_CITED_AS.get(query.source)}]" for name, query in prose.evidence.items()
     }
     return {name: Link(url, labels.get(name, name)) for name, url in links.of(prose).items()}
+
+
+def _one_per_label(markers: str, linked: dict[str, Link]) -> str:
+    """ "[metrics] [metrics] [logs]" reads worse than it informs. "Show work" has them all."""
+    by_label = {linked[each].label: each for each in reversed(markers.split()) if each in linked}
+    return " ".join(each for each in markers.split() if each in by_label.values()) or markers
 
 
 def _mrkdwn(text: str) -> Block:

@@ -1,12 +1,19 @@
 """The "Show work" button: a turn's queries, its path through the graph, time and tokens."""
 
-from agent.events import Prose, Work
+from agent.events import Prose, Read, Work
 from agent.wording import code, duration, excerpt
+from bot.links import Links
 from bot.slack.blocks import Block, Message, button, notice, prose_message
 from bot.slack.place import Place
 from bot.wiring import Core
 
 SHOW_WORK_ACTION = "show_work"
+
+_RUBRIC = {
+    "passed": "The answer passed its checks.",
+    "rewritten": "The answer was sent back once, and then passed its checks.",
+    "mended": "The answer failed a check twice, so code mended it.",
+}
 
 
 def show_work_button(place: Place, turn: str) -> Block:
@@ -17,22 +24,25 @@ async def work_message(core: Core, place: Place, turn: str) -> Message:
     entries = await core.kit.journal.read(place.thread_id, ["work"], turn=turn)
     if not entries:
         return notice("That turn is still running, was stopped, or has expired.")
-    return prose_message(_described(Work.model_validate(entries[0].data)), core.links)
+    return prose_message(_described(Work.model_validate(entries[0].data), core.links), core.links)
 
 
-def _described(work: Work) -> Prose:
+def _described(work: Work, links: Links) -> Prose:
     path = " → ".join(code(step.node) for step in work.steps)
     seconds = sum(step.seconds for step in work.steps)
-    lines = [
-        f"**Path:** {path}",
-        f"**Took** {duration(seconds)} and {work.tokens:,} tokens. The check: {work.rubric}.",
-        "",
-        *(
-            f"- {read.query.source}, {read.status}: {code(excerpt(read.query.text, 300))} [{name}]"
-            for name, read in work.reads.items()
-        ),
-    ]
-    if not work.reads:
-        lines.append("It made no query.")
-    evidence = {name: read.query for name, read in work.reads.items()}
-    return Prose(text="\n".join(lines), evidence=evidence)
+    cost = f"{work.tokens:,} tokens. {_RUBRIC[work.rubric]}" if work.tokens else "no model."
+    rows = [_row(name, read, links) for name, read in work.reads.items()]
+    lines = [f"**Path:** {path}", f"**Took** {duration(seconds)} and {cost}", ""]
+    return Prose(
+        text="\n".join([*lines, *(rows or ["It made no query."])]),
+        evidence={name: read.query for name, read in work.reads.items()},
+    )
+
+
+def _row(name: str, read: Read, links: Links) -> str:
+    """A link leads to the whole query, so beside one its start is enough."""
+    linked = links.url(read.query)
+    lead = f"[{name}]" if linked else read.query.source.title()
+    status = "" if read.status == "observed" else f" ({read.status})"
+    query = excerpt(read.query.text, 80 if linked else 300)
+    return f"- {lead}{status} {code(query) if query else ''}"
