@@ -83,8 +83,9 @@ def aim_of(focus: Focus, directory: Directory) -> Aim:
         asked = find_window(focus.question, scope.now, scope.zone)
         if asked and re.search(r"\bsince\b", focus.question, re.IGNORECASE):
             started_at = asked.start
-    if started_at is not None and not scope.now - MAX_WINDOW < started_at <= scope.now:
-        started_at = None
+    if started_at is not None:
+        # An alert that has fired for weeks is about now, and its clock may run ahead of ours.
+        started_at = min(started_at, scope.now) if started_at > scope.now - MAX_WINDOW else None
     text = " ".join([focus.question, focus.expression, labels.get("alertname", "")]).lower()
     symptoms = [name for name, pattern in _SYMPTOMS.items() if pattern.search(text)]
     return Aim(

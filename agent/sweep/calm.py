@@ -17,6 +17,10 @@ from stores.evidence import Origin, Reading
 from stores.sources import Sources
 from stores.telemetry import Query, Service, Window
 
+_NO_SOURCES = (
+    "I have nothing to read. Set `GRAFANA_URL` and `GRAFANA_TOKEN`, or any of `PROMETHEUS_URL`, "
+    "`LOKI_URL`, `TEMPO_URL`, `JAEGER_URL` and `KUBECONFIG`"
+)
 _SHOWN = 3
 _VITALS = (probes.ERRORS, probes.LATENCY, probes.MEAN, probes.REQUESTS, probes.CPU, probes.MEMORY)
 # Requests a second above which silence cannot be chance.
@@ -29,8 +33,11 @@ def calm_conclusion(case: Case, sources: Sources) -> tuple[Verdict, Fact]:
     origins = {reading.query.source for fact in checked for reading in fact.readings}
     metrics_failed = not case.gathered.whole
     blind = [service for service in case.named if not _has_data(case, service)]
-    if sources.metrics and (metrics_failed or "prometheus" not in origins):
-        why = "Metrics could not be read" if metrics_failed else _why_no_metrics(case)
+    if not (sources.metrics or sources.logs or sources.traces or sources.cluster):
+        why = _NO_SOURCES
+    elif sources.metrics and (metrics_failed or "prometheus" not in origins):
+        some = "Some metrics" if "prometheus" in origins else "Metrics"
+        why = f"{some} could not be read" if metrics_failed else _why_no_metrics(case)
     elif not checked:
         why = f"There is no data for {when}"
     elif blind:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from agent import ranking
 from agent.ranking import Change as RankedChange
-from agent.ranking import Column, Edge, Log, Ranking, Recording, Telemetry
+from agent.ranking import Column, Edge, Log, Ranking, Recording, Signal, Suspect, Telemetry
 from agent.scope import Scope
 from agent.spans import service_of as service_of_span
 from agent.sweep.aim import Aim
@@ -24,6 +24,8 @@ from stores.traces import Found
 LOGGED = "logged"
 
 _CLOCK_SKEW = 2.0
+# Less than a third above the noise is not worth a tired reader's time beside stronger evidence.
+_FAINT = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,16 @@ class Case:
         return [self.directory.service(suspect.service) for suspect in self.ranking.suspects]
 
     @property
+    def unwell(self) -> dict[Service, Suspect]:
+        """The first suspect, and the others that are clearly not as usual."""
+        ranked = zip(self.suspects, self.ranking.suspects, strict=True)
+        return {
+            service: suspect
+            for at, (service, suspect) in enumerate(ranked)
+            if not at or suspect.faults or suspect.signals[0].strength >= _FAINT
+        }
+
+    @property
     def change(self) -> RankedChange | None:
         """The change to blame. None is to blame for more users, or for a dependency's trouble."""
         first = self.ranking.suspects[0]
@@ -114,6 +126,12 @@ class Case:
         return Window(min(onset, window.end), self.ranking.end or window.end)
 
 
+def marked(suspect: Suspect) -> list[Signal]:
+    """Its signals that are worth telling, strongest first."""
+    clear = [signal for signal in suspect.signals if signal.strength >= _FAINT]
+    return clear or ([] if suspect.faults else list(suspect.signals[:1]))
+
+
 def ranked(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> Case:
     case = assembled(gathered, catalog, aim, scope)
     return replace(case, ranking=ranking.rank(case.recording))
@@ -153,6 +171,7 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
         for line in lines
         if (name := key(service_of(line.labels)))
     ]
+    noticed = [s for s in aim.named if sum(s.name == other.name for other in aim.named) == 1]
     edges = [*gathered.edges, *_dependencies(catalog, directory)]
     known = [
         ranking.Change(key(change.service), change.time, change.kind, change.summary)
@@ -176,7 +195,7 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
         # A change made after the trouble began did not cause it, however close it came.
         changes=[c for c in known if c.time <= (gathered.sharp_onset or math.inf) + _CLOCK_SKEW],
         started_at=aim.started_at,
-        alert=ranking.Alert(key(aim.named[0]) if aim.named else "", aim.symptom),
+        alert=ranking.Alert(key(noticed[0]) if noticed else "", aim.symptom),
     )
     return Case(aim, scope, gathered, directory, measures, faults, changes, traces, recording)
 

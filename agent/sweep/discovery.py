@@ -14,7 +14,7 @@ from agent.sweep.conventions import Requests, own_metrics, request_families
 from agent.sweep.names import IDENTITY_LABELS, SERVICE_LABELS, Directory, identity, service_of
 from agent.sweep.probes import Probe
 from agent.sweep.reads import Cached, Reads
-from stores.errors import StoreError
+from stores.errors import BadQuery, StoreError, TooLarge
 from stores.http import MEGABYTE
 from stores.kubernetes import WORKLOADS, Cluster
 from stores.loki import Loki
@@ -28,6 +28,7 @@ T = TypeVar("T")
 
 DAY = 86400.0
 _CENSUS_SECONDS = 300.0
+_FIELDS_SECONDS = 1.0
 # Taken where a metric has no fresh samples to tell by, and as the most that is believed.
 _SLOW_SCRAPE = 60.0
 
@@ -179,7 +180,11 @@ async def _metrics(store: Prometheus, now: float) -> MetricCatalog:
 async def _metric(store: Prometheus, name: str, only: str, window: Window) -> Metric:
     labels = await store.label_names(window, name)
     query = probes.census(name, labels, only).fleet(_CENSUS_SECONDS)
-    series = (await store.instant(query, window.end, max_bytes=MEGABYTE)).series
+    try:
+        series = (await store.instant(query, window.end, max_bytes=MEGABYTE)).series
+    except (BadQuery, TooLarge):
+        # One unwieldy metric must not cost all the others.
+        series = []
     members = {found: identity(s.labels) for s in series if (found := service_of(s.labels))}
     # Nearly the slowest: the very slowest is often a service that has only just started.
     samples = np.quantile([s.values[0] for s in series], 0.2) if series else 1
@@ -198,14 +203,17 @@ async def _logs(store: Loki, now: float) -> LogCatalog:
 
 async def _log_fields(store: Loki, label: str, now: float) -> dict[str, str]:
     try:
-        return await store.fields(f'{{{label}=~".+"}}', Window(now - _CENSUS_SECONDS, now))
-    except StoreError:
-        # Loki 2 cannot list fields, and the sweep does without.
+        async with asyncio.timeout(_FIELDS_SECONDS):
+            return await store.fields(f'{{{label}=~".+"}}', Window(now - _CENSUS_SECONDS, now))
+    except (StoreError, TimeoutError):
+        # Loki 2 cannot list fields and a busy one is slow to. The sweep does without.
         return {}
 
 
 async def _traced(store: TraceStore, now: float) -> list[str]:
-    return await store.services(Window(now - DAY, now))
+    # Tempo reads every block in the window to answer.
+    lately = await store.services(Window(now - DAY / 24, now))
+    return lately or await store.services(Window(now - DAY, now))
 
 
 async def _workloads(cluster: Cluster, _now: float) -> list[Service]:

@@ -9,7 +9,7 @@ from agent import ranking
 from agent.ranking import Signal
 from agent.spans import Tree
 from agent.sweep import probes
-from agent.sweep.case import LOGGED, Case
+from agent.sweep.case import LOGGED, Case, marked
 from agent.sweep.changes import Change
 from agent.sweep.logs import LogStory, Shift
 from agent.sweep.metrics import Measure
@@ -26,8 +26,6 @@ _METRICS_SHOWN = 3
 _NEAR_SECONDS = 600.0
 _FAULTS_SHOWN = 2
 _SHIFTS_SHOWN = 2
-# Less than a third above the noise is not worth a tired reader's time beside stronger evidence.
-_FAINT = 0.3
 _MESSAGE = re.compile(
     r"""\b(?:msg|message|err|error|exception)(?:"?[=:] ?"((?:[^"\\]|\\.)+)"|=(\S+))"""
 )
@@ -35,7 +33,7 @@ _OF_SPANS = ("span_errors", "self_time", "call_gap", "missing_span")
 
 
 def title(case: Case, service: Service) -> str:
-    return plain(case.directory.title(service))
+    return plain(excerpt(case.directory.title(service), 120))
 
 
 def rough(value: float, unit: str) -> str:
@@ -51,21 +49,6 @@ def gist(line: str) -> str:
     """A structured line's message and error, which is all of it that fits on a phone."""
     parts = [quoted or bare for quoted, bare in _MESSAGE.findall(excerpt(line, 4000))]
     return excerpt(": ".join(dict.fromkeys(parts)) or line, 160)
-
-
-def marked(suspect: ranking.Suspect) -> list[Signal]:
-    clear = [signal for signal in suspect.signals if signal.strength >= _FAINT]
-    return clear or ([] if suspect.faults else list(suspect.signals[:1]))
-
-
-def unwell(case: Case) -> dict[Service, ranking.Suspect]:
-    """The first suspect, and the others that are clearly not as usual."""
-    first = case.ranking.suspects[0]
-    return {
-        service: suspect
-        for service, suspect in zip(case.suspects, case.ranking.suspects, strict=True)
-        if suspect is first or suspect.faults or suspect.signals[0].strength >= _FAINT
-    }
 
 
 def metric_facts(case: Case, suspect: ranking.Suspect) -> list[Fact]:
@@ -190,7 +173,7 @@ def trace_fact(
 def bystanders(case: Case) -> Iterator[Fact]:
     """Changes near the onset that people will suspect, but that are not to blame."""
     blamed, onset = blamed_change(case), case.trouble.start
-    involved = {*unwell(case), *case.named}
+    involved = {*case.unwell, *case.named}
     for change in case.changes:
         service = case.directory.resolve(change.service)
         earlier_own = service == case.suspects[0] and change.time <= onset and not blamed

@@ -29,6 +29,8 @@ _POINTS = 120
 _COARSE_POINTS = 288
 _LARGE_FLEET = 200
 _CLOSELY_READ = 4
+# Nobody asked about the past day, so nobody should wait long for it.
+_LOOK_BACK_SECONDS = 3.0
 # The last parts of a window that are tried as the time of trouble.
 _HUNCHES = (0.2, 0.5)
 _AFTER_AN_EPISODE = HOUR / 4
@@ -84,7 +86,7 @@ class Investigation:
         case = await self._examine(window)
         if case.suspects or aim.asked:
             return await self._conclude(case, None)
-        history = await self._history(Window(window.end - DAY, window.end))
+        history = await self._look_back(window.end)
         # Trouble that began before the window looks like normal within it.
         starts = [e.start for e in history.episodes if e.ongoing] if history else []
         starts += [fault.since for fault in case.faults if fault.since and not fault.background]
@@ -173,6 +175,14 @@ class Investigation:
             self._cluster, snapshot.pods.get(workload, ()), case.trouble, self._reads
         )
 
+    async def _look_back(self, end: float) -> History | None:
+        try:
+            async with asyncio.timeout(_LOOK_BACK_SECONDS):
+                return await self._history(Window(end - DAY, end))
+        except TimeoutError:
+            self._reads.cuts.add("the rest of the day (too slow; ask about a time)")
+            return None
+
     async def _history(self, window: Window) -> History | None:
         if not self._catalog.metrics or self._reads.is_down("prometheus"):
             return None
@@ -180,7 +190,7 @@ class Investigation:
         # CPU rises and falls all day. Where that hurts, latency shows it.
         without = (probes.CPU, probes.THROTTLING) if self._catalog.metrics.families else ()
         gathered = Gathered(grid, await self._measures(grid, without))
-        if not gathered.measures:
+        if not gathered.measures or "prometheus" in self._reads.failures:
             return None
         case = await asyncio.to_thread(assembled, gathered, self._catalog, self._aim, self._scope)
         return History(case, await asyncio.to_thread(episodes, case.recording))

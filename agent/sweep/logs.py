@@ -44,13 +44,20 @@ _NAMING_CHARACTERS = 500
 
 @dataclass(frozen=True, slots=True)
 class Shift:
-    """A template that is new, surging or gone, with the store's counts in equally long times."""
+    """A template, with the store's counts for two equally long times."""
 
     example: LogLine
     is_error: bool
     before: int
     during: int
     query: Query
+
+    @property
+    def is_news(self) -> bool:
+        """Whether it is new, surging or gone. One line is enough only for a new error."""
+        fewest = 1 if self.is_error and not self.before else _FEWEST_LINES
+        gone = not self.during and self.before >= SURGE * _FEWEST_LINES
+        return gone or self.during >= max(SURGE * self.before, fewest)
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,16 +140,18 @@ class LogReader:
         calm_until = min(trouble.start, during.start) - 60
         before = Window(calm_until - seconds, calm_until)
         earlier, later, errors = await asyncio.gather(
-            self._all([(selector, before, _SAMPLE_LINES)]),
-            self._all([(selector, during, _SAMPLE_LINES)]),
-            self._all([(f"{selector} |~ {quote(ERROR_WORDS)}", during, _SAMPLE_LINES)]),
+            self._lines(selector, before, _SAMPLE_LINES),
+            self._lines(selector, during, _SAMPLE_LINES),
+            self._lines(f"{selector} |~ {quote(ERROR_WORDS)}", during, _SAMPLE_LINES),
         )
-        groups = await asyncio.to_thread(_candidates, earlier, later, errors)
-        shifts = await asyncio.gather(*(self._shift(selector, g, before, during) for g in groups))
-        if self._reads.failures.get("loki"):
+        if earlier is None or later is None or errors is None:
             return None
-        query = Query("loki", selector, during)
-        return LogStory(query, bool(earlier or later), [shift for shift in shifts if shift])
+        groups = await asyncio.to_thread(_candidates, earlier.lines, later.lines, errors.lines)
+        counted = await asyncio.gather(*(self._shift(selector, g, before, during) for g in groups))
+        shifts = [shift for shift in counted if shift and shift.is_news]
+        if not shifts and not all(counted):
+            return None
+        return LogStory(Query("loki", selector, during), bool(earlier.lines or later.lines), shifts)
 
     def selector(self, service: Service, directory: Directory) -> str:
         """Empty if Loki has no streams that can be told to be this service's."""
@@ -185,20 +194,20 @@ class LogReader:
         read = self._store.lines
         return await self._reads.ask("loki", read, query, window, limit=limit, max_bytes=MAX_BYTES)
 
-    async def _count(self, lines: str, window: Window) -> int:
+    async def _count(self, lines: str, window: Window) -> int | None:
         query = f"sum(count_over_time({lines} [{window.seconds:.0f}s]))"
         store = self._store
         answer = await self._reads.ask("loki", store.instant, query, window.end) if store else None
-        return round(answer.series[0].values[0]) if answer and answer.series else 0
+        if answer is None:
+            return None
+        return round(answer.series[0].values[0]) if answer.series else 0
 
     async def _shift(
         self, selector: str, group: Group, before: Window, during: Window
     ) -> Shift | None:
         lines = f"{selector} |~ {quote(group.pattern)}"
         was, now = await asyncio.gather(self._count(lines, before), self._count(lines, during))
-        surging = now >= max(SURGE * was, _FEWEST_LINES if was or not group.is_error else 1)
-        gone = not now and was >= SURGE * _FEWEST_LINES
-        if not surging and not gone:
+        if was is None or now is None:
             return None
         query = Query("loki", lines, Window(before.start, during.end))
         return Shift(group.lines[-1], group.is_error, was, now, query)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from agent.knowledge import RATE_INTERVAL, Queries
@@ -169,7 +169,12 @@ def metric_probe(name: str, labels: Collection[str]) -> Probe:
         "stuck": _select(name, _STUCK),
         "down": f"1 - {_select(name)}",
     }[form]
-    return _combined(signal, {"down": "avg", "stuck": "sum"}.get(form, "max"), inner, name, labels)
+    probe = _combined(signal, {"down": "avg", "stuck": "sum"}.get(form, "max"), inner, name, labels)
+    if form != "stuck":
+        return probe
+    # The series ends with the trouble. It reads as zero so long as the pods are still reported.
+    pods = _select("kube_pod_container_status_restarts_total")
+    return replace(probe, single=f"sum({inner}) or 0 * sum({pods})")
 
 
 def census(name: str, labels: Collection[str], only: str = "") -> Probe:

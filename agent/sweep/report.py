@@ -73,7 +73,7 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
     )
     readings = [reading for fact in own for reading in fact.readings]
     support = assess(service, readings)
-    unwell = facts.unwell(case)
+    unwell = case.unwell
     changed = list(islice(facts.bystanders(case), _SHOWN - 1))
     around = [
         _affected(case, source),
@@ -143,12 +143,7 @@ def _rollback(case: Case) -> Rollback | None:
     change = facts.blamed_change(case)
     if change is None or change.rollback_to is None or not case.is_ongoing:
         return None
-    reason = (
-        f"{change.service.name} was rolled out at {clock(change.time, case.scope)}, "
-        f"and its trouble began at {clock(case.trouble.start, case.scope)}. {change.summary}"
-    )
-    name = change.service.name
-    return Rollback(change.service, change.workload_kind, name, change.rollback_to, reason)
+    return Rollback(change.service, change.workload_kind, change.service.name, change.rollback_to)
 
 
 def _brief(case: Case, suspect: ranking.Suspect, source: Source) -> Fact:
@@ -186,7 +181,7 @@ def _affected(case: Case, source: Source) -> Fact | None:
 
 
 def _runners_up(case: Case, source: Source) -> Fact | None:
-    first, *others = facts.unwell(case).values()
+    first, *others = case.unwell.values()
     close = [
         s
         for s in others

@@ -38,9 +38,8 @@ class Rollback:
     service: Service
     kind: str
     name: str
+    # The one to go back to.
     revision: int
-    # Plain text, for the proposal.
-    reason: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,7 +25,7 @@ from stores.evidence import Reading
 from stores.sources import Sources
 from stores.telemetry import Service, Source
 
-# Questions asked this soon after a sweep that is still running take its time as theirs.
+# Questions asked this close to a sweep that is still running take its time as theirs.
 _SAME_MOMENT = 3.0
 
 
@@ -45,7 +45,7 @@ class Sweeper:
     async def sweep(self, focus: Focus) -> Sweep:
         reads = self._reads()
         catalog = await self._discovery.catalog(reads, focus.scope.now)
-        if not (self._sweeps and 0 <= focus.scope.now - self._moment < _SAME_MOMENT):
+        if not (self._sweeps and abs(focus.scope.now - self._moment) < _SAME_MOMENT):
             self._moment = focus.scope.now
         scope = replace(focus.scope, now=self._moment)
         aim = aim_of(replace(focus, scope=scope), catalog.known)

@@ -6,12 +6,14 @@ import numpy as np
 
 from agent.events import Chart, Line
 from agent.sweep import probes
-from agent.sweep.case import Case
+from agent.sweep.case import Case, marked
 from agent.sweep.metrics import Grid, Measure, MetricReader, shortest_rate
 from stores.evidence import Symptom
 from stores.telemetry import Service, Window
 
 _CHARTED_SERVICES = 3
+# About twice as bad as before.
+_FELT = 0.6
 # A rate over fewer requests than this can look healthy by luck.
 _FEWEST_REQUESTS = 20
 _LONGEST_LOOKBACK = 300.0
@@ -26,18 +28,17 @@ def leading_measure(case: Case) -> tuple[Service, Measure] | None:
     first = case.ranking.suspects[0]
     shown = [
         (service, signal)
-        for suspect, service in zip(case.ranking.suspects, case.suspects, strict=True)
+        for service, suspect in case.unwell.items()
         if suspect is first or suspect.service in first.affected
-        for signal in suspect.signals
+        for signal in marked(suspect)
         if (service, signal.name) in case.measures
     ]
     if not shown:
         return None
-    marked = max(signal.strength for _, signal in shown) / 3
-    felt = [
-        (s, sign) for s, sign in shown if sign.name in probes.OF_ANSWERS and sign.strength > marked
-    ]
-    service, signal = (felt or shown)[0]
+    felt = (
+        each for each in shown if each[1].name in probes.OF_ANSWERS and each[1].strength > _FELT
+    )
+    service, signal = next(felt, shown[0])
     # Over a short window a mean is steadier than a quantile.
     steadier = case.measures.get((service, probes.MEAN)) if signal.name == probes.P95 else None
     if steadier and (seen := levels(steadier, case))[1] > 2 * seen[0]:
@@ -100,7 +101,7 @@ def chart_of(case: Case, marks: dict[str, float]) -> Chart | None:
     signal, first = measure.probe.signal, case.ranking.suspects[0]
     related = [
         each
-        for suspect, each in zip(case.ranking.suspects, case.suspects, strict=True)
+        for each, suspect in case.unwell.items()
         if suspect.service in first.affected and (each, signal) in case.measures
     ]
     services = list(dict.fromkeys([service, *related]))[:_CHARTED_SERVICES]
@@ -125,6 +126,9 @@ def chart(measures: dict[str, Measure], grid: Grid, marks: dict[str, float]) -> 
 
 
 def _lookback(case: Case, service: Service, measure: Measure, interval: float) -> float:
+    if measure.probe.signal == probes.RESTARTS:
+        # A crashing container waits up to this long between restarts.
+        return _LONGEST_LOOKBACK
     requests = case.measures.get((service, probes.REQUESTS))
     if requests is None or measure.probe.signal not in probes.OF_ANSWERS:
         return shortest_rate(interval)

@@ -88,7 +88,7 @@ async def test_one_source_is_enough_to_name_the_service_but_not_to_confirm(shop_
     assert (sweep.confidence, sweep.rollback) == ("likely", None)
 
 
-async def test_a_source_that_hangs_is_named_and_the_rest_carry_on(shop_sources):
+async def test_a_source_that_hangs_is_named_until_it_is_back(shop_sources):
     released = asyncio.Event()
 
     async def hang(_):
@@ -97,10 +97,12 @@ async def test_a_source_that_hangs_is_named_and_the_rest_carry_on(shop_sources):
 
     async with broken(Jaeger, hang) as traces:
         sources = replace(shop_sources, traces=traces)
-        sweep = await Sweeper(sources, {}, {**DEADLINES, "jaeger": 0.2}).sweep(now())
+        sweeper = Sweeper(sources, {}, {**DEADLINES, "jaeger": 1})
+        sweep = await sweeper.sweep(now())
         released.set()
+        assert "Could not check" not in findings_text(await sweeper.sweep(now()))
     assert "payment" in [suspect.service for suspect in sweep.suspects]
-    assert "Could not check: Jaeger (no answer within 0.2 s)" in findings_text(sweep)
+    assert "Could not check: Jaeger (no answer within 1 s)" in findings_text(sweep)
 
 
 async def test_metrics_that_are_refused_never_read_as_healthy():
