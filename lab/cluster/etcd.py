@@ -34,10 +34,13 @@ class Etcd:
     url: str
     _http: httpx.AsyncClient
 
-    async def backdate(self, namespace: str, *, since: float, to: float) -> None:
-        """Makes all that happened in a namespace from `since` on have happened at `to`."""
+    async def backdate(self, namespace: str, *, since: float, to: float, prefix: str = "") -> None:
+        """Makes all that happened in a namespace from `since` on have happened at `to`.
+
+        With a `prefix`, only to objects whose names begin with it.
+        """
         for kind in _KINDS:
-            while not await self._rewrite(f"/registry/{kind}/{namespace}/", since, to):
+            while not await self._rewrite(f"/registry/{kind}/{namespace}/{prefix}", since, to):
                 pass  # A controller wrote in between; read its version and try again.
 
     async def _rewrite(self, prefix: str, since: float, to: float) -> bool:

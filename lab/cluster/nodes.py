@@ -52,9 +52,14 @@ class NodeAgent:
         # The lines that a pod serves in place of its software's, by namespace and name.
         self.logs: dict[tuple[str, str], Sequence[Line]] = {}
         self._api = api
-        self._ailing: dict[str, Manifest] = {}
+        # By pod uid: what ails it, and the status last reported.
+        self._ailing: dict[str, tuple[Ailment, Manifest]] = {}
         self._seen: set[str] = set()
         self._changed = asyncio.Event()
+
+    def ailment_of(self, pod: Manifest) -> Ailment | None:
+        found = self._ailing.get(pod["metadata"]["uid"])
+        return found[0] if found else None
 
     async def watch(self) -> None:
         while True:
@@ -118,11 +123,11 @@ class NodeAgent:
         ailment = Ailment.MISSING_CONFIG if missing else self.software[namespace].ailment(pod)
         report = Report(pod, time.time(), ailment, missing)
         status = report.status()
-        if status == self._ailing.get(uid):
+        if (ailment, status) == self._ailing.get(uid):
             return
         self._ailing.pop(uid, None)
         if ailment:
-            self._ailing[uid] = status
+            self._ailing[uid] = ailment, status
             event = report.event()
             path = f"{path_of(event, namespace)}?fieldManager=kubelet&force=true"
             await self._write("PATCH", path, event, "application/apply-patch+yaml")

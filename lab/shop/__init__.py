@@ -1,0 +1,1 @@
+"""A few services whose metrics, traces and logs all come from one seeded model."""

@@ -1,0 +1,73 @@
+"""Writes the shops' telemetry into the stores: first their past, then live."""
+
+import asyncio
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lab.servers.jaeger import JaegerServer
+from lab.servers.prometheus import PrometheusServer
+from lab.servers.remote_write import Samples
+from lab.shop.model import MINUTE
+from lab.shop.shop import Shop
+from lab.shop.workload import Array
+from lab.tasks import together
+
+# Prometheus refuses samples more than an hour behind its newest.
+_STRETCH = 50 * MINUTE
+_SAMPLES_PER_REQUEST = 400_000
+
+
+@dataclass
+class Feed:
+    shops: Sequence[Shop]
+    prometheus: PrometheusServer
+    jaeger: JaegerServer
+    # The time of the newest sample.
+    written: float
+
+    async def catch_up(self, step: float) -> None:
+        """Writes a sample every `step` seconds, up to the present."""
+        while (due := int(min(time.time() - self.written, _STRETCH) // step)) > 0:
+            await self._write(self.written + step * np.arange(1, due + 1), step)
+
+    async def keep_up(self, step: float) -> None:
+        """Follows the cluster from now on."""
+        while True:
+            await asyncio.sleep(self.written + step - time.time())
+            await self.tick()
+
+    async def tick(self) -> None:
+        now = round(time.time(), 3)
+        for shop in self.shops:
+            await shop.follow(now)
+        await self._write(np.array([now]), now - self.written)
+
+    async def _write(self, times: Array, step: float) -> None:
+        for shop in self.shops:
+            telemetry = await asyncio.to_thread(shop.telemetry, times, step)
+            await together(
+                self._write_samples(telemetry.samples), self.jaeger.write(telemetry.spans)
+            )
+            # Last, so that no line names a trace that cannot be found yet.
+            shop.keep(telemetry.lines)
+        self.written = float(times[-1])
+
+    async def _write_samples(self, samples: Iterator[Samples]) -> None:
+        batch = await asyncio.to_thread(_take, samples)
+        while batch:
+            # The next batch is made while Prometheus takes in this one.
+            batch, _ = await asyncio.gather(
+                asyncio.to_thread(_take, samples), self.prometheus.write(batch)
+            )
+
+
+def _take(samples: Iterator[Samples]) -> list[Samples]:
+    batch, size = [], 0
+    while size < _SAMPLES_PER_REQUEST and (block := next(samples, None)):
+        batch.append(block)
+        # Labels weigh about as much as ten samples.
+        size += np.size(block.values) + 10 * len(block.labels)
+    return batch

@@ -1,0 +1,165 @@
+"""A scenario under way on real servers."""
+
+import json
+import tempfile
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from lab.cluster.control_plane import ControlPlane, control_plane
+from lab.errors import LabError
+from lab.servers.jaeger import JaegerServer, jaeger
+from lab.servers.prometheus import PrometheusServer, prometheus
+from lab.shop.conventions import CONVENTIONS
+from lab.shop.feed import Feed
+from lab.shop.model import Scenario
+from lab.shop.platforms import NoCluster, RealCluster
+from lab.shop.shop import Shop
+from lab.tasks import background, together
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What an investigation should find. Times are seconds since the epoch."""
+
+    culprit: str
+    namespace: str
+    onset: float
+    # Infinite while nothing has been done about it.
+    end: float
+
+
+@dataclass(frozen=True)
+class World:
+    scenario: Scenario
+    # Production first, then staging if there is one.
+    namespaces: tuple[str, ...]
+    # The moment from which the scenario's events count back.
+    start: float
+    prometheus: PrometheusServer
+    jaeger: JaegerServer
+    kubernetes: ControlPlane | None
+
+    @property
+    def namespace(self) -> str:
+        """Where the scenario plays."""
+        return self.namespaces[-1]
+
+    @property
+    def truth(self) -> Truth | None:
+        """None when nothing is or was wrong."""
+        if not (cause := self.scenario.cause):
+            return None
+        onset = self.start - cause.ago
+        return Truth(cause.service, self.namespace, onset, onset + cause.lasts)
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The settings that point the bot at this world."""
+        env = {"PROMETHEUS_URL": self.prometheus.url, "JAEGER_URL": self.jaeger.url}
+        if self.kubernetes:
+            env["KUBECONFIG"] = str(self.kubernetes.kubeconfig)
+            env["ONCALL_NAMESPACES"] = ",".join(self.namespaces)
+        return env
+
+    async def error_ratio(
+        self, service: str, *, window: str = "30s", at: float | None = None
+    ) -> float | None:
+        """The share of a service's requests that fail, as Prometheus has it."""
+        query = _error_ratio(self.scenario, self.namespace, service, window)
+        return await self.prometheus.value(query, at)
+
+
+@asynccontextmanager
+async def world(
+    scenario: Scenario,
+    *,
+    kubernetes: ControlPlane | bool = True,
+    namespace: str = "shop",
+    live: bool = True,
+    alertmanager_url: str | None = None,
+    progress: Callable[[str], object] = lambda _: None,
+) -> AsyncIterator[World]:
+    """Starts stores of its own, fills in the scenario's past, and keeps it going if `live`.
+
+    `kubernetes` is a control plane to share, True for one of its own, or False for none. Given an
+    Alertmanager, Prometheus alerts it to each service that fails over 5% of its requests.
+    """
+    if scenario.needs_cluster and not kubernetes:
+        raise LabError(f"The scenario {scenario.name} needs Kubernetes.")
+    plays = {namespace: scenario}
+    if scenario.in_staging:
+        healthy = replace(scenario, cause=None, background=(), seed=scenario.seed + 1)
+        plays = {namespace: healthy, f"{namespace}-staging": scenario}
+
+    async with AsyncExitStack() as stack:
+        progress("Starting the servers (the first run downloads them)")
+        rules = [_rule_file(stack, plays)] if alertmanager_url else []
+        metrics, traces, plane = await _servers(stack, kubernetes, rules, alertmanager_url)
+
+        progress("Deploying the shop")
+        start = float(int(time.time()))
+        shops = await together(*(_open(play, name, plane, start) for name, play in plays.items()))
+        if plane and kubernetes is not True:
+            for name in plays:
+                stack.push_async_callback(plane.api.delete, f"/api/v1/namespaces/{name}")
+
+        progress("Filling in its history")
+        feed = Feed(shops, metrics, traces, written=start - scenario.history)
+        await feed.catch_up(scenario.step)
+        if live:
+            await feed.catch_up(scenario.live_step)
+            await stack.enter_async_context(background(feed.keep_up(scenario.live_step)))
+        yield World(scenario, tuple(plays), start, metrics, traces, plane)
+
+
+async def _servers(
+    stack: AsyncExitStack,
+    kubernetes: ControlPlane | bool,
+    rule_files: list[Path],
+    alertmanager_url: str | None,
+) -> tuple[PrometheusServer, JaegerServer, ControlPlane | None]:
+    async def plane() -> ControlPlane | None:
+        if kubernetes is True:
+            return await stack.enter_async_context(control_plane())
+        return kubernetes or None
+
+    metrics = prometheus(rule_files=rule_files, alertmanager_url=alertmanager_url)
+    steps = stack.enter_async_context(metrics), stack.enter_async_context(jaeger()), plane()
+    started: list[Any] = await together(*steps)
+    return started[0], started[1], started[2]
+
+
+async def _open(
+    scenario: Scenario, namespace: str, plane: ControlPlane | None, start: float
+) -> Shop:
+    shop = Shop(scenario, namespace, RealCluster(plane, namespace) if plane else NoCluster(), start)
+    if plane:
+        plane.nodes.software[await plane.new_namespace(namespace)] = shop
+    await shop.open()
+    return shop
+
+
+def _error_ratio(scenario: Scenario, namespace: str, name: str, window: str) -> str:
+    [convention] = [service.convention for service in scenario.services if service.name == name]
+    return CONVENTIONS[convention].error_ratio(namespace, name, window)
+
+
+def _rule_file(stack: AsyncExitStack, plays: dict[str, Scenario]) -> Path:
+    rules = [
+        {
+            "alert": "HighErrorRate",
+            "expr": f"{_error_ratio(scenario, namespace, service.name, '30s')} > 0.05",
+            "labels": {"service": service.name, "namespace": namespace, "severity": "critical"},
+            "annotations": {"summary": f"Over 5% of requests to {service.name} are failing"},
+        }
+        for namespace, scenario in plays.items()
+        for service in scenario.services
+    ]
+    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="oncall-lab-rules-"))
+    file = Path(folder, "rules.yml")
+    file.write_text(json.dumps({"groups": [{"name": "shop", "rules": rules}]}))
+    return file
