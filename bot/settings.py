@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from io import StringIO
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from dotenv.parser import parse_stream
@@ -19,6 +20,7 @@ from pydantic import (
     FilePath,
     SecretStr,
     ValidationError,
+    model_validator,
 )
 from pydantic.fields import FieldInfo
 
@@ -27,8 +29,25 @@ from guards.budget import Limits
 
 
 def _http_url(text: str) -> str:
-    if text and not re.fullmatch(r"https?://[^\s/?#]+(/[^\s?#]*)?", text):
+    if text and not re.fullmatch(r"https?://[^\s/?#]\S*", text):
         raise ValueError("must be an address that starts with http:// or https://")
+    _check_host(text)
+    return text
+
+
+def _check_host(url: str) -> None:
+    try:
+        _ = urlsplit(url).port
+    except ValueError:
+        # The error's own words quote the address, which may hold a password.
+        raise ValueError(
+            "has a host or port that is not valid. In a password, percent-encode @ : / # and ?"
+        ) from None
+
+
+def _base_url(text: str) -> str:
+    if re.search(r"[?#]", text):
+        raise ValueError("must be the server's base address, without the ? or # part of a page")
     return text.rstrip("/")
 
 
@@ -41,7 +60,16 @@ def _public_url(text: str) -> str:
 def _database_url(text: str) -> str:
     if not re.fullmatch(r"sqlite:///[^:].*|postgres(ql)?(\+psycopg)?://.+", text):
         raise ValueError("must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME")
+    _check_host(text)
+    if text.count("@") > 1 and not text.startswith("sqlite"):
+        raise ValueError("has more than one @. In a user name or a password, write it as %40")
     return text
+
+
+def _token(secret: SecretStr) -> SecretStr:
+    if re.search(r"[^!-~]|['\"<>]", secret.get_secret_value()):
+        raise ValueError("holds a space, a quote or a stray character. Give the token alone")
+    return secret
 
 
 def _channel_id(text: str) -> str:
@@ -54,14 +82,19 @@ def _commas(text: object) -> object:
     return set(text.replace(",", " ").split()) if isinstance(text, str) else text
 
 
-Url = Annotated[str, AfterValidator(_http_url)]
+ExactUrl = Annotated[str, AfterValidator(_http_url)]
+Url = Annotated[ExactUrl, AfterValidator(_base_url)]
 PublicUrl = Annotated[Url, AfterValidator(_public_url)]
 ChannelId = Annotated[str, AfterValidator(_channel_id)]
+Token = Annotated[SecretStr, AfterValidator(_token)]
+File = Annotated[FilePath, BeforeValidator(os.path.expanduser)]
 Names = Annotated[frozenset[str], BeforeValidator(_commas)]
 Allowance = Literal["guests", "other_organisations", "direct_messages"]
 
 _NO_SECRET = SecretStr("")
 _DEFAULT = Limits()
+# A variable that each of these platforms sets. Their disks are emptied at every restart.
+_DISKLESS = {"DYNO": "Heroku", "K_SERVICE": "Cloud Run"}
 
 
 class _Group(BaseModel):
@@ -69,18 +102,18 @@ class _Group(BaseModel):
 
 
 class Slack(_Group):
-    bot_token: SecretStr = _NO_SECRET
+    bot_token: Token = _NO_SECRET
     """The bot token, `xoxb-…`."""
-    app_token: SecretStr = _NO_SECRET
+    app_token: Token = _NO_SECRET
     """The app-level token, `xapp-…`, for Socket Mode."""
-    signing_secret: SecretStr = _NO_SECRET
+    signing_secret: Token = _NO_SECRET
     """With `PORT` and no app token, events come over HTTP at `/slack/events`."""
     api_url: Url = "https://slack.com/api"
     """Another API base, such as GovSlack's."""
 
 
 class OpenAI(_Group):
-    api_key: SecretStr = _NO_SECRET
+    api_key: Token = _NO_SECRET
     """The model provider's key."""
     base_url: Url = "https://api.openai.com/v1"
     """Any OpenAI-compatible server."""
@@ -91,18 +124,18 @@ class Grafana(_Group):
     """Where links lead, and with a token, where data sources are found."""
     public_url: PublicUrl = ""
     """The address for links, if browsers use another one than the bot."""
-    token: SecretStr = _NO_SECRET
+    token: Token = _NO_SECRET
     """A service account's token. The Viewer role is enough."""
     org_id: int | None = Field(None, ge=1)
     """The organisation, if there are several."""
-    ca_file: FilePath | None = None
+    ca_file: File | None = None
     """A private certificate authority, as PEM."""
 
 
 class Store(_Group):
     url: Url = ""
     """Direct access, in place of Grafana's proxy."""
-    token: SecretStr = _NO_SECRET
+    token: Token = _NO_SECRET
     """A bearer token."""
     username: str = ""
     """For basic authentication."""
@@ -110,10 +143,18 @@ class Store(_Group):
     """For basic authentication."""
     tenant: str = ""
     """Sent as `X-Scope-OrgID`."""
-    ca_file: FilePath | None = None
+    ca_file: File | None = None
     """A private certificate authority, as PEM."""
     uid: str = ""
     """Its data source in Grafana. Without `GRAFANA_TOKEN`, links assume the store's own name."""
+
+    @model_validator(mode="after")
+    def _one_way_in(self) -> Self:
+        if self.url and self.token and self.username:
+            raise ValueError("set either its _TOKEN, or its _USERNAME and _PASSWORD, not both")
+        if self.url and self.password and not self.username:
+            raise ValueError("its _PASSWORD is set, but its _USERNAME is not")
+        return self
 
 
 class StoreWithPages(Store):
@@ -164,7 +205,7 @@ class Oncall(_Group):
     """A thread is deleted after this long without a message. The audit trail stays."""
     host: str = "0.0.0.0"
     """The address that `PORT` is served on."""
-    config: FilePath | None = None
+    config: File | None = None
     """Another file in place of `oncall.toml`."""
     langsmith: bool = False
     """Send traces to LangSmith. Otherwise its variables are ignored."""
@@ -226,13 +267,33 @@ def load_settings(given: Mapping[str, str]) -> Settings:
         if name in known:
             *groups, last = known[name][0]
             (values.setdefault(groups[0], {}) if groups else values)[last] = value
-        elif name.startswith("ONCALL_") and (meant := get_close_matches(name, known, 1, 0.9)):
+        elif name.upper().startswith("ONCALL_") and (meant := _meant(name, known)):
             # A misspelt restriction would otherwise be no restriction.
-            raise Mistake(f"{name} is not a setting. Did you mean {meant[0]}?")
+            raise Mistake(f"{name} is not a setting. Did you mean {meant}?")
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
         raise Mistake(reasons(error, lambda place: "_".join(place[:2]).upper())) from error
+
+
+def misspelt(given: Mapping[str, str]) -> dict[str, str]:
+    """The variables that look like a setting that is not set, each with that setting."""
+    known = variables()
+    unset = known.keys() - given.keys()
+    return {name: meant for name in given.keys() - known.keys() if (meant := _meant(name, unset))}
+
+
+def check_disk(settings: Settings) -> None:
+    for variable, platform in _DISKLESS.items():
+        if variable in os.environ and settings.database_url.startswith("sqlite"):
+            raise Mistake(
+                f"{platform} empties its disk at every restart, so SQLite would lose every thread. "
+                "Set DATABASE_URL to a PostgreSQL database."
+            )
+
+
+def _meant(name: str, known: Iterable[str]) -> str:
+    return next(iter(get_close_matches(name.upper(), known, 1, 0.9)), "")
 
 
 def _dotenv(path: Path) -> dict[str, str]:
@@ -240,6 +301,9 @@ def _dotenv(path: Path) -> dict[str, str]:
         return {}
     lines = list(parse_stream(StringIO(read_settings_file(path))))
     for line in lines:
-        if line.error:
-            raise Mistake(f"{path}, line {line.original.line}: expected NAME=value.")
+        if line.error or (line.key and line.value is None):
+            # The parser counts from the blank lines before it.
+            text, number = line.original
+            number += text[: -len(text.lstrip())].count("\n")
+            raise Mistake(f"{path}, line {number}: expected NAME=value.")
     return {line.key: line.value for line in lines if line.key and line.value}

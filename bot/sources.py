@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 import structlog
 
@@ -27,46 +27,129 @@ from stores.traces import TraceStore
 log = structlog.get_logger()
 
 
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """What Grafana has."""
+
+    grafana: Grafana
+    data_sources: list[DataSource]
+    public_url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    endpoint: Endpoint
+    # Its data source in Grafana, for links. Empty if Grafana has none.
+    uid: str
+
+
 async def connect(settings: Settings, memo: Memo, stack: AsyncExitStack) -> tuple[Sources, Links]:
     """No store is called here, so one that is down does not keep the bot from starting."""
-    stores = _stores(settings)
-    endpoints = {name: _direct(store) for name, store in stores.items() if store.url}
-    uids = {name: stores[name].uid or name for name in endpoints}
-    public_url = settings.grafana.url
-    if settings.grafana.token.get_secret_value():
-        grafana = _grafana(settings)
-        stack.push_async_callback(grafana.aclose)
-        found, public_url = await _data_sources(grafana, memo)
-        uids = _uids(found, stores)
-        endpoints = {name: grafana.proxied(uid) for name, uid in uids.items()} | endpoints
-
-    namespaces = settings.oncall.read_namespaces
-    sources = Sources(
-        Prometheus(endpoints["prometheus"], namespaces) if "prometheus" in endpoints else None,
-        Loki(endpoints["loki"], namespaces) if "loki" in endpoints else None,
-        _trace_store(endpoints, namespaces),
-        await _cluster(settings),
-        namespaces,
-    )
-    for client in filter(None, (sources.metrics, sources.logs, sources.traces, sources.cluster)):
-        stack.push_async_callback(client.aclose)
-    pages: dict[Source, str] = {
-        "prometheus": settings.prometheus.public_url,
-        "jaeger": settings.jaeger.public_url,
-    }
-    return sources, Links(
-        grafana=settings.grafana.public_url or public_url,
-        org=settings.grafana.org_id,
-        uids=uids,
-        pages={name: url for name, url in pages.items() if url},
-    )
+    grafana = open_grafana(settings, stack)
+    listing = grafana and await _listing_or_last(grafana, settings, memo)
+    located = {name: locate(name, store, listing) for name, store in stores(settings).items()}
+    found = {name: location for name, location in located.items() if location}
+    sources = open_sources(settings, found, await open_cluster(settings, stack), stack)
+    return sources, links_to(settings, found, listing)
 
 
-def _stores(settings: Settings) -> dict[Source, Store]:
+def stores(settings: Settings) -> dict[Source, Store]:
     """With one of Tempo and Jaeger chosen, the other is left out."""
     traces: dict[Source, Store] = {"tempo": settings.tempo, "jaeger": settings.jaeger}
     chosen = {name: store for name, store in traces.items() if store.url or store.uid}
     return {"prometheus": settings.prometheus, "loki": settings.loki, **(chosen or traces)}
+
+
+def open_grafana(settings: Settings, stack: AsyncExitStack) -> Grafana | None:
+    given = settings.grafana
+    if not (token := given.token.get_secret_value()):
+        return None
+    if not given.url:
+        raise Mistake("GRAFANA_TOKEN is set, but GRAFANA_URL is not.")
+    grafana = Grafana(Endpoint(given.url, token, grafana_org=given.org_id, ca_file=given.ca_file))
+    stack.push_async_callback(grafana.aclose)
+    return grafana
+
+
+async def listing_of(grafana: Grafana) -> Listing:
+    return Listing(grafana, *await asyncio.gather(grafana.data_sources(), grafana.public_url()))
+
+
+def locate(name: Source, store: Store, listing: Listing | None) -> Location | None:
+    """A store's own URL wins over Grafana's proxy."""
+    if listing is None:
+        return Location(_direct(store), store.uid or name) if store.url else None
+    try:
+        chosen = choose(listing.data_sources, [name], store.uid)
+    except BadQuery as error:
+        raise Mistake(f"{name.upper()}_UID: {error}") from error
+    if store.url:
+        return Location(_direct(store), chosen.uid if chosen else "")
+    return chosen and Location(listing.grafana.proxied(chosen.uid), chosen.uid)
+
+
+async def open_cluster(settings: Settings, stack: AsyncExitStack) -> Cluster | None:
+    if not settings.kubeconfig and "KUBERNETES_SERVICE_HOST" not in os.environ:
+        return None
+    cluster = await Cluster.connect(
+        settings.kubeconfig,
+        name=settings.oncall.cluster,
+        namespaces=settings.oncall.read_namespaces,
+    )
+    stack.push_async_callback(cluster.aclose)
+    return cluster
+
+
+def open_sources(
+    settings: Settings,
+    found: Mapping[Source, Location],
+    cluster: Cluster | None,
+    stack: AsyncExitStack,
+) -> Sources:
+    namespaces = settings.oncall.read_namespaces
+    endpoints = {name: location.endpoint for name, location in found.items()}
+    sources = Sources(
+        Prometheus(endpoints["prometheus"], namespaces) if "prometheus" in endpoints else None,
+        Loki(endpoints["loki"], namespaces) if "loki" in endpoints else None,
+        _trace_store(endpoints, namespaces),
+        cluster,
+        namespaces,
+    )
+    for client in filter(None, (sources.metrics, sources.logs, sources.traces)):
+        stack.push_async_callback(client.aclose)
+    return sources
+
+
+def links_to(
+    settings: Settings, found: Mapping[Source, Location], listing: Listing | None
+) -> Links:
+    grafana = settings.grafana
+    pages: dict[Source, str] = {
+        "prometheus": settings.prometheus.public_url,
+        "jaeger": settings.jaeger.public_url,
+    }
+    return Links(
+        grafana=grafana.public_url or (listing.public_url if listing else grafana.url),
+        org=grafana.org_id,
+        uids={name: location.uid for name, location in found.items() if location.uid},
+        pages={name: url for name, url in pages.items() if url},
+    )
+
+
+async def _listing_or_last(grafana: Grafana, settings: Settings, memo: Memo) -> Listing:
+    """A restart while Grafana is down carries on with what that same Grafana said last time."""
+    asked = [settings.grafana.url, settings.grafana.org_id]
+    try:
+        listing = await listing_of(grafana)
+    except Unreachable as error:
+        last = await memo.get()
+        if last is None or last["asked"] != asked:
+            raise
+        log.warning("using the data sources that Grafana listed before", error=str(error))
+        return Listing(grafana, [DataSource(**each) for each in last["found"]], last["public_url"])
+    found = [asdict(each) for each in listing.data_sources]
+    await memo.set({"asked": asked, "found": found, "public_url": listing.public_url})
+    return listing
 
 
 def _direct(store: Store) -> Endpoint:
@@ -80,38 +163,6 @@ def _direct(store: Store) -> Endpoint:
     )
 
 
-def _grafana(settings: Settings) -> Grafana:
-    given = settings.grafana
-    if not given.url:
-        raise Mistake("GRAFANA_TOKEN is set, but GRAFANA_URL is not.")
-    token = given.token.get_secret_value()
-    return Grafana(Endpoint(given.url, token, grafana_org=given.org_id, ca_file=given.ca_file))
-
-
-async def _data_sources(grafana: Grafana, memo: Memo) -> tuple[list[DataSource], str]:
-    """A restart while Grafana is down carries on with what it said last time."""
-    try:
-        found, public_url = await asyncio.gather(grafana.data_sources(), grafana.public_url())
-    except Unreachable as error:
-        if (last := await memo.get()) is None:
-            raise
-        log.warning("using the data sources that Grafana listed before", error=str(error))
-        return [DataSource(**each) for each in last["found"]], last["public_url"]
-    await memo.set({"found": [asdict(each) for each in found], "public_url": public_url})
-    return found, public_url
-
-
-def _uids(found: list[DataSource], stores: Mapping[Source, Store]) -> dict[Source, str]:
-    uids: dict[Source, str] = {}
-    for name, store in stores.items():
-        try:
-            if chosen := choose(found, [name], store.uid):
-                uids[name] = chosen.uid
-        except BadQuery as error:
-            raise Mistake(f"{name.upper()}_UID: {error}") from error
-    return uids
-
-
 def _trace_store(
     endpoints: Mapping[Source, Endpoint], namespaces: frozenset[str]
 ) -> TraceStore | None:
@@ -123,13 +174,3 @@ def _trace_store(
     if "tempo" in endpoints:
         return Tempo(endpoints["tempo"], namespaces)
     return Jaeger(endpoints["jaeger"], namespaces) if "jaeger" in endpoints else None
-
-
-async def _cluster(settings: Settings) -> Cluster | None:
-    if not settings.kubeconfig and "KUBERNETES_SERVICE_HOST" not in os.environ:
-        return None
-    return await Cluster.connect(
-        settings.kubeconfig,
-        name=settings.oncall.cluster,
-        namespaces=settings.oncall.read_namespaces,
-    )

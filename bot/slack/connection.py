@@ -19,6 +19,12 @@ from bot.slack.directory import Identity
 REQUEST_SECONDS = 20
 
 _BAD_TOKEN = ("invalid_auth", "token_expired", "token_revoked")
+_MENDS = {
+    "account_inactive": "The app was removed from the workspace. Install it again.",
+    "missing_scope": "Make one under Basic Information, with the scope connections:write.",
+    "not_allowed_token_type": "SLACK_BOT_TOKEN takes xoxb-…, SLACK_APP_TOKEN takes xapp-….",
+    "token_expired": "The bot cannot renew tokens, so use an app that has token rotation off.",
+}
 
 
 def check_tokens(settings: Settings) -> None:
@@ -52,7 +58,10 @@ def web_client(settings: Settings, session: aiohttp.ClientSession) -> AsyncWebCl
 
 
 async def identify(client: AsyncWebClient) -> Identity:
-    found = await _signing_in("SLACK_BOT_TOKEN", client.auth_test)
+    return identity(await _signing_in("SLACK_BOT_TOKEN", client.auth_test))
+
+
+def identity(found: AsyncSlackResponse) -> Identity:
     if not found.get("bot_id"):
         raise Mistake("SLACK_BOT_TOKEN is a user's token. Use the bot's, which starts with xoxb-.")
     return Identity(
@@ -115,6 +124,9 @@ async def _signing_in(
     try:
         return await patiently(attempt)
     except SlackRefused as refusal:
-        raise Mistake(
-            f"Slack refused {variable} ({refusal.code}). Copy a current one from your app's page."
-        ) from refusal
+        raise refused(variable, refusal.code) from refusal
+
+
+def refused(variable: str, code: str) -> Mistake:
+    mend = _MENDS.get(code, "Copy a current one from your app's page.")
+    return Mistake(f"Slack refused {variable} ({code}). {mend}")

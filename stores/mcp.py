@@ -1,0 +1,168 @@
+"""Another system's MCP server. Needs the `mcp` extra.
+
+Every request has a session of its own, so a server that hung or died leaves nothing to repair.
+"""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import anyio
+import httpx
+from langchain_core.tools import BaseTool
+from langchain_mcp_adapters.sessions import Connection, create_session
+from langchain_mcp_adapters.tools import load_mcp_tools
+from mcp import ClientSession, McpError, types
+
+from stores.errors import BadQuery, Denied, StoreError, Unreachable
+from stores.http import breakdown, without_addresses
+
+MAX_PARALLEL = 4
+
+T = TypeVar("T")
+
+# The SDK raises ValueError and RuntimeError for answers that break the protocol.
+_FAILURES = (
+    McpError,
+    OSError,
+    RuntimeError,
+    ValueError,
+    anyio.BrokenResourceError,
+    anyio.ClosedResourceError,
+    httpx.HTTPError,
+    httpx.InvalidURL,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteTool:
+    name: str
+    description: str
+    # JSON Schema, as the server wrote it.
+    parameters: dict[str, Any]
+    # By the server's own account.
+    writes: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    text: str
+    failed: bool
+
+
+class McpServer:
+    """Raises only `StoreError`s. `allowed` are the tools that the operator lists as read-only."""
+
+    def __init__(
+        self, name: str, connection: Connection, allowed: Collection[str], seconds: float
+    ) -> None:
+        self.name = name
+        self.allowed = allowed
+        self._connection = connection
+        self._seconds = seconds
+        self._slots = asyncio.Semaphore(MAX_PARALLEL)
+        self._sessions: dict[asyncio.Task[None], anyio.CancelScope] = {}
+
+    async def aclose(self) -> None:
+        for scope in self._sessions.values():
+            scope.cancel()
+        await asyncio.gather(*self._sessions)
+
+    async def tools(self) -> dict[str, RemoteTool]:
+        """All that the server has, allowed or not."""
+        return await self._ask(_listed)
+
+    async def call(self, name: str, arguments: Mapping[str, Any]) -> Result:
+        async def request(session: ClientSession) -> Result:
+            # The server may have been upgraded since its tools were offered.
+            tool = (await _listed(session)).get(name)
+            if name not in self.allowed or tool is None or tool.writes:
+                return Result(f"{name} is not a read-only tool of {self.name}.", failed=True)
+            result = await session.call_tool(name, dict(arguments))
+            return Result(_text(result), result.isError)
+
+        return await self._ask(request)
+
+    async def _ask(self, request: Callable[[ClientSession], Awaitable[T]]) -> T:
+        """The session has its own task: if its closing were cancelled, it could hang for good."""
+        answer: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        scope = anyio.CancelScope()
+        try:
+            async with asyncio.timeout(self._seconds), self._slots:
+                task = asyncio.create_task(self._exchange(request, answer, scope))
+                self._sessions[task] = scope
+                task.add_done_callback(self._sessions.pop)
+                return await answer
+        except TimeoutError as error:
+            raise Unreachable(self.name, f"no answer within {self._seconds:g} s") from error
+        finally:
+            scope.cancel()
+
+    async def _exchange(
+        self,
+        request: Callable[[ClientSession], Awaitable[T]],
+        answer: asyncio.Future[T],
+        scope: anyio.CancelScope,
+    ) -> None:
+        try:
+            async with create_session(self._connection) as session:
+                with scope:
+                    await session.initialize()
+                    result = await request(session)
+                    if not answer.done():
+                        answer.set_result(result)
+        except* _FAILURES as errors:
+            if not answer.done():
+                answer.set_exception(_failure(self.name, errors))
+
+
+async def _listed(session: ClientSession) -> dict[str, RemoteTool]:
+    return {tool.name: _remote(tool) for tool in await load_mcp_tools(session)}
+
+
+def _remote(tool: BaseTool) -> RemoteTool:
+    assert isinstance(tool.args_schema, dict)
+    hints = tool.metadata or {}
+    read_only = hints.get("readOnlyHint")
+    # The protocol gives the destructive hint no meaning on a tool that is marked read-only.
+    writes = bool(hints.get("destructiveHint")) if read_only is None else not read_only
+    return RemoteTool(tool.name, tool.description, tool.args_schema, writes)
+
+
+def _text(result: types.CallToolResult) -> str:
+    parts = []
+    for block in result.content:
+        match block:
+            case types.TextContent(text=text):
+                parts.append(text)
+            case types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+                parts.append(text)
+            case _:
+                parts.append(f"({block.type} left out)")
+    if not parts and result.structuredContent:
+        return json.dumps(result.structuredContent, ensure_ascii=False)
+    return "\n".join(parts)
+
+
+def _failure(source: str, error: Exception) -> StoreError:
+    match error:
+        case ExceptionGroup(exceptions=[first, *_]):
+            return _failure(source, first)
+        case httpx.HTTPStatusError(response=httpx.Response(status_code=401 | 403)):
+            return Denied(source, "it refused our credentials", "Check its headers.")
+        case httpx.HTTPStatusError(response=response):
+            return Unreachable(source, f"HTTP {response.status_code}", "Check its URL.")
+        case httpx.HTTPError() | httpx.InvalidURL():
+            return breakdown(source, error)
+        case FileNotFoundError() | PermissionError():
+            return Unreachable(source, "its command cannot be run", "Is it installed and on PATH?")
+        case McpError(error=said) if said.message == "Session terminated":
+            # The SDK's words for a 404.
+            return Unreachable(source, "HTTP 404", "Check its URL, which often ends in /mcp.")
+        case McpError(error=said) if said.code != types.CONNECTION_CLOSED:
+            return BadQuery(source, without_addresses(said.message))
+        case ValueError() | RuntimeError():
+            return Unreachable(source, "its answer does not follow the protocol")
+    return Unreachable(source, "it stopped before it answered")
