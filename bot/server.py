@@ -33,8 +33,6 @@ log = structlog.get_logger()
 
 # Kubernetes and Heroku kill a process 30 seconds after SIGTERM.
 DRAIN_SECONDS = 25
-# Questions that were missed go into the inbox before the worker starts, to keep their order.
-CATCH_UP_SECONDS = 3
 EXPIRY_INTERVAL = 3600
 
 Connected = Callable[[], Awaitable[bool]]
@@ -51,8 +49,8 @@ async def serve(core: Core) -> None:
         app = connection.bolt_app(core.settings, slack.client, slack.us)
         metrics, listeners = Metrics(), Listeners(core, slack)
         listeners.register(app)
-        worker = Worker(core.inbox, _handlers(core, slack, metrics, app))
         catch_up = CatchUp(core, slack, listeners)
+        worker = Worker(core.inbox, _handlers(core, slack, metrics, app), catch_up.holds_work)
         stack.push_async_callback(worker.drain, DRAIN_SECONDS)
 
         connected = await _listen(core, app, metrics, catch_up, stack)
@@ -60,8 +58,6 @@ async def serve(core: Core) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(catch_up.run(connected))
             tasks.create_task(_expire_old_threads(core))
-            with suppress(TimeoutError):
-                await asyncio.wait_for(catch_up.caught_up.wait(), CATCH_UP_SECONDS)
             await worker.run()
 
 

@@ -45,8 +45,9 @@ class _Running:
 
 
 class Worker:
-    def __init__(self, inbox: Inbox, handlers: Mapping[str, Handler]) -> None:
-        """`handlers` are keyed by the kind of lane: "thread" for `thread:…`."""
+    def __init__(self, inbox: Inbox, handlers: Mapping[str, Handler], held: Callable[[], bool] = lambda: False) -> None:
+        """`handlers` are keyed by the kind of lane. No lane is started while `held`."""
+        self._held = held
         self._inbox = inbox
         self._handlers = handlers
         self._owner = uuid.uuid4().hex
@@ -82,10 +83,12 @@ class Worker:
 
     async def _start_ready_lanes(self) -> None:
         ready = await self._inbox.ready()
+        if self._draining or self._held():
+            return
         busy = Counter(_kind(lane) for lane in self._running)
         for lane in ready:
             handler = self._handlers.get(_kind(lane))
-            if self._draining or lane in self._running or handler is None:
+            if lane in self._running or handler is None:
                 continue
             if busy[_kind(lane)] < handler.limit:
                 busy[_kind(lane)] += 1

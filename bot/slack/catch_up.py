@@ -23,6 +23,7 @@ log = structlog.get_logger()
 HEARTBEAT_SECONDS = 15
 # A dead connection takes a while to be noticed, and clocks differ.
 MARGIN_SECONDS = 120
+HOLD_SECONDS = 3
 
 
 class CatchUp:
@@ -34,11 +35,16 @@ class CatchUp:
         self._listeners = listeners
         self._listening_at = Memo(core.database, "listening_at")
         self._due = asyncio.Event()
-        self._due.set()
-        self.caught_up = asyncio.Event()
+        self._hold_until = 0.0
+        self.reconnected()
 
     def reconnected(self) -> None:
         self._due.set()
+        self._hold_until = time.monotonic() + HOLD_SECONDS
+
+    def holds_work(self) -> bool:
+        """True while a missed question may still turn up ahead of one that is in the inbox."""
+        return time.monotonic() < self._hold_until
 
     async def run(self, connected: Callable[[], Awaitable[bool]]) -> None:
         while True:
@@ -57,7 +63,9 @@ class CatchUp:
             self._due.clear()
             if since := await self._listening_at.get():
                 await self._catch_up(f"{max(since - MARGIN_SECONDS, now - DAY):.6f}")
-            self.caught_up.set()
+            if not self._due.is_set():
+                self._hold_until = 0
+                self._core.inbox.on_add()
         if await connected() and not self._due.is_set():
             await self._listening_at.set(now)
 
