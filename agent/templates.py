@@ -8,6 +8,8 @@ from functools import lru_cache
 
 from agent.scope import Scope
 from agent.wording import clock, counted, excerpt
+from guards.redaction import MASK, redact
+from stores.selectors import escape
 from stores.telemetry import LogLine, full_trace_id
 
 HOLE = "<*>"
@@ -23,6 +25,8 @@ _MASK = re.compile(
     re.VERBOSE,
 )
 _HOLES = re.compile(r"<\*>(?:[ /:,-]+<\*>)+")
+# What a hole may stand for: one word, then more that hold a digit or name a month or a day.
+_ANY_VALUE = r"\S+(?: +(?:\S*[\d@]\S*|[A-Z][a-z]{2},?|-))*"
 _WORD = re.compile(r"""([\s"',=:;(){}\[\]/]+)""")
 _LEVEL = re.compile(
     r"""(?i:\b(?:level|lvl|severity(?:_?text)?|levelname)["']?\s?[=:]\s?["']?([a-z]+))"""
@@ -48,11 +52,12 @@ class Group:
         return is_error_line(self.lines[-1])
 
     @property
-    def phrases(self) -> list[str]:
-        """Its two longest fixed parts. Every line holds both, so a store can count by them."""
-        parts = {part.strip() for part in re.split(r"<\*>|\n", self.template)}
-        wordy = [part for part in parts if any(character.isalpha() for character in part)]
-        return sorted(wordy, key=lambda part: (-len(part), part))[:2]
+    def pattern(self) -> str:
+        """An RE2 expression for its lines, by which a store can count them. It holds no secret."""
+        cut = any(len(line.text) > _HEAD for line in self.lines)
+        text = redact(self.template.removesuffix(f" {HOLE}") if cut else self.template)
+        pattern = escape(text).replace(escape(HOLE), _ANY_VALUE).replace(escape(MASK), ".*")
+        return rf"(?s)^\s*{pattern}" + ("" if cut else r"\s*$")
 
 
 @lru_cache(maxsize=4096)
@@ -110,16 +115,17 @@ def describe_lines(lines: Sequence[LogLine], scope: Scope, limit: int = 8) -> li
     """A row for each template: its count among `lines`, its times and its newest line."""
     groups = group_lines(lines)
     rows = [
-        f"{len(group.lines):,}× {describe_group(group, scope, 2000 // min(len(groups), limit))}"
+        f"{len(group.lines):,}× {describe_group(group, scope, 1900 // min(len(groups), limit))}"
         for group in groups[:limit]
     ]
     return rows + describe_rest(groups[limit:])
 
 
-def describe_group(group: Group, scope: Scope, width: int) -> str:
+def describe_group(group: Group, scope: Scope, width: int, since: float | None = None) -> str:
     """The newest line stands for the group: it is as short as the template, and can be quoted."""
-    first, last = group.lines[0], group.lines[-1]
-    times = dict.fromkeys(clock(line.time, scope, seconds=True) for line in (first, last))
+    last = group.lines[-1]
+    ends = (since or group.lines[0].time, last.time)
+    times = dict.fromkeys(clock(time, scope, seconds=True) for time in ends)
     example = _gist(last.text, min(width, 700))
     trace_id = trace_id_of(last)
     trace = f" (trace {trace_id})" if trace_id and trace_id not in example else ""

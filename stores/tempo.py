@@ -5,6 +5,7 @@ import base64
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -91,7 +92,9 @@ class Tempo:
     def _parse_trace(self, trace_id: str, document: Any, cut: bool) -> Trace | None:
         batches = document["trace"].get("resourceSpans", ())
         spans = (span for batch in batches for span in _spans(batch))
-        return readable_trace(trace_id, spans, self._namespaces)
+        trace = readable_trace(trace_id, spans, self._namespaces)
+        # Tempo has a size limit of its own, and says when that cut the trace.
+        return trace and replace(trace, partial=cut or document.get("status") == "PARTIAL")
 
     async def _values(self, tag: str, window: Window, conditions: list[str]) -> list[str]:
         if self._namespaces:

@@ -1,0 +1,150 @@
+"""A log search, worked out: its patterns, each with Loki's own count and an example."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from agent.scope import Scope
+from agent.sweep.names import identity, service_of
+from agent.templates import Group, describe_group, describe_rest, group_lines
+from agent.tools.bounds import fit
+from agent.wording import counted, excerpt, listing, period
+from stores.errors import StoreError
+from stores.evidence import Fault, Reading
+from stores.loki import Lines, Loki
+from stores.selectors import quote
+from stores.telemetry import LogLine, Query, Service, Window
+
+SAMPLE = 500
+ERROR_LEVELS = '| detected_level=~"(?i)error|critical|fatal"'
+
+_PATTERNS = 6
+# Each count scans the window again, so a store that is slow, or a window that is full, gets none.
+_COUNTING_SECONDS = 6
+_MOST_LINES_TO_RESCAN = 2_000_000
+
+
+@dataclass(slots=True)
+class _Pattern:
+    service: Service | None
+    group: Group
+    # These two are the store's, and stay None where it did not say in time.
+    count: int | None = None
+    since: float | None = None
+
+
+async def summarise(store: Loki, query: Query, sample: Lines, scope: Scope) -> Reading:
+    lines, totals = sample.lines, None
+    if sample.truncated:
+        totals, errors = await asyncio.gather(
+            _count_by_service(store, query, lines), _older_errors(store, query, lines[0])
+        )
+        lines = errors + lines
+    patterns = await asyncio.to_thread(_patterns, lines)
+    shown = patterns[:_PATTERNS]
+    if not sample.truncated:
+        totals = Counter(service_of(line.labels) for line in lines)
+        for pattern in shown:
+            pattern.count = len(pattern.group.lines)
+    elif totals and totals.total() <= _MOST_LINES_TO_RESCAN:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_COUNTING_SECONDS):
+                await asyncio.gather(*(_complete(store, query, pattern) for pattern in shown))
+
+    several = len({pattern.service for pattern in patterns}) > 1
+    rows = [
+        _heading(query, totals, sample, scope),
+        _parser_warning(lines),
+        *(_row(pattern, scope, 1800 // len(shown), several) for pattern in shown),
+        *describe_rest([pattern.group for pattern in patterns[_PATTERNS:]]),
+    ]
+    whole = not sample.truncated and len(patterns) <= _PATTERNS
+    return Reading(query, "observed" if whole else "truncated", "logs", fit(rows), _faults(shown))
+
+
+def _patterns(lines: Sequence[LogLine]) -> list[_Pattern]:
+    by_service: dict[Service | None, list[LogLine]] = defaultdict(list)
+    for line in lines:
+        by_service[service_of(line.labels)].append(line)
+    found = [_Pattern(who, group) for who, own in by_service.items() for group in group_lines(own)]
+    return sorted(found, key=lambda each: (not each.group.is_error, -len(each.group.lines)))
+
+
+async def _count_by_service(
+    store: Loki, query: Query, lines: Sequence[LogLine], stages: str = ""
+) -> Counter[Service | None] | None:
+    labels = ", ".join(sorted({name for line in lines for name in identity(line.labels)}))
+    # Lines that a parser could not read are still returned, so they are still counted.
+    counting = f"{query.text}\n{stages} | drop __error__, __error_details__"
+    text = f"sum by ({labels}) (count_over_time({counting} [{query.window.seconds:.0f}s]))"
+    with suppress(StoreError, TimeoutError):
+        async with asyncio.timeout(_COUNTING_SECONDS):
+            counts: Counter[Service | None] = Counter()
+            for series in (await store.instant(text, query.window.end)).series:
+                counts[service_of(series.labels)] += int(series.values[0])
+            return counts or None
+    return None
+
+
+async def _older_errors(store: Loki, query: Query, oldest: LogLine) -> list[LogLine]:
+    """The newest lines of a busy service may span seconds, and miss the errors before them."""
+    if ERROR_LEVELS not in query.text:
+        with suppress(StoreError, TimeoutError):
+            async with asyncio.timeout(_COUNTING_SECONDS):
+                found = await store.lines(f"{query.text}\n{ERROR_LEVELS}", query.window, limit=200)
+                return [line for line in found.lines if line.time < oldest.time]
+    return []
+
+
+async def _complete(store: Loki, query: Query, pattern: _Pattern) -> None:
+    lines = pattern.group.lines
+    own = (f"| {name}={quote(value)}" for name, value in identity(lines[0].labels).items())
+    stages = f"{' '.join(own)} |~ {quote(pattern.group.pattern)}"
+    counts = await _count_by_service(store, query, lines, stages)
+    # Fewer than we hold means that the expression misses some, so its count is no use.
+    if counts and counts.total() >= len(lines):
+        pattern.count = counts.total()
+        with suppress(StoreError):
+            first = await store.lines(f"{query.text}\n{stages}", query.window, limit=1, oldest=True)
+            pattern.since = min(line.time for line in (*first.lines, lines[0]))
+
+
+def _heading(
+    query: Query, totals: Counter[Service | None] | None, sample: Lines, scope: Scope
+) -> str:
+    when = period(query.window, scope)
+    if not totals:
+        return f"At least {counted(len(sample.lines), 'line')}, {when}; Loki gave no total."
+    services = [f"{_name(who)} {count:,}" for who, count in totals.most_common() if who]
+    shares = excerpt(f"({listing(services, 8)})", 400) if len(services) > 1 else ""
+    only = _name(next(iter(totals))) if len(totals) == 1 else ""
+    heading = f"{counted(totals.total(), 'line')} {f'from {only}' if only else shares}".strip()
+    sampled = f" Patterns come from {len(sample.lines):,} of the newest, and from recent errors."
+    return f"{heading}, {when}.{sampled * sample.truncated} Each shows its newest line."
+
+
+def _row(pattern: _Pattern, scope: Scope, width: int, name_service: bool) -> str:
+    count = f"{pattern.count:,}×" if pattern.count else f"at least {len(pattern.group.lines):,}×"
+    service = _name(pattern.service) if name_service else ""
+    described = describe_group(pattern.group, scope, width, pattern.since)
+    return " ".join(filter(None, (count, service, described)))
+
+
+def _parser_warning(lines: Sequence[LogLine]) -> str:
+    unread = any("__error__" in line.fields or "__error__" in line.labels for line in lines)
+    return "The parser could not read some lines, so field filters did not apply." * unread
+
+
+def _name(service: Service | None) -> str:
+    parts = (service.namespace, service.name) if service else ()
+    return excerpt("/".join(filter(None, parts)), 80)
+
+
+def _faults(patterns: Sequence[_Pattern]) -> tuple[Fault, ...]:
+    return tuple(
+        Fault(each.service, Window(each.since or lines[0].time, lines[-1].time))
+        for each in patterns
+        if each.service and each.group.is_error and (lines := each.group.lines)
+    )

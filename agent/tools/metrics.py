@@ -1,0 +1,261 @@
+"""The model's tools over Prometheus, and charts of the same queries."""
+
+import asyncio
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from promql_parser import VectorSelector
+from pydantic import Field
+
+from agent.events import Chart, Line
+from agent.scope import Scope
+from agent.tools.absence import closest, no_such, wrong_matcher
+from agent.tools.bounds import DAY, Timed, checked_query, fit
+from agent.tools.promql import Outline, outline, selector_text
+from agent.tools.series import ROWS, Course, courses, describe_courses, faults, label_text
+from agent.tools.tool import AnyTool, Arguments, Tool
+from agent.wording import clock, counted, duration, excerpt, listing, period, quantity
+from stores.errors import BadQuery, StoreError, TooLarge
+from stores.evidence import Origin, Reading, Status
+from stores.prometheus import Prometheus
+from stores.selectors import selector
+from stores.sources import Sources
+from stores.telemetry import Query, Window
+
+LONGEST = 31 * DAY
+# With more series than this, only the highest are read, and only at the window's end.
+MAX_SERIES = 500
+POINTS = 120
+
+_CHART_LINES = 6
+_SPAN_METRICS = re.compile(r"span_?metrics|traces_service_graph|\bcalls_total|\bspan_(name|kind)")
+_NOT_A_NUMBER = "No value is a finite number: usually 0/0, as there was no traffic."
+_GAPS = "The range in brackets is shorter than the step, so a brief spike may be missed."
+_MENDS = {
+    "many-to-many|duplicate series|multiple matches": "Aggregate both sides by the same labels.",
+    "expected type range vector": "Give the selector a range, as in rate(x[5m]).",
+    "ranges only allowed|expected type instant": "Put the range inside: sum(rate(x[5m])).",
+    "same labelset": "Select one metric name at a time.",
+    "": 'Check brackets and quotes; the form is sum by (label) (rate(name{label="value"}[5m])).',
+}
+
+
+class QueryMetrics(Timed):
+    query: str
+
+
+class FindMetrics(Arguments):
+    match: str = Field(max_length=200)
+
+
+def tools(sources: Sources) -> list[AnyTool]:
+    if sources.metrics is None:
+        return []
+    return [
+        Tool(
+            "query_metrics",
+            "Run PromQL. Gives each series' start, peak, end and when it rose, worst first.",
+            QueryMetrics,
+            partial(_query_metrics, sources.metrics),
+            "Reading metrics",
+        ),
+        Tool(
+            "find_metrics",
+            "List metric names holding these words, with the best match's labels and values.",
+            FindMetrics,
+            partial(_find_metrics, sources.metrics),
+            "Looking for metrics",
+        ),
+    ]
+
+
+async def chart_metrics(
+    store: Prometheus, query: str, window: Window, scope: Scope, title: str = ""
+) -> tuple[Chart | None, Reading]:
+    """The worst series as a chart, and all of them in words. With no data there is no chart."""
+    shape = outline(query)
+    reading, found = await _read(store, query, shape, window, scope, stepped=True)
+    lines = [_line(course, _step(window)) for course in found[:_CHART_LINES]]
+    if not any(len(line.times) > 1 for line in lines):
+        return None, reading
+    title = excerpt(title or query, 100)
+    return Chart(title=title, unit=shape.unit, lines=lines, query=reading.query), reading
+
+
+async def _query_metrics(store: Prometheus, given: QueryMetrics, scope: Scope) -> list[Reading]:
+    query = checked_query(store.source, given.query)
+    window = given.window(scope, store.source, LONGEST)
+    shape = outline(query)
+    # A range as long as the window asks for one total, as in increase(errors[1h]).
+    stepped = not shape.instant_only and shape.shortest < max(window.seconds, 600)
+    reading, _ = await _read(store, query, shape, window, scope, stepped=stepped)
+    return [reading]
+
+
+async def _read(
+    store: Prometheus, query: str, shape: Outline, window: Window, scope: Scope, *, stepped: bool
+) -> tuple[Reading, list[Course]]:
+    if shape.longest > LONGEST:
+        raise TooLarge(store.source, f"a range in brackets is at most {duration(LONGEST)}")
+    asked = Query(store.source, query, window)
+    origin: Origin = "traces" if _SPAN_METRICS.search(query) else "metrics"
+    count = await _count_series(store, query, window.end)
+    if count > MAX_SERIES:
+        text = await _highest(store, query, count, shape.unit, window, scope)
+        return Reading(asked, "truncated", origin, text), []
+
+    step = _step(window)
+    # The last point must fall on the window's end: it is the one that says how things are now.
+    grid = Window(window.end - window.seconds // step * step, window.end)
+    try:
+        samples = await (
+            store.range(query, grid, step) if stepped else store.instant(query, window.end)
+        )
+    except BadQuery as error:
+        mend = next(mend for sign, mend in _MENDS.items() if re.search(sign, error.reason))
+        raise BadQuery(store.source, error.reason, error.mend or mend) from error
+
+    found = courses(samples.series, query, shape.unit)
+    warnings = [f"Warning from the server: {warning}" for warning in samples.warnings[:2]]
+    if not found:
+        why = _NOT_A_NUMBER if samples.series else await _why_empty(store, shape, window, scope)
+        text = fit([f"No data for {period(window, scope)}. {why}", *warnings])
+        return Reading(asked, "empty", origin, text), []
+
+    when = f"at {clock(window.end, scope)}"
+    if stepped:
+        when = f"{period(window, scope)}, every {duration(step)}"
+    rows = [
+        f"{counted(len(found), 'series')}, {when}.",
+        "Cut at the size limit: there are more. Aggregate with sum by (…)." * samples.truncated,
+        "These are running totals; use rate() or increase()." * shape.raw_counter,
+        _GAPS * (stepped and 0 < shape.shortest < step),
+        *warnings,
+        *describe_courses(found, shape.unit, window, scope),
+    ]
+    status: Status = "truncated" if samples.truncated or len(found) > ROWS else "observed"
+    shown = () if shape.raw_counter else faults(found, shape.pinned)
+    return Reading(asked, status, origin, fit(rows), shown), found
+
+
+def _step(window: Window) -> float:
+    return 15 * max(math.ceil(window.seconds / POINTS / 15), 1)
+
+
+async def _count_series(store: Prometheus, query: str, time: float) -> int:
+    """One cheap evaluation, before the store is asked for many."""
+    try:
+        counts = await store.instant(f"count({query}\n)", time)
+    except BadQuery:
+        # It is a scalar, or it is wrong; then the query itself gives the clearer error.
+        return 0
+    return sum(int(series.values[0]) for series in counts.series)
+
+
+async def _highest(
+    store: Prometheus, query: str, count: int, unit: str, window: Window, scope: Scope
+) -> str:
+    # The comparison drops NaN, which would spoil the mean.
+    top, mean = await asyncio.gather(
+        store.instant(f"topk({ROWS}, {query}\n)", window.end),
+        store.instant(f"avg(({query}\n) > -Inf)", window.end),
+    )
+    found = courses(top.series, query, unit)
+    labels = sorted({name for each in top.series for name in each.labels} - {"__name__"})
+    return fit(
+        [
+            f"{count:,} series, too many to follow over time. These are the {len(found)} highest "
+            f"at {clock(window.end, scope)}.",
+            *(f"The mean of all is {quantity(each.values[0], unit)}." for each in mean.series),
+            f"For their history, use sum by (…) with some of: {listing(labels, 15)}.",
+            *describe_courses(found, unit, window, scope),
+        ]
+    )
+
+
+async def _why_empty(store: Prometheus, shape: Outline, window: Window, scope: Scope) -> str:
+    with suppress(StoreError):
+        for each in shape.selectors[:3]:
+            if why := await _why_unmatched(store, each, window, scope):
+                return why
+        if shape.selectors:
+            return (
+                "Each selector has data, so the rest of the query removed it: a comparison that "
+                "never held, sides whose labels differ, a quantile without `le`, or a range "
+                "shorter than two scrapes."
+            )
+    return ""
+
+
+async def _why_unmatched(
+    store: Prometheus, wanted: VectorSelector, window: Window, scope: Scope
+) -> str:
+    matchers = wanted.matchers.matchers
+    text = selector_text(wanted)
+    seconds = round(window.seconds)
+    if (await store.instant(f"count(last_over_time({text}[{seconds}s]))", window.end)).series:
+        return ""
+    around = Window(window.start - DAY, scope.now)
+    name = wanted.name or ""
+    if name:
+        labels = await store.label_names(around, name)
+        if not labels:
+            return no_such("metric", name, await store.metric_names(around))
+        if why := await wrong_matcher(
+            matchers, labels, lambda label: store.label_values(label, around, name)
+        ):
+            return f"On {name}: {why}"
+    seen = await store.range(f"max(timestamp({text}))", around, max(around.seconds // 300, 240))
+    times = [time for series in seen.series for time in series.values]
+    if not times:
+        return f"No series of {name or 'any metric'} has had all those labels together."
+    if times[-1] < window.start:
+        return f"Data ends at about {clock(times[-1], scope)}."
+    later = next((time for time in times if time > window.end), times[-1])
+    return f"Data starts at about {clock(later, scope)}."
+
+
+async def _find_metrics(store: Prometheus, given: FindMetrics, scope: Scope) -> list[Reading]:
+    window = scope.window
+    names = await store.metric_names(window)
+    words = re.findall(r"[a-z0-9_:]+", given.match.lower())
+    hits = {name: sum(word in name.lower() for word in words) for name in names}
+    most = max(hits.values(), default=0)
+    matching = closest(given.match, [name for name in names if hits[name] == most])
+    if not matching or (words and not most):
+        text = no_such("metric name holds", given.match, names)
+        return [Reading(Query(store.source, "up", window), "empty", "metrics", text)]
+    best = matching[0]
+    match = selector({"__name__": best})
+    labels = [name for name in await store.label_names(window, match) if name != "__name__"]
+    values = await asyncio.gather(*(store.label_values(n, window, match) for n in labels[:12]))
+    rows = [
+        excerpt(f"{counted(len(matching), 'metric')}: {listing(matching, 25)}", 1300),
+        f"Labels of {best}:" if labels else f"{best} has no labels.",
+        *(_label_row(label, each) for label, each in zip(labels, values, strict=False)),
+        f"Also: {listing(labels[12:], 20)}" * (len(labels) > 12),
+    ]
+    status: Status = "truncated" if len(matching) > 25 else "observed"
+    return [Reading(Query(store.source, best, window), status, "metrics", fit(rows))]
+
+
+def _label_row(label: str, values: Sequence[str]) -> str:
+    return excerpt(f"{label} ({len(values):,}): {listing(values, 8)}", 160)
+
+
+def _line(course: Course, step: float) -> Line:
+    """A missing point becomes None, so that a gap is drawn as one."""
+    times: list[float] = []
+    values: list[float | None] = []
+    for time, value in zip(course.series.times, course.series.values, strict=True):
+        if times and time - times[-1] > 1.5 * step:
+            times.append(times[-1] + step)
+            values.append(None)
+        times.append(time)
+        values.append(value)
+    labels = course.series.labels
+    label = excerpt(" ".join(labels.values()), 60) if len(labels) < 3 else label_text(labels)
+    return Line(label=label, times=times, values=values)
