@@ -38,6 +38,14 @@ def ask(
 
 
 @app.command()
+def doctor() -> None:
+    """Try every connection and permission, and say how to mend each failure."""
+    from bot.commands import doctor
+
+    doctor.run()
+
+
+@app.command()
 def init() -> None:
     """Draft oncall.toml from the services that the stores know."""
     from bot.commands import init

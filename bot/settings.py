@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from io import StringIO
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -281,6 +282,11 @@ def misspelt(given: Mapping[str, str]) -> dict[str, str]:
     known = variables()
     unset = known.keys() - given.keys()
     return {name: meant for name in given.keys() - known.keys() if (meant := _meant(name, unset))}
+
+
+def secrets_in(settings: Settings) -> set[str]:
+    values = (attrgetter(".".join(place))(settings) for place, _ in variables().values())
+    return {each.get_secret_value() for each in values if isinstance(each, SecretStr) and each}
 
 
 def check_disk(settings: Settings) -> None:

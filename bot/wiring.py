@@ -76,7 +76,7 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
             tools=[
                 tool for each in (metrics, logs, traces, cluster) for tool in each.tools(sources)
             ],
-            model=_model(settings, stack),
+            model=open_model(settings, stack),
             proposer=actions and actions.proposer,
             journal=Journal(database),
             tokens_today=Counter(database, "tokens", DAY),
@@ -97,7 +97,7 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
         )
 
 
-def _model(settings: Settings, stack: AsyncExitStack) -> "Model | None":
+def open_model(settings: Settings, stack: AsyncExitStack) -> "Model | None":
     if not settings.oncall.model:
         return None
     key = settings.openai.api_key.get_secret_value()

@@ -27,7 +27,7 @@ _MENDS = {
 }
 
 
-def check_tokens(settings: Settings) -> None:
+def check_bot_token(settings: Settings) -> None:
     slack = settings.slack
     bot, app = slack.bot_token.get_secret_value(), slack.app_token.get_secret_value()
     if not bot:
@@ -36,7 +36,11 @@ def check_tokens(settings: Settings) -> None:
         raise Mistake(
             "The tokens are swapped: SLACK_BOT_TOKEN takes xoxb-…, SLACK_APP_TOKEN takes xapp-…."
         )
-    if not app and not (slack.signing_secret.get_secret_value() and settings.port):
+
+
+def check_tokens(settings: Settings) -> None:
+    check_bot_token(settings)
+    if not settings.slack.app_token and not (settings.slack.signing_secret and settings.port):
         raise Mistake(
             "SLACK_APP_TOKEN is not set. Make one under Basic Information in your app, with the "
             "scope connections:write. For HTTP events, set SLACK_SIGNING_SECRET and PORT instead."

@@ -1,0 +1,6 @@
+"""Tries every connection and permission, and says how to mend each failure."""
+
+from bot.doctor.checkup import checkup
+from bot.doctor.lines import Line
+
+__all__ = ["Line", "checkup"]

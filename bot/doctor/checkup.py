@@ -1,0 +1,58 @@
+"""Runs every check side by side."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
+from dataclasses import replace
+
+from bot.config import Config, load_config
+from bot.doctor import database, mcp, model, slack
+from bot.doctor.lines import Check, Line, run
+from bot.doctor.sources import SourceChecks
+from bot.mistakes import Mistake
+from bot.settings import Settings, environment, misspelt, secrets_in
+from guards.redaction import MASK, redact
+
+
+async def checkup(settings: Settings) -> AsyncIterator[Line]:
+    """The lines come in a fixed order, with no secret in them."""
+    try:
+        config, mistakes = load_config(settings), []
+    except Mistake as error:
+        config, mistakes = Config(), str(error).splitlines()
+    secrets = sorted(secrets_in(settings), key=len, reverse=True)
+    async with AsyncExitStack() as stack, asyncio.TaskGroup() as group:
+        checks = [
+            run("Settings", _settings(settings, mistakes)),
+            run("Database", database.check(settings)),
+            slack.check(settings, config),
+            run("Model", model.check(settings, stack)),
+            SourceChecks(settings, config, stack).run(),
+            *(
+                run(f"MCP {name}", mcp.check(name, entry, settings, stack))
+                for name, entry in config.mcp.items()
+            ),
+        ]
+        for task in [group.create_task(check) for check in checks]:
+            for line in await task:
+                yield replace(line, text=_without(secrets, line.text))
+
+
+async def _settings(settings: Settings, mistakes: list[str]) -> Check:
+    for mistake in mistakes:
+        yield "failed", mistake
+    if mistakes:
+        yield "warning", "Approvers, write rights and MCP servers are checked once that is mended."
+    else:
+        yield "ok", "They are valid."
+    for name, meant in sorted(misspelt(environment()).items()):
+        yield "warning", f"{name} is not a setting. Did you mean {meant}?"
+    if settings.oncall.alert_secret and not settings.port:
+        yield "failed", "ONCALL_ALERT_SECRET is set, but no alert can arrive. Set PORT."
+
+
+def _without(secrets: list[str], text: str) -> str:
+    """A server may echo a secret that has no shape for `redact` to know it by."""
+    for secret in secrets:
+        text = text.replace(secret, MASK)
+    return redact(text)

@@ -1,0 +1,93 @@
+"""What RBAC lets the bot read, and whether approved actions could run."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agent.wording import listing
+from bot.doctor.lines import Check
+from guards.policy import Policy
+from stores.kubernetes import WORKLOADS, Cluster, Kind
+
+
+class _Right(NamedTuple):
+    verb: str
+    kind: Kind
+    subresource: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.verb} {self.kind.plural}/{self.subresource}".rstrip("/")
+
+
+_OPTIONAL = {
+    _Right("list", Kind.NODE): "will miss a bad node",
+    _Right("list", Kind.CONFIG_MAP): "will miss a changed ConfigMap",
+}
+_READS = (
+    *(right for kind in Kind if (right := _Right("list", kind)) not in _OPTIONAL),
+    *(_Right("get", kind) for kind in (*WORKLOADS, Kind.POD)),
+    _Right("get", Kind.POD, "log"),
+)
+_WRITES = (
+    *(_Right("patch", kind) for kind in WORKLOADS),
+    _Right("create", Kind.POD, "eviction"),
+    _Right("create", Kind.EVENT),
+)
+
+
+async def reads(cluster: Cluster) -> Check:
+    places = sorted(cluster.namespaces) or [""]
+    lacking = await asyncio.gather(*(_lacking(cluster, _READS, place) for place in places))
+    for place, rights in zip(places, lacking, strict=True):
+        where = f"in {place}" if place else "in all namespaces"
+        if not rights:
+            yield "ok", f"It may read {where}."
+            continue
+        other = "" if place else ", or list the namespaces it may read in ONCALL_READ_NAMESPACES"
+        yield (
+            "failed",
+            f"RBAC does not let it {rights} {where}. Apply deploy/rbac-read.yaml{other}.",
+        )
+    for right, loss in _OPTIONAL.items():
+        if await _lacking(cluster, [right], places[0]):
+            yield "warning", f"It may not {right}, so it {loss}. See deploy/rbac-read.yaml."
+
+
+async def writes(cluster: Cluster | None, policy: Policy) -> Check:
+    if not (policy.approvers or policy.namespaces or policy.nodes):
+        yield "off", "To allow them, set ONCALL_APPROVERS and ONCALL_NAMESPACES."
+        return
+    if cluster is None:
+        yield "failed", "They need a cluster that answers. Set KUBECONFIG, or run in a pod."
+        return
+    if not (policy.namespaces or policy.nodes):
+        yield "failed", "There are approvers, but nowhere to act. Set ONCALL_NAMESPACES."
+    for namespace in sorted(policy.namespaces):
+        async for line in _writes_in(cluster, policy, namespace):
+            yield line
+    if policy.nodes:
+        if not policy.approvers:
+            yield "failed", "Nobody may approve node actions. Set ONCALL_APPROVERS."
+        elif await cluster.can("patch", Kind.NODE):
+            yield "ok", "It may cordon nodes."
+        else:
+            yield "failed", "RBAC does not let it patch nodes. Apply deploy/rbac-nodes.yaml."
+
+
+async def _writes_in(cluster: Cluster, policy: Policy, namespace: str) -> Check:
+    if not policy.approvers_in(namespace):
+        yield "failed", f"Nobody may approve in {namespace}. Set ONCALL_APPROVERS."
+    if cluster.namespaces and namespace not in cluster.namespaces:
+        yield "failed", f"It may not read {namespace}. Add that to ONCALL_READ_NAMESPACES."
+    elif rights := await _lacking(cluster, _WRITES, namespace):
+        mend = f"Run `kubectl apply -n {namespace} -f deploy/rbac-write.yaml`."
+        yield "failed", f"RBAC does not let it {rights} in {namespace}. {mend}"
+    else:
+        yield "ok", f"It may write in {namespace}."
+
+
+async def _lacking(cluster: Cluster, rights: Sequence[_Right], namespace: str) -> str:
+    allowed = await asyncio.gather(
+        *(cluster.can(r.verb, r.kind, namespace, subresource=r.subresource) for r in rights)
+    )
+    return listing([str(right) for right, has in zip(rights, allowed, strict=True) if not has], 5)

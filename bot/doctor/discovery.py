@@ -1,0 +1,50 @@
+"""What the sweep finds to work with in the sources that answer."""
+
+import time
+from collections.abc import Iterator
+
+from agent.knowledge import Knowledge
+from agent.sweep import probes
+from agent.sweep.discovery import Catalog, Discovery
+from agent.sweep.reads import DEADLINES, Reads, Shared
+from agent.wording import counted, listing
+from bot.doctor.lines import Check, Status, said
+from stores.sources import Sources
+
+
+async def check(sources: Sources, knowledge: Knowledge) -> Check:
+    reads = Reads(Shared(), DEADLINES)
+    catalog = await Discovery(sources, knowledge).catalog(reads, time.time())
+    for source, error in reads.failures.items():
+        yield "warning", f"It had to do without {source.title()}. {said(error)}"
+    if services := catalog.known.services:
+        names = listing(sorted({service.name for service in services}), 12)
+        yield "ok", f"It knows {counted(len(services), 'service')}: {names}."
+    else:
+        yield "warning", "It found no services. Name them under [services] in oncall.toml."
+    if sources.metrics and "prometheus" not in reads.failures:
+        for line in _metrics(catalog, sources):
+            yield line
+    if catalog.logs:
+        yield "ok", f"Logs name their service in the label {catalog.logs.label}."
+    elif sources.logs and "loki" not in reads.failures:
+        yield "warning", "No log label names a service. Add one, such as service_name or app."
+
+
+def _metrics(catalog: Catalog, sources: Sources) -> Iterator[tuple[Status, str]]:
+    metrics = catalog.metrics
+    for name, metric in metrics.metrics.items():
+        signals = [probes.words(each.signal)[0] for each in metrics.probes if each.family == name]
+        if signals and metric.members:
+            services = counted(len(metric.members), "service")
+            yield "ok", f"{name} gives {listing(signals, 6)} for {services}."
+    if not metrics.families:
+        mend = "Give each service's queries under [services] in oncall.toml."
+        yield "warning", f"It knows none of the metrics as a count of requests. {mend}"
+    clusters = {each.cluster for metric in metrics.metrics.values() for each in metric.members}
+    if sources.cluster and any(clusters) and sources.cluster.name not in clusters:
+        names = listing(sorted(filter(None, clusters)), 8)
+        yield (
+            "warning",
+            f"Metrics name clusters ({names}). Set ONCALL_CLUSTER to the connected one.",
+        )

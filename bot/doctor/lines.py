@@ -1,0 +1,45 @@
+"""What a check says, and how one is run so that its failure is only its own."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.mistakes import Mistake
+from stores.errors import StoreError
+
+# Longer than any client's own limit, whose message says more than ours.
+CHECK_SECONDS = 30.0
+
+Status = Literal["ok", "off", "warning", "failed"]
+Check = AsyncIterator[tuple[Status, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    subject: str
+    status: Status
+    text: str
+
+
+async def run(subject: str, check: Check) -> list[Line]:
+    """All that `check` says, and last, whatever stopped it."""
+    lines = []
+    try:
+        async with asyncio.timeout(CHECK_SECONDS):
+            async for status, text in check:
+                lines.append(Line(subject, status, text))
+        return lines
+    except TimeoutError:
+        reason = f"No answer within {CHECK_SECONDS:g} s. Check its address, and any firewall."
+    except StoreError as error:
+        reason = said(error)
+    except Mistake as error:
+        reason = str(error)
+    except Exception as error:  # noqa: BLE001 - A fault in one check must not hide the others.
+        reason = f"The check itself failed, which is a bug ({type(error).__name__}: {error})."
+    return [*lines, Line(subject, "failed", reason)]
+
+
+def said(error: StoreError) -> str:
+    return f"{error.reason[:1].upper()}{error.reason[1:]}. {error.mend}".strip()

@@ -1,0 +1,64 @@
+"""Whether the model calls a tool and takes its result."""
+
+import time
+from contextlib import AsyncExitStack
+
+from langchain_core.messages import HumanMessage, ToolMessage
+
+from agent.model_errors import ModelFailed
+from agent.tools.tool import Arguments, schema
+from agent.wording import duration
+from bot.doctor.lines import Check
+from bot.mistakes import Mistake
+from bot.settings import Settings
+from bot.wiring import open_model
+
+_NEEDS_TOOLS = (
+    "It needs tool calling: choose another model, or turn that on in its server "
+    "(vLLM: --enable-auto-tool-choice; llama.cpp: --jinja)."
+)
+# The first whose key is in what the failure says.
+_MENDS = {
+    "api key": "Check OPENAI_API_KEY, and that it belongs to the provider at OPENAI_BASE_URL.",
+    "v1/responses": "Set ONCALL_RESPONSES_API=true.",
+    "tool": _NEEDS_TOOLS,
+    "not found": "Check the name in ONCALL_MODEL, and OPENAI_BASE_URL, which often ends in /v1.",
+    "quota": "Check the account's billing and limits.",
+    "in time": "Check its server, or raise ONCALL_MODEL_SECONDS.",
+}
+
+
+class _Health(Arguments):
+    service: str
+
+
+async def check(settings: Settings, stack: AsyncExitStack) -> Check:
+    if (model := open_model(settings, stack)) is None:
+        yield "off", "The sweep answers alone. Set ONCALL_MODEL for open questions and follow-ups."
+        return
+    name, started = settings.oncall.model, time.monotonic()
+    tools = [schema("health", "Says whether a service is healthy.", _Health)]
+    question = HumanMessage("Is the service checkout healthy? Use the tool, then answer.")
+    try:
+        reply = await model.reply([question], tools)
+        if not reply.tool_calls:
+            raise Mistake(
+                f"{name} answered, but did not call the tool it was given. {_NEEDS_TOOLS}"
+            )
+        results = [ToolMessage("Healthy.", tool_call_id=call["id"]) for call in reply.tool_calls]
+        await model.reply([question, reply, *results], tools)
+    except ModelFailed as error:
+        raise Mistake(f"{name} {str(error).rstrip('.')}. {_mend(error)}") from error
+    yield (
+        "ok",
+        f"{name} called a tool and took its result in {duration(time.monotonic() - started)}.",
+    )
+
+
+def _mend(error: ModelFailed) -> str:
+    cause: BaseException | None = error
+    while cause := cause and cause.__cause__:
+        if "CERTIFICATE_VERIFY_FAILED" in str(cause):
+            return "Its TLS certificate is not trusted. Put its CA in the bundle of SSL_CERT_FILE."
+    mends = (mend for key, mend in _MENDS.items() if key in str(error).lower())
+    return next(mends, "Check OPENAI_BASE_URL, and that its server is running.")

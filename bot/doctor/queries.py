@@ -1,0 +1,41 @@
+"""A real query for each kind of store. Each says what it found, or nothing if the store is empty."""
+
+from agent.wording import counted
+from stores.loki import Loki
+from stores.prometheus import Prometheus
+from stores.selectors import selector
+from stores.sources import Sources
+from stores.telemetry import Window
+from stores.traces import TraceStore
+
+
+async def try_query(sources: Sources, window: Window) -> str:
+    """`sources` holds one store."""
+    if sources.metrics:
+        return await _metrics(sources.metrics, window)
+    if sources.logs:
+        return await _logs(sources.logs, window)
+    assert sources.traces
+    return await _traces(sources.traces, window)
+
+
+async def _metrics(store: Prometheus, window: Window) -> str:
+    if not (names := await store.metric_names(window)):
+        return ""
+    await store.instant(f"count({selector({'__name__': names[0]})})", window.end)
+    return f"It ran a query, and has {counted(len(names), 'metric')}."
+
+
+async def _logs(store: Loki, window: Window) -> str:
+    labels = [name for name in await store.label_names(window) if not name.startswith("__")]
+    if not labels or not (values := await store.label_values(labels[0], window)):
+        return ""
+    await store.lines(selector({labels[0]: values[0]}), window, limit=1)
+    return f"It ran a query, and has {counted(len(labels), 'label')}."
+
+
+async def _traces(store: TraceStore, window: Window) -> str:
+    if not (services := await store.services(window)):
+        return ""
+    await store.search(services[0], window, limit=1)
+    return f"It ran a search, and has traces of {counted(len(services), 'service')}."

@@ -1,0 +1,133 @@
+"""Slack's tokens and scopes, and the channels and approvers that the settings name."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from itertools import chain
+
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from agent.wording import counted
+from bot.config import Config
+from bot.doctor.lines import Check, Line, run
+from bot.mistakes import Mistake
+from bot.settings import Settings
+from bot.slack import connection
+from bot.slack.api import FAILURES, error_code
+from bot.slack.scopes import needed_scopes
+
+_MENDS = {
+    "channel_not_found": "Check the ID. If the channel is private, /invite the bot there.",
+    "missing_scope": "Add the scope that is named above.",
+    "no_such_subteam": "Check the ID, which is in the group's profile under Copy group ID.",
+    "plan_upgrade_required": "User groups need a paid plan. List member IDs instead.",
+    "user_not_found": "Check the ID, which is in their profile under Copy member ID.",
+}
+
+
+async def check(settings: Settings, config: Config) -> list[Line]:
+    if not (settings.slack.bot_token or settings.slack.app_token):
+        text = "`oncall ask` works, but `oncall serve` needs SLACK_BOT_TOKEN and SLACK_APP_TOKEN."
+        return [Line("Slack", "warning", text)]
+    async with connection.open_session() as session:
+        client = connection.web_client(settings, session)
+        bot, events = await asyncio.gather(
+            run("Slack", _bot(client, settings)), run("Slack", _events(client, settings))
+        )
+        # Both may stop at the same mistake.
+        lines = list(dict.fromkeys(bot + events))
+        if bot[0].status != "ok":
+            return lines
+        named = await asyncio.gather(
+            *(run("Channels", _channel(client, each)) for each in _channels(settings, config)),
+            *(run("Approvers", _approver(client, each)) for each in _approvers(config)),
+        )
+    return [*lines, *chain.from_iterable(named)]
+
+
+async def _bot(client: AsyncWebClient, settings: Settings) -> Check:
+    connection.check_bot_token(settings)
+    found = await _ask(client.auth_test(), lambda code: connection.refused("SLACK_BOT_TOKEN", code))
+    connection.identity(found)
+    yield "ok", f"Signed in to {found['team']} as @{found['user']}."
+    headers = {name.lower(): value for name, value in found.headers.items()}
+    if "x-oauth-scopes" not in headers:
+        yield "warning", "Slack did not list the token's scopes. Compare them with the manifest."
+        return
+    granted = {scope.strip() for scope in headers["x-oauth-scopes"].split(",")}
+    missing = {s: use for s, use in needed_scopes(settings.oncall).items() if s not in granted}
+    for scope, use in missing.items():
+        mend = "Add it under OAuth & Permissions, and reinstall the app."
+        yield "failed", f"The scope {scope} is missing, so the bot cannot {use}. {mend}"
+    if not missing:
+        yield "ok", "The token has every scope that the bot needs."
+
+
+async def _events(client: AsyncWebClient, settings: Settings) -> Check:
+    connection.check_tokens(settings)
+    if token := settings.slack.app_token.get_secret_value():
+        # The socket is not opened: it would take events away from a bot that is running.
+        opening = client.apps_connections_open(app_token=token)
+        await _ask(opening, lambda code: connection.refused("SLACK_APP_TOKEN", code))
+        yield "ok", "SLACK_APP_TOKEN may open Socket Mode."
+    else:
+        yield "warning", "Events come over HTTP. Only Slack can try the URL and the signing secret."
+
+
+async def _channel(client: AsyncWebClient, channel: str) -> Check:
+    found = (await _ask(client.conversations_info(channel=channel), _about(channel)))["channel"]
+    name = f"#{found['name']} ({channel})"
+    if found.get("is_archived"):
+        yield "failed", f"{name} is archived. Name another channel."
+    elif not found.get("is_member"):
+        yield "failed", f"The bot is not in {name}. /invite it there."
+    else:
+        yield "ok", f"The bot is in {name}."
+
+
+async def _approver(client: AsyncWebClient, slack_id: str) -> Check:
+    if slack_id.startswith("S"):
+        listing = client.usergroups_users_list(usergroup=slack_id)
+        if members := (await _ask(listing, _about(slack_id)))["users"]:
+            yield "ok", f"The group {slack_id} has {counted(len(members), 'member')}."
+        else:
+            yield "failed", f"The group {slack_id} is empty. Add members to it in Slack."
+        return
+    user = (await _ask(client.users_info(user=slack_id), _about(slack_id)))["user"]
+    if user.get("deleted") or user.get("is_bot"):
+        yield "failed", f"{slack_id} is a bot or a deactivated account. Name a person."
+    else:
+        yield "ok", f"{slack_id} is @{user['name']}."
+
+
+def _channels(settings: Settings, config: Config) -> list[str]:
+    named = {*settings.oncall.channels, settings.oncall.alert_channel, *config.channels}
+    return sorted(filter(None, named))
+
+
+def _approvers(config: Config) -> list[str]:
+    rules = config.actions.namespace.values()
+    return sorted(config.actions.approvers.union(*(rule.approvers for rule in rules)))
+
+
+def _about(slack_id: str) -> Callable[[str], Mistake]:
+    return lambda code: Mistake(f"{slack_id}: Slack said {code}. {_MENDS.get(code, '')}".strip())
+
+
+async def _ask(
+    call: Awaitable[AsyncSlackResponse], refused: Callable[[str], Mistake]
+) -> AsyncSlackResponse:
+    """Asks once, where the bot itself would wait out an outage."""
+    try:
+        return await call
+    except FAILURES as error:
+        code = error_code(error)
+        if not isinstance(error, SlackApiError):
+            mend = "Check the network, any proxy, and SLACK_API_URL if it is set."
+            raise Mistake(f"Slack could not be reached ({code}). {mend}") from error
+        if code == "ratelimited" or error.response.status_code >= 500:
+            raise Mistake("Slack is busy or failing. Try again in a minute.") from error
+        if not code:
+            raise Mistake("What answered is not Slack's API. Check SLACK_API_URL.") from error
+        raise refused(code) from error
