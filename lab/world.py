@@ -11,8 +11,9 @@ from typing import Any
 
 from lab.cluster.control_plane import ControlPlane, control_plane
 from lab.errors import LabError
-from lab.servers.jaeger import JaegerServer, jaeger
-from lab.servers.prometheus import PrometheusServer, prometheus
+from lab.servers.jaeger import JaegerServer
+from lab.servers.prometheus import PrometheusServer
+from lab.servers.stores import Stores, stores
 from lab.shop.conventions import CONVENTIONS
 from lab.shop.feed import Feed
 from lab.shop.model import Scenario
@@ -39,9 +40,16 @@ class World:
     namespaces: tuple[str, ...]
     # The moment from which the scenario's events count back.
     start: float
-    prometheus: PrometheusServer
-    jaeger: JaegerServer
+    stores: Stores
     kubernetes: ControlPlane | None
+
+    @property
+    def prometheus(self) -> PrometheusServer:
+        return self.stores.prometheus
+
+    @property
+    def jaeger(self) -> JaegerServer:
+        return self.stores.jaeger
 
     @property
     def namespace(self) -> str:
@@ -59,7 +67,7 @@ class World:
     @property
     def env(self) -> dict[str, str]:
         """The settings that point the bot at this world."""
-        env = {"PROMETHEUS_URL": self.prometheus.url, "JAEGER_URL": self.jaeger.url}
+        env = self.stores.env
         if self.kubernetes:
             env["KUBECONFIG"] = str(self.kubernetes.kubeconfig)
             env["ONCALL_NAMESPACES"] = ",".join(self.namespaces)
@@ -80,6 +88,7 @@ async def world(
     kubernetes: ControlPlane | bool = True,
     namespace: str = "shop",
     live: bool = True,
+    loki_and_tempo: bool = False,
     alertmanager_url: str | None = None,
     progress: Callable[[str], object] = lambda _: None,
 ) -> AsyncIterator[World]:
@@ -87,6 +96,7 @@ async def world(
 
     `kubernetes` is a control plane to share, True for one of its own, or False for none. Given an
     Alertmanager, Prometheus alerts it to each service that fails over 5% of its requests.
+    `loki_and_tempo` adds whichever of the two is on PATH.
     """
     if scenario.needs_cluster and not kubernetes:
         raise LabError(f"The scenario {scenario.name} needs Kubernetes.")
@@ -98,7 +108,13 @@ async def world(
     async with AsyncExitStack() as stack:
         progress("Starting the servers (the first run downloads them)")
         rules = [_rule_file(stack, plays)] if alertmanager_url else []
-        metrics, traces, plane = await _servers(stack, kubernetes, rules, alertmanager_url)
+        wanted = stores(
+            rule_files=rules, alertmanager_url=alertmanager_url, loki_and_tempo=loki_and_tempo
+        )
+        started: list[Any] = await together(
+            stack.enter_async_context(wanted), _plane(stack, kubernetes)
+        )
+        servers, plane = started
 
         progress("Deploying the shop")
         start = float(int(time.time()))
@@ -108,29 +124,18 @@ async def world(
                 stack.push_async_callback(plane.api.delete, f"/api/v1/namespaces/{name}")
 
         progress("Filling in its history")
-        feed = Feed(shops, metrics, traces, written=start - scenario.history)
+        feed = Feed(shops, servers, written=start - scenario.history)
         await feed.catch_up(scenario.step)
         if live:
             await feed.catch_up(scenario.live_step)
             await stack.enter_async_context(background(feed.keep_up(scenario.live_step)))
-        yield World(scenario, tuple(plays), start, metrics, traces, plane)
+        yield World(scenario, tuple(plays), start, servers, plane)
 
 
-async def _servers(
-    stack: AsyncExitStack,
-    kubernetes: ControlPlane | bool,
-    rule_files: list[Path],
-    alertmanager_url: str | None,
-) -> tuple[PrometheusServer, JaegerServer, ControlPlane | None]:
-    async def plane() -> ControlPlane | None:
-        if kubernetes is True:
-            return await stack.enter_async_context(control_plane())
-        return kubernetes or None
-
-    metrics = prometheus(rule_files=rule_files, alertmanager_url=alertmanager_url)
-    steps = stack.enter_async_context(metrics), stack.enter_async_context(jaeger()), plane()
-    started: list[Any] = await together(*steps)
-    return started[0], started[1], started[2]
+async def _plane(stack: AsyncExitStack, kubernetes: ControlPlane | bool) -> ControlPlane | None:
+    if kubernetes is True:
+        return await stack.enter_async_context(control_plane())
+    return kubernetes or None
 
 
 async def _open(

@@ -2,15 +2,17 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from lab.servers.jaeger import JaegerServer
-from lab.servers.prometheus import PrometheusServer
 from lab.servers.remote_write import Samples
+from lab.servers.stores import Stores
 from lab.shop.model import MINUTE
+from lab.shop.requests import LogLine
 from lab.shop.shop import Shop
 from lab.shop.workload import Array
 from lab.tasks import together
@@ -23,8 +25,7 @@ _SAMPLES_PER_REQUEST = 400_000
 @dataclass
 class Feed:
     shops: Sequence[Shop]
-    prometheus: PrometheusServer
-    jaeger: JaegerServer
+    stores: Stores
     # The time of the newest sample.
     written: float
 
@@ -37,9 +38,9 @@ class Feed:
         """Follows the cluster from now on."""
         while True:
             await asyncio.sleep(self.written + step - time.time())
-            await self.tick()
+            await self._tick()
 
-    async def tick(self) -> None:
+    async def _tick(self) -> None:
         now = round(time.time(), 3)
         for shop in self.shops:
             await shop.follow(now)
@@ -48,11 +49,15 @@ class Feed:
     async def _write(self, times: Array, step: float) -> None:
         for shop in self.shops:
             telemetry = await asyncio.to_thread(shop.telemetry, times, step)
+            trace_stores = filter(None, (self.stores.jaeger, self.stores.tempo))
             await together(
-                self._write_samples(telemetry.samples), self.jaeger.write(telemetry.spans)
+                self._write_samples(telemetry.samples),
+                *(store.write(telemetry.spans) for store in trace_stores),
             )
             # Last, so that no line names a trace that cannot be found yet.
             shop.keep(telemetry.lines)
+            if self.stores.loki and telemetry.lines:
+                await self.stores.loki.write(_streams(shop.namespace, telemetry.lines))
         self.written = float(times[-1])
 
     async def _write_samples(self, samples: Iterator[Samples]) -> None:
@@ -60,8 +65,18 @@ class Feed:
         while batch:
             # The next batch is made while Prometheus takes in this one.
             batch, _ = await asyncio.gather(
-                asyncio.to_thread(_take, samples), self.prometheus.write(batch)
+                asyncio.to_thread(_take, samples), self.stores.prometheus.write(batch)
             )
+
+
+def _streams(namespace: str, lines: Sequence[LogLine]) -> list[dict[str, Any]]:
+    by_pod = defaultdict(list)
+    for line in lines:
+        by_pod[line.service, line.pod].append([str(int(line.time * 1e9)), line.text])
+    return [
+        {"stream": {"namespace": namespace, "app": service, "pod": pod}, "values": values}
+        for (service, pod), values in by_pod.items()
+    ]
 
 
 def _take(samples: Iterator[Samples]) -> list[Samples]:
