@@ -1,5 +1,8 @@
 """Ranks the suspects of an incident from its telemetry. Pure and synchronous."""
 
+from agent.ranking.files import load, save
+from agent.ranking.flares import Episode, episodes
+from agent.ranking.ranker import rank
 from agent.ranking.recording import (
     ENTRY,
     Alert,
@@ -12,13 +15,16 @@ from agent.ranking.recording import (
     Telemetry,
 )
 from agent.ranking.result import Ranking, Signal, Suspect, Verdict
+from agent.ranking.tables import BadRecording
 
 __all__ = [
     "ENTRY",
     "Alert",
+    "BadRecording",
     "Change",
     "Column",
     "Edge",
+    "Episode",
     "Fault",
     "Log",
     "Ranking",
@@ -27,4 +33,8 @@ __all__ = [
     "Suspect",
     "Telemetry",
     "Verdict",
+    "episodes",
+    "load",
+    "rank",
+    "save",
 ]

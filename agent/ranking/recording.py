@@ -88,5 +88,9 @@ class Recording:
     alert: Alert = Alert()
 
 
+def is_node(name: str) -> bool:
+    return name.startswith("node/")
+
+
 def is_service(name: str) -> bool:
-    return name != ENTRY and not name.startswith("node/")
+    return name != ENTRY and not is_node(name)

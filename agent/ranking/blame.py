@@ -1,0 +1,168 @@
+"""From signals to suspects: trouble travels up the call graph, so the deepest is to blame."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from agent.ranking.period import LEAD_SECONDS, Period
+from agent.ranking.recording import Alert, Change, Edge, Fault, Symptom, is_service
+from agent.ranking.result import Kind, Signal, Suspect
+
+# The kinds that callers feel, by what they feel.
+SYMPTOMS: dict[Kind, Symptom] = {
+    "latency": "latency",
+    "self_time": "latency",
+    "call_gap": "latency",
+    "errors": "errors",
+    "failures": "errors",
+    "span_errors": "errors",
+    "missing_span": "errors",
+    "missing_log": "errors",
+    "new_log": "errors",
+    "surging_log": "errors",
+    "gone_log": "errors",
+}
+# One skipped step shows in all of these, and is still one piece of evidence.
+_SKIPPED: tuple[Kind, ...] = ("missing_span", "missing_log", "gone_log")
+
+# What a signal counts for when something else explains it, or it is beside the point.
+_DISCOUNT = 0.25
+# Another service explains a signal if it shows the same at least this strongly.
+_COMPARABLE = 0.5
+_PART_OF_DELAY = 0.25
+# As strong as errors a hundredfold: the cluster does not guess.
+_FAULT_STRENGTH = 5.0
+_CHANGE_WEIGHT = 1.5
+# A score counts for this much in a service that is busy but hurts nobody.
+_HARMLESS_WEIGHT = 0.5
+
+
+class CallGraph:
+    def __init__(self, edges: Iterable[Edge]) -> None:
+        self.callees: dict[str, set[str]] = defaultdict(set)
+        self.callers: dict[str, set[str]] = defaultdict(set)
+        for caller, callee in edges:
+            if caller != callee:
+                self.callees[caller].add(callee)
+                self.callers[callee].add(caller)
+
+    def below(self, service: str) -> set[str]:
+        return _reach(service, self.callees)
+
+    def above(self, service: str) -> set[str]:
+        return _reach(service, self.callers)
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """All that is known about one period. `faults` and `changes` are those that bear on it."""
+
+    signals: Sequence[Signal]
+    period: Period
+    graph: CallGraph
+    faults: Sequence[Fault]
+    changes: Sequence[Change]
+    alert: Alert
+    traffic: Mapping[str, float]
+
+
+def blame(case: Case) -> list[Suspect]:
+    """Likeliest first."""
+    strongest: dict[str, dict[Kind, Signal]] = defaultdict(dict)
+    for signal in sorted(_with_shared_gaps_moved(case), key=lambda signal: signal.strength):
+        strongest[signal.service][signal.kind] = signal
+    services = {*strongest, *(fault.service for fault in case.faults)}
+    suspects = [_suspect(name, case, strongest) for name in services if is_service(name)]
+    return sorted(suspects, key=lambda suspect: (-suspect.score, suspect.service))
+
+
+def _with_shared_gaps_moved(case: Case) -> Iterable[Signal]:
+    """A gap on most of a caller's calls lies at the caller's end, not at each callee's."""
+    gaps: dict[str, dict[str, float]] = defaultdict(dict)
+    for signal in sorted(case.signals, key=lambda signal: signal.strength):
+        if signal.kind == "call_gap":
+            gaps[signal.peer][signal.service] = signal.strength
+    for signal in case.signals:
+        alike = sum(gap >= _COMPARABLE * signal.strength for gap in gaps[signal.peer].values())
+        shared = alike > max(len(case.graph.callees[signal.peer]) / 2, 1)
+        yield replace(signal, service=signal.peer, peer="") if shared else signal
+
+
+def _suspect(service: str, case: Case, strongest: dict[str, dict[Kind, Signal]]) -> Suspect:
+    faults = tuple(fault for fault in case.faults if fault.service == service)
+    changes = [change for change in case.changes if change.service == service]
+    change = max(changes, key=lambda change: change.time, default=None)
+    affected = tuple(s for s in sorted(case.graph.above(service)) if _hurt(strongest[s].values()))
+    own = strongest[service].values()
+    signals = [replace(s, inherited=_is_inherited(s, case, strongest)) for s in own]
+    signals.sort(key=lambda signal: -_weight(signal, case.alert))
+
+    skipped = [_weight(s, case.alert) for s in signals if s.kind in _SKIPPED]
+    score = sum(_weight(s, case.alert) for s in signals if s.kind not in _SKIPPED)
+    score += max(skipped, default=0)
+    if not (affected or _hurt(signals)):
+        score *= _HARMLESS_WEIGHT
+    score *= _relevance(service, case) * (_CHANGE_WEIGHT if change else 1)
+    if faults:
+        timely = any(f.since is None or f.since >= case.period.start - LEAD_SECONDS for f in faults)
+        score += _FAULT_STRENGTH * (1 if timely else _DISCOUNT)
+    return Suspect(service, score, tuple(signals), affected, faults, change)
+
+
+def _weight(signal: Signal, alert: Alert) -> float:
+    beside_the_point = alert.symptom is not None and SYMPTOMS.get(signal.kind) != alert.symptom
+    return signal.strength * _DISCOUNT ** (signal.inherited + beside_the_point)
+
+
+def _relevance(service: str, case: Case) -> float:
+    """A service that sees few of the alerted service's requests can explain little of its alert."""
+    alerted, own = case.traffic.get(case.alert.service), case.traffic.get(service)
+    return math.sqrt(min(own / alerted, 1)) if alerted and own is not None else 1
+
+
+def _hurt(signals: Iterable[Signal]) -> bool:
+    return any(s.kind in SYMPTOMS and s.noticeable for s in signals)
+
+
+def _is_inherited(signal: Signal, case: Case, strongest: dict[str, dict[Kind, Signal]]) -> bool:
+    def comparable(services: Iterable[str]) -> list[Signal]:
+        others = (other for service in services for other in strongest[service].values())
+        return [other for other in others if other.strength >= _COMPARABLE * signal.strength]
+
+    match signal.kind:
+        case "self_time" | "cpu" | "memory" | "gauge":
+            return False
+        case "traffic":
+            # Load travels the other way.
+            return any(s.kind == "traffic" for s in comparable(case.graph.callers[signal.service]))
+        case "call_gap":
+            # A slow network around one service delays the calls out of it as well as those into it.
+            return any(s.kind == "call_gap" for s in comparable([signal.peer]))
+    below = case.graph.below(signal.service)
+    if any(fault.service in below for fault in case.faults):
+        return True
+    if signal.kind == "latency":
+        return any(_explains_delay(s, signal) for name in below for s in strongest[name].values())
+    return any(SYMPTOMS.get(s.kind) == "errors" for s in comparable(below))
+
+
+def _explains_delay(callee: Signal, caller: Signal) -> bool:
+    """Judged by the time added too, since a millisecond that doubles does not explain a second.
+
+    Less is asked of it than of errors, because one request may wait for several calls.
+    """
+    return (
+        SYMPTOMS.get(callee.kind) == "latency"
+        and callee.strength >= _PART_OF_DELAY * caller.strength
+        and callee.delay >= _PART_OF_DELAY * caller.delay
+    )
+
+
+def _reach(start: str, links: Mapping[str, set[str]]) -> set[str]:
+    found, waiting = {start}, [start]
+    while waiting:
+        new = links.get(waiting.pop(), set()) - found
+        found |= new
+        waiting += new
+    return found - {start}

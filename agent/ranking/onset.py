@@ -1,0 +1,76 @@
+"""Whether there is an incident, and when. This is where the verdict is made."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+from agent.ranking.blame import SYMPTOMS
+from agent.ranking.flares import INCIDENT_WEIGHT, Episode
+from agent.ranking.period import Period
+from agent.ranking.result import Signal
+from agent.ranking.survey import Survey
+
+# Traces and logs make an incident by themselves when something is over three times worse.
+_INCIDENT_STRENGTH = 1.2
+# The less time there is to search, the fewer coincidences it holds. So less is asked of what goes
+# on now than of the whole past, and less again of a stated start.
+_CURRENT_WEIGHT = 2.0
+_STATED_WEIGHT = 1.0
+_STATED_STRENGTH = 0.5
+# People and alerts note a start up to this much before it shows, and mean the same incident.
+_EARLY_SECONDS = 300.0
+# A flare that ended this recently may only have dipped.
+_JUST_NOW_SECONDS = 60.0
+# Where in the traces and logs an onset is tried. The first is of use beside a baseline.
+_TRIALS = (0, 0.25, 0.5, 0.75)
+_MOST_TRIED = 3
+
+
+def periods(survey: Survey) -> Iterator[Period]:
+    """Those in which something seems wrong, in the order in which they should be examined."""
+    stated = survey.recording.started_at
+    yield from _current(survey) if stated is None else _near(survey, stated)
+    if survey.faults:
+        dated = (fault.since for fault in survey.faults if fault.since is not None)
+        yield Period(max(dated, default=math.inf))
+    if stated is None:
+        past = (flare for flare in survey.flares if flare.weight >= INCIDENT_WEIGHT)
+        yield from (Period(flare.start, _end(survey, flare)) for flare in islice(past, _MOST_TRIED))
+
+
+def _near(survey: Survey, stated: float) -> Iterator[Period]:
+    """A stated start is a hint: alerts fire late, and people guess early."""
+    lead = next((flare for flare in survey.flares if flare.end >= stated), None)
+    if lead and lead.weight >= INCIDENT_WEIGHT:
+        start = stated if stated <= lead.start <= stated + _EARLY_SECONDS else lead.start
+        yield Period(start, _end(survey, lead))
+    hurting = (s.strength for s in survey.signals(Period(stated)) if s.kind in SYMPTOMS)
+    if (lead and lead.weight >= _STATED_WEIGHT) or max(hurting, default=0) >= _STATED_STRENGTH:
+        yield Period(stated)
+
+
+def _current(survey: Survey) -> list[Period]:
+    """By the metrics and by the traces and logs. The one further past its threshold is first."""
+    found = []
+    lead = next((flare for flare in survey.flares if _end(survey, flare) == math.inf), None)
+    if lead:
+        # After an incident, a lesser sign is enough to look at the present before the past.
+        troubled = survey.flares[0].weight >= INCIDENT_WEIGHT
+        enough = _STATED_WEIGHT if troubled else _CURRENT_WEIGHT
+        found.append((lead.weight / enough, Period(lead.start)))
+    if (signal := _strongest_sampled(survey)) and signal.since is not None:
+        found.append((signal.strength / _INCIDENT_STRENGTH, Period(signal.since)))
+    return [period for margin, period in sorted(found, key=lambda f: -f[0]) if margin >= 1]
+
+
+def _end(survey: Survey, flare: Episode) -> float:
+    quiet = survey.table.times[-1] - flare.end
+    just_now = quiet <= max(_JUST_NOW_SECONDS, 2 * survey.table.step)
+    return math.inf if flare.ongoing or just_now else flare.end
+
+
+def _strongest_sampled(survey: Survey) -> Signal | None:
+    times = survey.sample_times
+    starts = {times[int(share * len(times))] for share in _TRIALS} if times else set()
+    found = (s for start in sorted(starts) for s in survey.sampled_signals(Period(start)))
+    return max(found, key=lambda signal: signal.strength, default=None)

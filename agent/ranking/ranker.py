@@ -1,0 +1,68 @@
+"""The ranking from end to end: find the period, gather its signals, and place the blame."""
+
+import math
+
+from agent.ranking.blame import CallGraph, Case, blame
+from agent.ranking.flares import INCIDENT_WEIGHT
+from agent.ranking.onset import periods
+from agent.ranking.period import LEAD_SECONDS, Period
+from agent.ranking.recording import Change, Recording
+from agent.ranking.result import Ranking, Suspect
+from agent.ranking.survey import Survey
+
+MAX_SUSPECTS = 10
+# Lighter flares are too common to say when a service's trouble began.
+_TELLING_WEIGHT = INCIDENT_WEIGHT / 20
+
+
+def rank(recording: Recording) -> Ranking:
+    survey = Survey.of(recording)
+    rankings = (_rank_in(survey, period) for period in periods(survey))
+    return next((ranking for ranking in rankings if ranking.suspects), Ranking())
+
+
+def _rank_in(survey: Survey, period: Period) -> Ranking:
+    recording = survey.recording
+    first_signs = _first_signs(survey, period)
+    case = Case(
+        signals=survey.signals(period),
+        period=period,
+        graph=CallGraph([*recording.edges, *survey.traced.edges]),
+        faults=[f for f in survey.faults if f.since is None or f.since <= period.end],
+        changes=[c for c in recording.changes if _precedes(c, survey, period, first_signs)],
+        alert=recording.alert,
+        traffic=survey.table.traffic,
+    )
+    suspects = blame(case)[:MAX_SUSPECTS]
+    if not any(map(_stands_out, suspects)):
+        return Ranking()
+    first = suspects[0]
+    signs = [first_signs.get(first.service), *(signal.since for signal in first.signals[:1])]
+    onset = min((sign for sign in signs if sign is not None), default=period.start)
+    return Ranking(tuple(suspects), _finite(onset), _finite(period.end))
+
+
+def _stands_out(suspect: Suspect) -> bool:
+    return bool(suspect.faults) or any(s.noticeable for s in suspect.signals)
+
+
+def _first_signs(survey: Survey, period: Period) -> dict[str, float]:
+    """When each service began to ail. A leak shows in its memory long before in its latency."""
+    signs: dict[str, float] = {}
+    for flare in survey.flares_in(period):
+        if flare.weight >= _TELLING_WEIGHT and not flare.repeats:
+            signs[flare.service] = min(flare.start, signs.get(flare.service, math.inf))
+    for fault in survey.faults:
+        if fault.since is not None and fault.since >= period.start - LEAD_SECONDS:
+            signs[fault.service] = min(fault.since, signs.get(fault.service, math.inf))
+    return signs
+
+
+def _precedes(change: Change, survey: Survey, period: Period, signs: dict[str, float]) -> bool:
+    first = signs.get(change.service, period.start)
+    # An onset is known only to within a sample.
+    return first - LEAD_SECONDS <= change.time <= max(first, period.start) + survey.table.step
+
+
+def _finite(time: float) -> float | None:
+    return time if math.isfinite(time) else None

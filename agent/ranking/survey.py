@@ -1,0 +1,53 @@
+"""A recording read once, so that several periods can be tried against it cheaply."""
+
+import math
+from dataclasses import dataclass
+
+from agent.ranking.flares import Episode, flares
+from agent.ranking.levels import Levels, levels_of
+from agent.ranking.logs import log_signals
+from agent.ranking.metrics import metric_signals
+from agent.ranking.observations import compare
+from agent.ranking.period import Period
+from agent.ranking.recording import Column, Fault, Recording
+from agent.ranking.result import Signal
+from agent.ranking.traces import Traced, read_traces
+
+# A cluster fault older than this is how things are.
+_BACKGROUND_SECONDS = 24 * 3600.0
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    recording: Recording
+    table: Levels
+    # Heaviest first.
+    flares: list[Episode]
+    traced: Traced
+    # The times of its traces and log lines, ascending.
+    sample_times: list[float]
+
+    @classmethod
+    def of(cls, recording: Recording) -> "Survey":
+        table, recent = levels_of(recording), recording.telemetry
+        times = [trace.spans[0].start for trace in recent.traces if trace.spans]
+        times += [log.time for log in recent.logs]
+        return cls(recording, table, flares(table), read_traces(recording), sorted(times))
+
+    @property
+    def faults(self) -> list[Fault]:
+        """Those that are not background."""
+        now = max([*self.table.times[-1:], *self.sample_times[-1:]], default=-math.inf)
+        oldest = now - _BACKGROUND_SECONDS
+        return [f for f in self.recording.faults if f.since is None or f.since >= oldest]
+
+    def flares_in(self, period: Period) -> list[Episode]:
+        return [f for f in self.flares if f.end >= period.start and f.start <= period.end]
+
+    def signals(self, period: Period) -> list[Signal]:
+        habits = {Column(f.service, f.metric) for f in self.flares_in(period) if f.repeats > 1}
+        return metric_signals(self.table, period, habits) + self.sampled_signals(period)
+
+    def sampled_signals(self, period: Period) -> list[Signal]:
+        """Those from traces and logs."""
+        return compare(self.traced.observations, period) + log_signals(self.recording, period)
