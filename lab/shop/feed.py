@@ -49,16 +49,19 @@ class Feed:
     async def _write(self, times: Array, step: float) -> None:
         for shop in self.shops:
             telemetry = await asyncio.to_thread(shop.telemetry, times, step)
-            trace_stores = filter(None, (self.stores.jaeger, self.stores.tempo))
             await together(
-                self._write_samples(telemetry.samples),
-                *(store.write(telemetry.spans) for store in trace_stores),
+                self._write_samples(telemetry.samples), self._write_spans(telemetry.spans)
             )
             # Last, so that no line names a trace that cannot be found yet.
             shop.keep(telemetry.lines)
             if self.stores.loki and telemetry.lines:
                 await self.stores.loki.write(_streams(shop.namespace, telemetry.lines))
         self.written = float(times[-1])
+
+    async def _write_spans(self, spans: Sequence[dict[str, Any]]) -> None:
+        await self.stores.jaeger.write(spans)
+        if self.stores.tempo:
+            await self.stores.tempo.write(spans)
 
     async def _write_samples(self, samples: Iterator[Samples]) -> None:
         batch = await asyncio.to_thread(_take, samples)
