@@ -1,10 +1,12 @@
 """Whether a symptom is gone. Missing data is never recovery."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from agent.tools.promql import outline, selector_text
 from agent.wording import plain, quantity
 from stores.errors import StoreError
 from stores.evidence import Symptom
@@ -43,10 +45,11 @@ async def measure(
         before, latest, *recent = [
             await _level(metrics, symptom, moment) for moment in (before_at, *moments)
         ]
+        reporting = await _is_reporting(metrics, symptom, now)
     except StoreError as error:
         return Recovery("unknown", f"Measuring {name} failed: {plain(str(error))}")
     query = Query("prometheus", symptom.query, Window(before_at - 900, now))
-    if latest is None:
+    if latest is None or not reporting:
         return Recovery("unknown", f"There is no fresh data for {name}.", query)
     before = symptom.during if before is None else before
     was, is_, normal = (quantity(value, symptom.unit) for value in (before, latest, symptom.normal))
@@ -63,8 +66,16 @@ async def measure(
 
 async def _level(metrics: Prometheus, symptom: Symptom, moment: float) -> float | None:
     """A ratio with no traffic under it is NaN, which is no data."""
-    samples = await metrics.instant(symptom.query, moment)
+    samples = await metrics.instant(symptom.query, moment, fresh=symptom.lookback)
     if samples.truncated:
         return None
     values = [float(one.values[-1]) for one in samples.series if not np.isnan(one.values[-1])]
     return max(values, default=None)
+
+
+async def _is_reporting(metrics: Prometheus, symptom: Symptom, now: float) -> bool:
+    """A query can answer without samples: with `or vector(0)`, or with a gauge's last value."""
+    selectors = {selector_text(one) for one in outline(symptom.query).selectors}
+    seconds = math.ceil(symptom.lookback)
+    counts = (f"count(count_over_time({selector}[{seconds}s]))" for selector in sorted(selectors))
+    return bool((await metrics.instant(" or ".join(counts), now)).series)

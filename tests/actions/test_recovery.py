@@ -45,6 +45,26 @@ async def test_the_verdict_follows_the_data(metrics, case, waited, verdict, says
     assert says in result.text
 
 
+@pytest.mark.parametrize(
+    ("name", "query", "levels", "says"),
+    [
+        ("stopped", "{}", [0] * 10, "no fresh data"),
+        ("filled_in", "sum(rate({}[1m])) or vector(0)", [0] * 10, "no fresh data"),
+        ("dipping", "{}", [9] * 119 + [0] * 2, "has not held"),
+    ],
+)
+async def test_a_low_reading_alone_is_not_recovery(metrics, name, query, levels, says):
+    server, client = metrics
+    since = time.time() - 500
+    await server.write([Samples([{"__name__": name}], since + np.arange(len(levels)), [levels])])
+    symptom = Symptom(Service("web"), "queue", query.format(name), "count", 0, 9, lookback=60)
+
+    result = await measure(client, symptom, since=since, now=since + 120, before_at=since)
+
+    assert result.verdict == "unknown"
+    assert says in result.text
+
+
 async def test_a_failing_query_is_not_recovery(metrics):
     symptom = Symptom(Service("web"), "error rate", "rate(", "ratio", 0, 1, lookback=0)
 
