@@ -20,8 +20,12 @@ class Prometheus:
     async def aclose(self) -> None:
         await self._reader.aclose()
 
-    async def instant(self, query: str, time: float, *, max_bytes: int = MAX_BYTES) -> Samples:
-        return await self._evaluate("query", query, {"time": f"{time:.3f}"}, max_bytes)
+    async def instant(
+        self, query: str, time: float, *, fresh: float | None = None, max_bytes: int = MAX_BYTES
+    ) -> Samples:
+        """`fresh` leaves out samples older than that many seconds. Old servers ignore it."""
+        params = {"time": f"{time:.3f}", **({"lookback_delta": f"{fresh:g}"} if fresh else {})}
+        return await self._evaluate("query", query, params, max_bytes)
 
     async def range(
         self, query: str, window: Window, step: float, *, max_bytes: int = MAX_BYTES

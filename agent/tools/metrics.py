@@ -48,7 +48,7 @@ class QueryMetrics(Timed):
 
 
 class FindMetrics(Arguments):
-    match: str = Field(max_length=200)
+    match: str = Field("", max_length=200)
 
 
 def tools(sources: Sources) -> list[AnyTool]:
@@ -201,9 +201,9 @@ async def _why_unmatched(
     around = Window(window.start - DAY, scope.now)
     name = wanted.name or ""
     if name:
-        labels = await store.label_names(around, name)
-        if not labels:
-            return no_such("metric", name, await store.metric_names(around))
+        labels = await _labels(store, around, name)
+        if not labels and name not in (names := await store.metric_names(around)):
+            return no_such("metric", name, names)
         if why := await wrong_matcher(
             matchers, labels, lambda label: store.label_values(label, around, name)
         ):
@@ -230,7 +230,7 @@ async def _find_metrics(store: Prometheus, given: FindMetrics, scope: Scope) -> 
         return [Reading(Query(store.source, "up", window), "empty", "metrics", text)]
     best = matching[0]
     match = selector({"__name__": best})
-    labels = [name for name in await store.label_names(window, match) if name != "__name__"]
+    labels = await _labels(store, window, match)
     values = await asyncio.gather(*(store.label_values(n, window, match) for n in labels[:12]))
     rows = [
         excerpt(f"{counted(len(matching), 'metric')}: {listing(matching, 25)}", 1300),
@@ -240,6 +240,10 @@ async def _find_metrics(store: Prometheus, given: FindMetrics, scope: Scope) -> 
     ]
     status: Status = "truncated" if len(matching) > 25 else "observed"
     return [Reading(Query(store.source, best, window), status, "metrics", fit(rows))]
+
+
+async def _labels(store: Prometheus, window: Window, match: str) -> list[str]:
+    return [name for name in await store.label_names(window, match) if name != "__name__"]
 
 
 def _label_row(label: str, values: Sequence[str]) -> str:

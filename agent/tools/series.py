@@ -81,8 +81,9 @@ def _course(series: Series, query: str, unit: str) -> Course:
     values = series.values
     usual = float(np.median(values[: max(len(values) // 10, 1)]))
     factor = 1.5 if unit == "bytes" else 2
-    rise = _while(series, (values > usual * factor) & (values > usual + _NOTICEABLE.get(unit, 0)))
-    fall = _while(series, values < usual / 2) if usual > 0 else None
+    noticeable = np.abs(values - usual) > _NOTICEABLE.get(unit, 0)
+    rise = _while(series, noticeable & (values > usual) & (values > usual * factor))
+    fall = _while(series, noticeable & (values < usual / 2)) if usual > 0 else None
     trouble = None
     # A comparison or a subtraction may turn the meaning round, as in `1 - errors`.
     if not re.search(r"[\d)] ?- ?[\w(]|==|<", re.sub(r'"[^"]*"', "", query)):
@@ -102,7 +103,10 @@ def _subject(query: str, labels: Mapping[str, str]) -> str:
 
 
 def _while(series: Series, chosen: np.ndarray, least: int = 2) -> Window | None:
-    times = series.times[chosen]
+    """The longest stretch, so that a stray blip does not move the onset. It may have short dips."""
+    points = np.flatnonzero(chosen)
+    stretches = np.split(points, np.flatnonzero(np.diff(points) > 4) + 1)
+    times = series.times[max(reversed(stretches), key=len)]
     return Window(float(times[0]), float(times[-1])) if len(times) >= least else None
 
 

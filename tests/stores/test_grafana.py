@@ -1,0 +1,74 @@
+from contextlib import aclosing
+
+import pytest
+from aiohttp import web
+
+from stores.endpoint import Endpoint
+from stores.errors import BadQuery, Denied
+from stores.grafana import DataSource, Grafana, choose
+from stores.loki import Loki
+from stores.telemetry import Window
+from tests.stores.servers import answering
+
+LOGS = {"uid": "logs", "name": "Logs", "type": "loki"}
+
+
+async def grafana_api(request):
+    role = request.headers["Authorization"].removeprefix("Bearer ")
+    if role == "expired":
+        return web.json_response({"message": "Expired API key"}, status=401)
+    if role == "viewer" and request.path == "/grafana/api/datasources":
+        return web.json_response({"message": "Permissions needed"}, status=403)
+    answers = {
+        "/grafana/api/datasources": [LOGS],
+        "/grafana/api/frontend/settings": {
+            "appUrl": "https://example.com/grafana/",
+            "datasources": {"Logs": LOGS, "-- Mixed --": {"name": "-- Mixed --", "type": "mixed"}},
+        },
+        "/grafana/api/datasources/proxy/uid/logs/loki/api/v1/labels": {
+            "status": "success",
+            "data": ["app"],
+        },
+    }
+    return web.json_response(answers[request.path])
+
+
+@pytest.fixture
+async def url():
+    async with answering(grafana_api) as address:
+        yield f"{address}/grafana/"
+
+
+@pytest.mark.parametrize("role", ["admin", "viewer"])
+async def test_data_sources_are_found_and_reached_with_any_role(url, role):
+    async with aclosing(Grafana(Endpoint(url, token=role))) as grafana:
+        found = choose(await grafana.data_sources(), ["loki"])
+        assert await grafana.public_url() == "https://example.com/grafana"
+        async with aclosing(Loki(grafana.proxied(found.uid))) as loki:
+            assert await loki.label_names(Window(0, 1)) == ["app"]
+
+
+async def test_an_expired_token_is_named(url):
+    async with aclosing(Grafana(Endpoint(url, token="expired"))) as grafana:
+        with pytest.raises(Denied, match="Expired API key"):
+            await grafana.data_sources()
+
+
+def test_a_uid_cannot_leave_the_proxys_path():
+    with pytest.raises(BadQuery):
+        Grafana(Endpoint("https://example.com")).proxied("../../admin")
+
+
+def test_several_candidates_are_listed_and_never_guessed():
+    found = [DataSource("a", "Prod", "loki"), DataSource("b", "Staging", "loki")]
+    with pytest.raises(BadQuery, match=r"Prod \(uid a\), Staging \(uid b\)"):
+        choose(found, ["loki"])
+    with pytest.raises(BadQuery, match="no loki data source c"):
+        choose(found, ["loki"], "c")
+    assert choose(found, ["loki"], "b") == found[1]
+    assert choose(found, ["tempo", "jaeger"]) is None
+
+
+def test_grafana_clouds_own_data_sources_are_no_candidates():
+    logs = DataSource("grafanacloud-logs", "Logs", "loki")
+    assert choose([logs, DataSource("grafanacloud-usage-insights", "U", "loki")], ["loki"]) == logs

@@ -1,0 +1,96 @@
+"""Counting by pattern is Loki's work, so these need the real one."""
+
+from contextlib import aclosing
+
+import pytest
+
+from agent.wording import clock
+from stores.endpoint import Endpoint
+from stores.errors import BadQuery
+from stores.loki import Loki
+from stores.sources import Sources
+from stores.telemetry import Service
+from tests.stores.servers import TENANT, real_loki
+
+TRACE_ID = "00ab" * 8
+
+
+@pytest.fixture(scope="module")
+async def loki_url(scope):
+    def stream(app, lines, namespace="shop"):
+        values = [[str(int((scope.now - age) * 1000) * 10**6), *rest] for age, *rest in lines]
+        return {"stream": {"app": app, "namespace": namespace}, "values": values}
+
+    payment = [(n / 2, f"level=info msg=charged order=o-{n}") for n in range(1, 2001)]
+    payment += [(n, f"level=info msg=charged order=o-{n} after a retry") for n in range(1, 41)]
+    payment += [(600 + n, f'level=error msg="bank timeout" wait={n}ms') for n in range(300)]
+    streams = [
+        stream("payment", sorted(payment, reverse=True)),
+        stream("cart", [(9, '{"status": 502}'), (5, "emptied", {"trace_id": TRACE_ID})]),
+        stream("retired", [(2400, "bye")]),
+        stream("ledger", [(5, "balance 12")], "bank"),
+    ]
+    async with real_loki() as (url, push):
+        await push(streams)
+        yield url
+
+
+@pytest.fixture
+async def sources(loki_url, allowed):
+    async with aclosing(Loki(Endpoint(loki_url, tenant=TENANT), allowed)) as loki:
+        yield Sources(logs=loki)
+
+
+@pytest.mark.parametrize("allowed", [frozenset(), frozenset({"shop"})])
+async def test_counts_are_the_stores_and_older_errors_come_first(run, sources, scope):
+    reading = await run(sources, "search_logs", service="payment-service", errors=None)
+    heading, errors, charges, retries = reading.text.splitlines()
+    assert heading.startswith("2,340 lines from shop/payment")
+    assert errors.startswith(f"300× {clock(scope.now - 899, scope, seconds=True)}–")
+    assert (charges.split()[0], retries.split()[0]) == ("2,000×", "40×")
+    assert [fault.service for fault in reading.faults] == [Service("payment", "shop")]
+
+
+async def test_errors_and_text_narrow_a_search(run, sources):
+    assert (await run(sources, "search_logs", errors=True)).text.startswith("300 lines from")
+    assert (await run(sources, "search_logs", contains="A RETRY")).text.startswith("40 lines from")
+
+
+async def test_a_trace_id_is_found_in_metadata(run, sources):
+    reading = await run(sources, "search_logs", contains=TRACE_ID.lstrip("0"))
+    assert f"emptied (trace {TRACE_ID})" in reading.text
+
+
+async def test_a_metric_query_gives_series(run, sources):
+    query = 'sum(count_over_time({app="payment"} |= "timeout" [%s]))'
+    assert (await run(sources, "search_logs", query=query % "30m")).text.endswith("value: 300")
+    assert "60" in (await run(sources, "search_logs", query=query % "1m")).text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "why"),
+    [
+        ({"service": "paymnt"}, "`paymnt`; there are: payment"),
+        ({"query": '{service="cart"}'}, "`service_name` names the service"),
+        ({"query": '{app="cart"} | status>=500'}, "`status` needs | json"),
+        ({"query": '{app="cart"} | json | code="502"'}, "No field `code`"),
+        ({"service": "cart", "contains": "zebra"}, "have lines, but none passed"),
+        ({"service": "retired"}, "Their last line is at"),
+    ],
+)
+async def test_an_empty_search_says_why(run, sources, arguments, why):
+    reading = await run(sources, "search_logs", **arguments)
+    assert reading.status == "empty"
+    assert why in reading.text
+
+
+async def test_an_error_comes_with_a_mend(run, sources):
+    with pytest.raises(BadQuery, match=r"syntax error.*The form is"):
+        await run(sources, "search_logs", query='{app="cart"} | where level = error')
+
+
+@pytest.mark.parametrize("allowed", [frozenset({"shop"})])
+async def test_other_namespaces_cannot_be_read(sources, scope):
+    for query in ('{app="ledger"}', '/* " */ {app="ledger"} /* " */', '# `\n{app="ledger"} # `'):
+        assert (await sources.logs.lines(query, scope.window, limit=5)).lines == []
+    assert "ledger" not in await sources.logs.label_values("app", scope.window)
