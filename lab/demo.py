@@ -1,15 +1,15 @@
 """The demo: an incident under way, the real bot on it, and a responder who has just asked why."""
 
-import sysconfig
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from lab import loopback, process
+from lab.bot import Bot
 from lab.errors import LabError
+from lab.loopback import serve
 from lab.page import Page
-from lab.programs import user_cache
 from lab.scenarios import SCENARIOS
 from lab.shop.model import Scenario
 from lab.slack import RESPONDER, Message, Slack
@@ -53,18 +53,19 @@ class Demo:
     async def play(self, progress: Progress) -> None:
         """Approves what the bot proposes, and raises unless the shop recovers."""
         progress("Waiting for the findings")
-        card = await self._wait("proposed no action", "[Approve]")
+        card = await self._after(self.alert, ["[Approve]"], "proposed no action")
         progress("Approving the action, and waiting for the shop to recover")
         self.slack.click(card, "Approve", user=RESPONDER)
-        if _RECOVERED not in (await self._wait("reported no outcome", *_ENDINGS)).visible:
+        outcome = await self._after(card, _ENDINGS, "reported no outcome")
+        if _RECOVERED not in outcome.visible:
             raise LabError("The action did not end in recovery.")
 
-    async def _wait(self, otherwise: str, *phrases: str) -> Message:
+    async def _after(self, earlier: Message, phrases: Sequence[str], otherwise: str) -> Message:
+        def wanted(message: Message) -> bool:
+            return message.ts > earlier.ts and any(each in message.visible for each in phrases)
+
         try:
-            return await self.slack.wait_for(
-                lambda message: any(phrase in message.visible for phrase in phrases),
-                within=_PATIENCE_SECONDS,
-            )
+            return await self.slack.wait_for(wanted, within=_PATIENCE_SECONDS)
         except TimeoutError:
             raise LabError(f"The bot {otherwise} in {_PATIENCE_SECONDS} s.") from None
 
@@ -76,21 +77,22 @@ async def demo(
     """Of `settings`, only the model's reach the bot."""
     assert scenario.alert is not None
     name, service = scenario.alert.name, scenario.alert.service
-    async with (
-        world(scenario, progress=progress) as shop,
-        aclosing(Prometheus(Endpoint(shop.prometheus.url))) as metrics,
-        Slack() as slack,
-    ):
+    async with AsyncExitStack() as stack:
+        start = stack.enter_async_context
+        shop = await start(world(scenario, progress=progress))
+        slack = await start(Slack())
         alert = slack.alert(f"[FIRING:1] {name} {service}", scenario.alert.summary)
+
+        metrics = await start(aclosing(Prometheus(Endpoint(shop.prometheus.url))))
         suggestions = (f"graph {service}'s p99", "summary", "postmortem", "help")
+        address = await start(serve(Page(slack, alert, suggestions, metrics).app()))
+
         model = settings.get("ONCALL_MODEL")
         progress(f"Starting the bot, with {model or 'no model (set ONCALL_MODEL to add one)'}")
-        async with (
-            loopback.serve(Page(slack, alert, suggestions, metrics).app()) as address,
-            _bot(slack, _bot_env(shop, slack, address, settings)),
-        ):
-            slack.mention("what is going on?", thread=alert)
-            yield Demo(slack, alert, address)
+        home = Path(stack.enter_context(TemporaryDirectory(prefix="oncall-demo-")))
+        await start(Bot(_bot_env(shop, slack, address, settings), home))
+        slack.mention("what is going on?", thread=alert)
+        yield Demo(slack, alert, address)
 
 
 def _bot_env(shop: World, slack: Slack, page: str, settings: Mapping[str, str]) -> dict[str, str]:
@@ -103,14 +105,4 @@ def _bot_env(shop: World, slack: Slack, page: str, settings: Mapping[str, str]) 
         # The lab has no Grafana, so links lead to Jaeger's pages and to ours.
         "JAEGER_PUBLIC_URL": shop.jaeger.url,
         "PROMETHEUS_PUBLIC_URL": page,
-        # Saves Matplotlib from listing the fonts on every run.
-        "MPLCONFIGDIR": str(user_cache() / "oncall-lab" / "matplotlib"),
     }
-
-
-def _bot(slack: Slack, env: Mapping[str, str]) -> AbstractAsyncContextManager[None]:
-    async def connected() -> bool:
-        return bool(slack.delivery.connections)
-
-    command = (Path(sysconfig.get_path("scripts"), "oncall"), "serve")
-    return process.serve(command, process.new_folder("bot"), ready=connected, env=env)

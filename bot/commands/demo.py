@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
@@ -26,6 +27,8 @@ def run(scenario: str, headless: bool) -> None:
             asyncio.run(_demo(scenario, headless))
         except LabError as error:
             sys.exit(f"oncall: {error}")
+        except asyncio.CancelledError:
+            sys.exit("oncall: Stopped.")
 
 
 async def _demo(name: str, headless: bool) -> None:
@@ -38,6 +41,7 @@ async def _demo(name: str, headless: bool) -> None:
     if headless and not scenario.mend:
         raise Mistake(f"No action mends {scenario.name}, so run it without --headless.")
 
+    _cancel_on_signals()
     async with demo(scenario, environment(), _progress) as running:
         if headless:
             try:
@@ -49,6 +53,14 @@ async def _demo(name: str, headless: bool) -> None:
             print("Ctrl+C stops the demo.", file=sys.stderr)
             with suppress(asyncio.CancelledError):
                 await asyncio.Event().wait()
+
+
+def _cancel_on_signals() -> None:
+    """Closing the terminal then cleans up as Ctrl+C does."""
+    task = asyncio.current_task()
+    assert task is not None
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        task.get_loop().add_signal_handler(number, task.cancel)
 
 
 def _progress(step: str) -> None:
