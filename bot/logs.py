@@ -19,7 +19,7 @@ def configure_logs(level: str) -> None:
     formatter = structlog.stdlib.ProcessorFormatter
     structlog.configure(
         processors=[*shared, formatter.wrap_for_formatter],
-        logger_factory=lambda: logging.getLogger("oncall"),
+        logger_factory=lambda *_: logging.getLogger("oncall"),
     )
     renderer: Processor = (
         structlog.dev.ConsoleRenderer()

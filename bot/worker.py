@@ -45,7 +45,12 @@ class _Running:
 
 
 class Worker:
-    def __init__(self, inbox: Inbox, handlers: Mapping[str, Handler], held: Callable[[], bool] = lambda: False) -> None:
+    def __init__(
+        self,
+        inbox: Inbox,
+        handlers: Mapping[str, Handler],
+        held: Callable[[], bool] = lambda: False,
+    ) -> None:
         """`handlers` are keyed by the kind of lane. No lane is started while `held`."""
         self._held = held
         self._inbox = inbox
