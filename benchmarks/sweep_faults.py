@@ -17,15 +17,18 @@ from lab.shop.conventions import CONVENTIONS
 from lab.shop.model import Scenario
 from lab.world import world
 
+# Seconds until Tempo can search the spans that it was sent.
+TEMPO_DELAY = 12
+
 
 async def judge(
-    scenario: Scenario, plane: ControlPlane, namespace: str, show: bool
+    scenario: Scenario, plane: ControlPlane, namespace: str, given: argparse.Namespace
 ) -> tuple[bool, bool]:
     """Whether the first suspect is right, and whether the rollback is."""
-    async with (
-        world(scenario, kubernetes=plane, namespace=namespace, live=False) as lab,
-        sources_of(lab) as sources,
-    ):
+    options = {"namespace": namespace, "live": False, "loki_and_tempo": given.loki_and_tempo}
+    async with world(scenario, kubernetes=plane, **options) as lab, sources_of(lab) as sources:
+        if lab.stores.tempo:
+            await asyncio.sleep(TEMPO_DELAY)
         truth = lab.truth
         past = truth is not None and truth.end < lab.start
         question = "what went wrong about six hours ago?" if past else QUESTION
@@ -41,7 +44,7 @@ async def judge(
         f"{first[0][0] if first else sweep.verdict:16} {sweep.confidence or '-':10} onset {late:8} "
         f"rollback {offered or 'none'}{'' if offered == due else ' WRONG'}"
     )
-    if show:
+    if given.show:
         print(findings_text(sweep), end="\n\n")
     return named, offered == due
 
@@ -51,13 +54,14 @@ async def main() -> None:
     parser.add_argument("scenarios", nargs="*", default=list(SCENARIOS))
     parser.add_argument("--convention", choices=CONVENTIONS, help="instead of each scenario's own")
     parser.add_argument("--show", action="store_true", help="print the findings")
+    parser.add_argument("--loki-and-tempo", action="store_true", help="if they are on PATH")
     given = parser.parse_args()
     scenarios = [SCENARIOS[name] for name in given.scenarios]
     if given.convention:
         scenarios = [scenario.using(given.convention) for scenario in scenarios]
     async with control_plane() as plane:
         results = [
-            await judge(scenario, plane, f"shop{number}", given.show)
+            await judge(scenario, plane, f"shop{number}", given)
             for number, scenario in enumerate(scenarios)
         ]
     named, rollbacks = (sum(column) for column in zip(*results, strict=True))

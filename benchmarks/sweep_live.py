@@ -2,34 +2,35 @@
 
     python -m benchmarks.sweep_live INCIDENTS [--cases N]
 
-INCIDENTS holds `labels.csv` and recordings. Each one with spans is loaded into an empty Prometheus
-and Jaeger. Both rankings are given the start time; only replay sees logs and every span.
+INCIDENTS holds `labels.csv` and recordings. Each one with spans is moved to the present and loaded
+into an empty Prometheus and Jaeger, and into Loki if that is on PATH. Without Loki the live sweep
+can see no logs, so compare it with the replay without them. All are given the start time.
 """
 
 import argparse
 import asyncio
 import csv
-import hashlib
+import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import aclosing
+from collections.abc import Iterator, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from agent.ranking import Column, Recording, load, rank
+from agent.ranking import Column, Log, Recording, load, rank
 from agent.ranking.recording import is_service
 from agent.sweep import Focus, Sweeper
-from benchmarks.sweeping import QUESTION, findings_text, scope_at
+from benchmarks.sweeping import QUESTION, clients, findings_text, scope_at
+from lab.programs import on_path
 from lab.servers.jaeger import jaeger
+from lab.servers.loki import loki
 from lab.servers.prometheus import prometheus
 from lab.servers.remote_write import Samples
-from stores.endpoint import Endpoint
-from stores.jaeger import Jaeger
-from stores.prometheus import Prometheus
-from stores.sources import Sources
+from lab.servers.stores import Stores
+from lab.tasks import together
 from stores.telemetry import Trace
 
 SCRAPE = 15
@@ -38,7 +39,7 @@ SAMPLE = 60
 BASELINE_ENDS_BEFORE = 900
 
 
-def series(recording: Recording) -> Iterator[Samples]:
+def series(recording: Recording, shift: float) -> Iterator[Samples]:
     """The recorded rates, each the average of a minute, as the counters that would give them."""
     recorded = recording.telemetry
     times = np.arange(recorded.times[0] - SAMPLE, recorded.times[-1] + 1, SCRAPE)
@@ -66,15 +67,14 @@ def series(recording: Recording) -> Iterator[Samples]:
             (f"{duration}_sum", job, counter(requests * column("PodServerLatencyP90(s)"))),
         ]
         labels = [{"__name__": name, **labels} for name, labels, _ in rows]
-        yield Samples(labels, times, np.array([values for _, _, values in rows]))
+        yield Samples(labels, times + shift, np.array([values for _, _, values in rows]))
 
 
-def zipkin(traces: list[Trace], shift: float) -> Iterator[dict[str, Any]]:
-    for trace in traces:
-        trace_id = hashlib.md5(f"{shift}{trace.trace_id}".encode()).hexdigest()
+def zipkin(traces: Sequence[Trace], shift: float) -> Iterator[dict[str, Any]]:
+    for trace in sorted(traces, key=lambda each: each.window.start):
         for span in trace.spans:
             yield {
-                "traceId": trace_id,
+                "traceId": trace.trace_id,
                 "id": span.span_id,
                 **({"parentId": span.parent_id} if span.parent_id else {}),
                 "name": span.operation,
@@ -84,23 +84,30 @@ def zipkin(traces: list[Trace], shift: float) -> Iterator[dict[str, Any]]:
             }
 
 
+def streams(logs: Sequence[Log], shift: float) -> list[dict[str, Any]]:
+    lines = defaultdict(list)
+    for log in sorted(logs):
+        lines[log.service].append([str(round((log.time + shift) * 1e6) * 1000), log.message])
+    return [{"stream": {"service_name": name}, "values": own} for name, own in lines.items()]
+
+
 async def swept(recording: Recording, show: bool) -> list[str]:
-    recent, calm = (
-        sorted(part.traces, key=lambda trace: trace.window.start)
-        for part in (recording.telemetry, recording.baseline)
-    )
-    shift = recording.started_at - BASELINE_ENDS_BEFORE - calm[-1].window.end if calm else 0
-    now = max(recording.telemetry.times[-1], recent[-1].window.start + 1)
-    async with (
-        prometheus() as metric_server,
-        jaeger() as trace_server,
-        aclosing(Prometheus(Endpoint(metric_server.url))) as metrics,
-        aclosing(Jaeger(Endpoint(trace_server.url))) as traces,
-    ):
-        await metric_server.write(list(series(recording)))
-        await trace_server.write([*zipkin(calm, shift), *zipkin(recent, 0)])
-        focus = Focus(QUESTION, scope_at(now), started_at=recording.started_at)
-        sweep = await Sweeper(Sources(metrics=metrics, traces=traces), {}).sweep(focus)
+    recent, calm, now = recording.telemetry, recording.baseline, time.time()
+    shift = now - max(recent.times[-1], *(trace.window.start + 1 for trace in recent.traces))
+    started_at = recording.started_at + shift
+    calm_ends = max((trace.window.end for trace in calm.traces), default=0)
+    parts = ((calm, started_at - BASELINE_ENDS_BEFORE - calm_ends), (recent, shift))
+    async with AsyncExitStack() as stack:
+        wanted = [prometheus(), jaeger(), *([loki()] if recent.logs and on_path("loki") else [])]
+        servers = Stores(*await together(*map(stack.enter_async_context, wanted)))
+        await servers.prometheus.write(list(series(recording, shift)))
+        for part, by in parts:
+            await servers.jaeger.write(list(zipkin(part.traces, by)))
+            # A stream at a time, to stay under Loki's limit on one request.
+            for stream in streams(part.logs, by) if servers.loki else ():
+                await servers.loki.write([stream])
+        sweeper = Sweeper(await stack.enter_async_context(clients(servers)), {})
+        sweep = await sweeper.sweep(Focus(QUESTION, scope_at(now), started_at=started_at))
     if show:
         print(findings_text(sweep))
     return [suspect.service for suspect in sweep.suspects]

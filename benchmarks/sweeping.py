@@ -2,17 +2,21 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 from agent.scope import Scope
 from agent.sweep import Sweep, describe
+from lab.servers.stores import Stores
 from lab.world import World
 from stores.endpoint import Endpoint
 from stores.jaeger import Jaeger
 from stores.kubernetes import Cluster
+from stores.loki import Loki
 from stores.prometheus import Prometheus
 from stores.sources import Sources
 from stores.telemetry import Window
+from stores.tempo import Tempo
 
 QUESTION = "what is wrong?"
 
@@ -20,19 +24,30 @@ QUESTION = "what is wrong?"
 @asynccontextmanager
 async def sources_of(world: World) -> AsyncIterator[Sources]:
     """Only Kubernetes is held to the world's namespaces, since worlds may share a cluster."""
+    async with clients(world.stores) as sources:
+        if world.kubernetes is None:
+            yield sources
+            return
+        config, namespaces = world.kubernetes.kubeconfig, frozenset(world.namespaces)
+        async with aclosing(
+            await Cluster.connect(config, name="", namespaces=namespaces)
+        ) as cluster:
+            yield replace(sources, cluster=cluster)
+
+
+@asynccontextmanager
+async def clients(servers: Stores) -> AsyncIterator[Sources]:
+    """Tempo is read in place of Jaeger, where there is one."""
+    tempo, loki = servers.tempo, servers.loki
+    sources = Sources(
+        metrics=Prometheus(Endpoint(servers.prometheus.url)),
+        logs=Loki(Endpoint(loki.url)) if loki else None,
+        traces=Tempo(Endpoint(tempo.url)) if tempo else Jaeger(Endpoint(servers.jaeger.url)),
+    )
     async with AsyncExitStack() as stack:
-        metrics = await stack.enter_async_context(
-            aclosing(Prometheus(Endpoint(world.prometheus.url)))
-        )
-        traces = await stack.enter_async_context(aclosing(Jaeger(Endpoint(world.jaeger.url))))
-        cluster = None
-        if world.kubernetes:
-            namespaces = frozenset(world.namespaces)
-            cluster = await Cluster.connect(
-                world.kubernetes.kubeconfig, name="", namespaces=namespaces
-            )
-            stack.push_async_callback(cluster.aclose)
-        yield Sources(metrics=metrics, traces=traces, cluster=cluster)
+        for client in filter(None, (sources.metrics, sources.logs, sources.traces)):
+            stack.push_async_callback(client.aclose)
+        yield sources
 
 
 def scope_at(now: float, namespace: str = "", zone: str = "UTC") -> Scope:

@@ -145,7 +145,9 @@ def _checked(case: Case) -> Iterator[Fact]:
     if gathered.fresh_logs:
         yield fact("error logs", gathered.fresh_logs, "logs")
     if last := [f for f in gathered.searches if f.traces and f.query.window.end >= window.end]:
-        yield fact(counted(len(case.traces), "sampled trace"), last[0].query, "traces")
+        reached = {span.service for trace in case.traces.values() for span in trace.spans}
+        sample = f"{counted(len(case.traces), 'trace')} through {counted(len(reached), 'service')}"
+        yield fact(sample, last[0].query, "traces")
     if gathered.snapshot and gathered.snapshot.services and case.is_present:
         workloads = counted(len(gathered.snapshot.services), "workload")
         query = Query("kubernetes", "kubectl get pods --all-namespaces", window)

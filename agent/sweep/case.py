@@ -14,7 +14,7 @@ from agent.sweep.changes import Change, find_changes
 from agent.sweep.cluster_faults import ClusterFault, find_faults
 from agent.sweep.cluster_snapshot import Snapshot
 from agent.sweep.discovery import Catalog
-from agent.sweep.logs import mentions
+from agent.sweep.logs import mentions, span_id_of
 from agent.sweep.metrics import Grid, Measure, Measures, choose, covered
 from agent.sweep.names import Directory, service_of
 from agent.templates import trace_id_of
@@ -165,10 +165,15 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
         )
     )
     traces = {trace.trace_id: trace for trace in renamed}
+    # The ranker takes a line with a trace ID to come with all the others of that trace.
+    whole = {(line.time, line.text) for line in gathered.traced_lines}
+    lone = (line for line in gathered.lines if (line.time, line.text) not in whole)
     logs = [
-        Log(line.time, name, line.text, trace_id_of(line) if whole else "")
-        for lines, whole in ((gathered.lines, False), (gathered.traced_lines, True))
-        for line in lines
+        Log(line.time, name, line.text, *ids)
+        for line, ids in (
+            *((line, (trace_id_of(line), span_id_of(line))) for line in gathered.traced_lines),
+            *((line, ("", "")) for line in lone),
+        )
         if (name := key(service_of(line.labels)))
     ]
     noticed = [s for s in aim.named if sum(s.name == other.name for other in aim.named) == 1]

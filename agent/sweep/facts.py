@@ -18,7 +18,7 @@ from agent.sweep.pod_logs import PodError
 from agent.sweep.result import Fact
 from agent.templates import trace_id_of
 from agent.wording import clock, code, counted, duration, excerpt, period, plain, quantity
-from stores.evidence import Fault, Reading
+from stores.evidence import Fault, Origin, Reading
 from stores.selectors import selector
 from stores.telemetry import Query, Service, Source, Trace, Window
 
@@ -29,7 +29,7 @@ _SHIFTS_SHOWN = 2
 _MESSAGE = re.compile(
     r"""\b(?:msg|message|err|error|exception)(?:"?[=:] ?"((?:[^"\\]|\\.)+)"|=(\S+))"""
 )
-_OF_SPANS = ("span_errors", "self_time", "call_gap", "missing_span")
+_OF_SPANS = ("span_errors", "self_time", "call_gap", "missing_span", "missing_log")
 
 
 def title(case: Case, service: Service) -> str:
@@ -167,7 +167,8 @@ def trace_fact(
     said = f"Sampled traces of {case.directory.title(service)}, {period(case.trouble, case.scope)}"
     query = Query(source, trace.trace_id, trace.window)
     faults = () if signal and signal.inherited else (Fault(service, case.trouble),)
-    return Fact(line, (Reading(query, "observed", "traces", f"{said}: {line}", faults),))
+    origin: Origin = "logs" if signal and signal.kind == "missing_log" else "traces"
+    return Fact(line, (Reading(query, "observed", origin, f"{said}: {line}", faults),))
 
 
 def bystanders(case: Case) -> Iterator[Fact]:
@@ -246,6 +247,8 @@ def _span_words(case: Case, signal: Signal) -> str:
         case "call_gap":
             caller = title(case, case.directory.service(signal.peer)) or "another service"
             return f"network or queue time between {caller} and it, in {operation}, {change}"
+        case "missing_log":
+            return f"the log line {operation} is missing ({change} of requests)"
     return f"{operation} is skipped ({change} of requests)"
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -38,6 +39,7 @@ _DEPLOYED = (
     r"|(released|starting|started|upgraded to)\b.{0,40}\b(version|release|v\d)"
     r"|config(uration)? (reloaded|changed|updated)|feature flag\b.{0,60}\b(enabled|changed))"
 )
+_SPAN_ID = re.compile(r"""span[_.-]?id["']?\s?[=:]\s?["']?([0-9a-f]{16})\b""", re.IGNORECASE)
 _BEFORE_A_DEPLOY = 900.0
 _NAMING_CHARACTERS = 500
 
@@ -179,7 +181,8 @@ class LogReader:
         stage = f'| trace_id=~".*({ids})"' if in_metadata else f'|~ "{ids}"'
         query = f"{{{self._anything}}} {stage}"
         found = await self._lines(query, window, _TRACED_LINES)
-        if not found or not found.lines:
+        # The line limit drops the oldest lines, but the byte limit drops whole streams.
+        if not found or (found.truncated and len(found.lines) < _TRACED_LINES):
             return []
         whole_from = found.lines[0].time if found.truncated else 0
         return [line for line in found.lines if starts.get(trace_id_of(line), -1) >= whole_from]
@@ -211,6 +214,11 @@ class LogReader:
             return None
         query = Query("loki", lines, Window(before.start, during.end))
         return Shift(group.lines[-1], group.is_error, was, now, query)
+
+
+def span_id_of(line: LogLine) -> str:
+    found = _SPAN_ID.search(f"span_id={line.fields.get('span_id', '')} {line.text[:4000]}")
+    return found[1].lower() if found else ""
 
 
 def mentions(line: LogLine, directory: Directory) -> set[Service]:

@@ -12,6 +12,7 @@ from agent.sweep.facts import joined, title
 from agent.sweep.investigation import Outcome
 from agent.sweep.reads import Reads
 from agent.sweep.result import Fact, Rollback, Sweep
+from agent.sweep.signature import signature_of
 from agent.sweep.symptoms import chart_of
 from agent.wording import clock, code, excerpt, listing, period, plain
 from guards.sufficiency import Support, assess
@@ -94,13 +95,16 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
         case.scope.window,
         _conclusion(case, support, readings),
         (*own, *_present(around)),
-        support.confidence,
-        tuple(_suspect(case, each, source) for each in islice(unwell.values(), MAX_SUSPECTS)),
-        case.trouble.start,
-        case.ranking.end,
-        outcome.symptom,
-        _rollback(case),
-        chart_of(case, marks),
+        confidence=support.confidence,
+        suspects=tuple(_suspect(case, s, source) for s in islice(unwell.values(), MAX_SUSPECTS)),
+        onset=case.trouble.start,
+        end=case.ranking.end,
+        symptom=outcome.symptom,
+        rollback=_rollback(case),
+        chart=chart_of(case, marks),
+        affected=tuple(map(case.directory.service, first.affected)),
+        change=case.change,
+        signature=signature_of(outcome),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from agent.events import Chart, Suspect, Verdict
+from agent.ranking import Change
 from agent.scope import Scope
 from guards.sufficiency import Confidence
 from stores.evidence import Reading, Symptom
@@ -43,6 +44,18 @@ class Rollback:
 
 
 @dataclass(frozen=True, slots=True)
+class Signature:
+    """What kind of fault the first suspect has, apart from its figures and its time."""
+
+    # The kind of change that is blamed, if any.
+    change: str
+    faults: frozenset[str]
+    signs: frozenset[str]
+    # Templates of its errors.
+    messages: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Sweep:
     """Holds no evidence ids, so that threads can share one."""
 
@@ -58,6 +71,10 @@ class Sweep:
     symptom: Symptom | None = None
     rollback: Rollback | None = None
     chart: Chart | None = None
+    # The callers that suffer with the first suspect, and the change that is blamed.
+    affected: tuple[Service, ...] = ()
+    change: Change | None = None
+    signature: Signature | None = None
 
     @property
     def readings(self) -> tuple[Reading, ...]:

@@ -72,6 +72,10 @@ class Sweeper:
         """The services that `text` names. Several of one name mean that it did not say where."""
         return named_in(text, (await self._catalog(scope.now)).known, scope.namespace)
 
+    async def subjects(self, focus: Focus) -> tuple[Service, ...]:
+        """The services that a question or an alert is about."""
+        return aim_of(focus, (await self._catalog(focus.scope.now)).known).named
+
     async def chart(self, text: str, scope: Scope) -> tuple[Chart | None, Reading] | None:
         """Answers "graph checkout's p99". None unless `text` names a service and a signal."""
         if self._sources.metrics is None:
