@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
@@ -81,17 +82,24 @@ class Jaeger:
         traces, cut = await self._reader.get(
             "api/traces", self._parse, params, max_bytes=MAX_SEARCH_BYTES
         )
+        if cut and any(trace and trace.partial for trace in traces):
+            raise TooLarge(self.source, "one matching trace is too large", "Narrow the search.")
         query = Query(self.source, urlencode(asked), window)
         return Found(newest_first(traces, service), query, cut or len(traces) >= limit)
 
     def _parse(self, document: Any, cut: bool) -> tuple[list[Trace | None], bool]:
         found = document["data"] or []
-        if cut:
-            # Services and namespaces are named after the spans, so a cut trace has neither.
-            found.pop()
-            if not found:
-                raise TooLarge(self.source, "the trace is too large to read", "Open it in Grafana.")
-        return [self._trace(raw) for raw in found], cut
+        if cut and len(found) == 1:
+            return [self._beginning(found[0])], cut
+        return [self._trace(raw) for raw in (found[:-1] if cut else found)], cut
+
+    def _beginning(self, raw: Any) -> Trace | None:
+        """Jaeger names services and namespaces after the spans, so a cut trace has neither."""
+        if self._namespaces:
+            raise TooLarge(self.source, "the trace is too large to read", "Open it in Grafana.")
+        spans = (_span(span, f"unnamed-{span['processID']}", {}) for span in raw["spans"][:-1])
+        trace = readable_trace(raw["traceID"], spans, self._namespaces)
+        return trace and replace(trace, partial=True)
 
     def _trace(self, raw: Any) -> Trace | None:
         processes = {

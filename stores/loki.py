@@ -52,13 +52,15 @@ class Loki:
         params = {**self._params(query, window), "limit": str(limit)}
         if oldest:
             params["direction"] = "forward"
-        return await self._reader.get(
-            "loki/api/v1/query_range",
-            partial(_parse_lines, limit),
-            params,
-            max_bytes=max_bytes,
-            headers=_KEEP_FIELDS_APART,
+        path, parse = "loki/api/v1/query_range", partial(_parse_lines, limit)
+        found = await self._reader.get(
+            path, parse, params, max_bytes=max_bytes, headers=_KEEP_FIELDS_APART
         )
+        if not found.lines and query.partition("}")[2].strip():
+            # With that header, Loki 3.7 answers a broken stage with no lines. Without, it says why.
+            last_second = self._params(query, Window(window.end - 1, window.end))
+            await self._reader.get(path, parse, {**last_second, "limit": "1"})
+        return found
 
     async def instant(self, query: str, time: float) -> Samples:
         params = {"query": confine_logql(query, self._namespaces), "time": _nanoseconds(time)}

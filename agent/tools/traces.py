@@ -184,7 +184,8 @@ def _kind_row(trees: Sequence[Tree], scope: Scope) -> str:
 
 def _faults(trees: Sequence[Tree]) -> tuple[Fault, ...]:
     seen: dict[Service, list[Window]] = defaultdict(list)
-    for tree in trees:
+    # What was cut from a trace may hold the real cause.
+    for tree in (tree for tree in trees if not tree.trace.partial):
         window, span = tree.trace.window, tree.deepest_error()
         if span is None:
             span = tree.slowest()

@@ -8,11 +8,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from lab.servers.loki import loki as real_loki
 from stores.endpoint import Endpoint
 from stores.errors import BadQuery, Denied, TooLarge
 from stores.loki import Loki
 from stores.telemetry import Window
-from tests.stores.servers import RECORDED_WINDOW, TENANT, real_loki, recording, replaying
+from tests.stores.servers import RECORDED_WINDOW, TENANT, needs, recording, replaying
 
 CHECKOUT = '{app="checkout"}'
 TRACE_ID = "064c123b1612dd272d1371c17149d439"
@@ -42,9 +43,11 @@ async def server(request):
             yield SimpleNamespace(endpoint=Endpoint(url, tenant=TENANT), window=RECORDED_WINDOW)
         return
     end = int(time.time()) // 120 * 120
-    async with real_loki() as (url, push):
-        await push(list(recorded_streams(end - RECORDED_WINDOW.end)))
-        yield SimpleNamespace(endpoint=Endpoint(url, tenant=TENANT), window=Window(end - 600, end))
+    needs("loki")
+    async with real_loki(auth_enabled=True) as real:
+        await real.write(list(recorded_streams(end - RECORDED_WINDOW.end)), tenant=TENANT)
+        endpoint = Endpoint(real.url, tenant=TENANT)
+        yield SimpleNamespace(endpoint=endpoint, window=Window(end - 600, end))
 
 
 @pytest.fixture
@@ -94,7 +97,12 @@ async def test_labels_and_their_values(loki, window):
     assert {"app", "namespace", "service_name"} <= set(await loki.label_names(window))
     assert await loki.label_values("service_name", window) == ["checkout", "gateway", "payment"]
     assert await loki.label_values("trace_id", window) == []
-    assert await loki.label_names(Window(window.end - 173_400, window.end - 87_000)) == []
+
+
+async def test_a_time_without_logs_has_no_labels(loki, window):
+    # The lab's Loki holds three days in memory, and lists those labels for any time within them.
+    end = window.end - (87_000 if window == RECORDED_WINDOW else 7 * 86400)
+    assert await loki.label_names(Window(end - 86400, end)) == []
 
 
 async def test_fields_come_with_their_parser(loki, window):

@@ -7,12 +7,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from lab.servers.tempo import tempo as real_tempo
 from lab.tasks import until
 from stores.endpoint import Endpoint
 from stores.errors import BadQuery, TooLarge
 from stores.telemetry import Window
 from stores.tempo import Tempo
-from tests.stores.servers import RECORDED_WINDOW, TENANT, real_tempo, recording, replaying
+from tests.stores.servers import RECORDED_WINDOW, TENANT, needs, recording, replaying
 
 TRACE_ID = "064c123b1612dd272d1371c17149d439"
 
@@ -36,14 +37,15 @@ async def server(request):
         return
     end = int(time.time())
     window = Window(end - 600, end)
-    async with real_tempo() as (url, push), aclosing(Tempo(Endpoint(url))) as client:
-        await push(recorded_batches(end - RECORDED_WINDOW.end))
+    needs("tempo")
+    async with real_tempo() as real, aclosing(Tempo(Endpoint(real.url))) as client:
+        await real.write_otlp(recorded_batches(end - RECORDED_WINDOW.end))
 
         async def searchable():
             return bool((await client.search("payment", window)).traces)
 
         await until(searchable, "Tempo to index the trace")
-        yield SimpleNamespace(endpoint=Endpoint(url), window=window)
+        yield SimpleNamespace(endpoint=Endpoint(real.url), window=window)
 
 
 @pytest.fixture
@@ -107,3 +109,13 @@ async def test_spans_of_other_namespaces_are_hidden(server, allowed, visible):
     async with aclosing(Tempo(server.endpoint, frozenset({allowed}))) as tempo:
         found = await tempo.search("payment", server.window, errors=True, limit=1)
         assert bool(found.traces) == bool(await tempo.get(TRACE_ID)) == visible
+
+
+async def test_a_trace_past_the_byte_limit_keeps_its_first_spans(tempo, monkeypatch):
+    sizes = set()
+    for limit in range(700, 3300, 37):
+        monkeypatch.setattr("stores.tempo.MAX_TRACE_BYTES", limit)
+        if trace := await tempo.get(TRACE_ID):
+            assert trace.partial
+            sizes.add(len(trace.spans))
+    assert len(sizes) > 2

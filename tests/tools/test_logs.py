@@ -5,12 +5,13 @@ from contextlib import aclosing
 import pytest
 
 from agent.wording import clock
+from lab.servers.loki import loki as real_loki
 from stores.endpoint import Endpoint
 from stores.errors import BadQuery
 from stores.loki import Loki
 from stores.sources import Sources
 from stores.telemetry import Service
-from tests.stores.servers import TENANT, real_loki
+from tests.stores.servers import TENANT, needs
 
 TRACE_ID = "00ab" * 8
 
@@ -30,9 +31,10 @@ async def loki_url(scope):
         stream("retired", [(2400, "bye")]),
         stream("ledger", [(5, "balance 12")], "bank"),
     ]
-    async with real_loki() as (url, push):
-        await push(streams)
-        yield url
+    needs("loki")
+    async with real_loki(auth_enabled=True) as real:
+        await real.write(streams, tenant=TENANT)
+        yield real.url
 
 
 @pytest.fixture

@@ -71,6 +71,14 @@ async def test_spans_of_other_namespaces_are_hidden(sources, scope):
     assert await sources.traces.operations("ledger", scope.window) == []
 
 
+async def test_a_trace_past_the_byte_limit_shows_its_beginning(run, sources, monkeypatch):
+    monkeypatch.setattr("stores.jaeger.MAX_TRACE_BYTES", 800)
+    reading = await run(sources, "get_trace", trace_id="7")
+    assert (reading.status, reading.faults) == ("truncated", ())
+    assert "Cut at the size limit" in reading.text
+    assert "op1: upstream failed" in reading.text
+
+
 def test_children_that_overlap_or_outlive_their_parent_count_once():
     parent = Span("a", "", "s", "op", 100, 10)
     times = [(101, 3), (102, 4), (109, 50)]
