@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TypeVar
 
@@ -28,7 +29,7 @@ T = TypeVar("T")
 
 DAY = 86400.0
 _CENSUS_SECONDS = 300.0
-_FIELDS_SECONDS = 1.0
+_DETAILS_SECONDS = 1.0
 # Taken where a metric has no fresh samples to tell by, and as the most that is believed.
 _SLOW_SCRAPE = 60.0
 
@@ -72,6 +73,8 @@ class LogCatalog:
     names: Sequence[str] = ()
     # Each field of the lines, with the parser that it needs.
     fields: Mapping[str, str] = field(default_factory=dict)
+    # The services that logged just now, which unlike `names` say where they are.
+    members: Sequence[Service] = ()
 
     def __bool__(self) -> bool:
         return bool(self.names)
@@ -97,7 +100,7 @@ class Catalog:
     def entry(self, service: Service, directory: Directory) -> ServiceEntry:
         """What the team wrote about a service, which may be nothing."""
         for name, entry in self.knowledge.items():
-            if directory.means(Service(name, entry.namespace), service):
+            if service in directory.alike(Service(name, entry.namespace)):
                 return entry
         return ServiceEntry()
 
@@ -109,7 +112,7 @@ class Catalog:
             *(list(metric.members) for metric in self.metrics.metrics.values()),
             *more,
             [Service(name) for name in self.traced],
-            [service for service in logged if service],
+            [*self.logs.members, *(service for service in logged if service)],
             [Service(name, entry.namespace) for name, entry in self.knowledge.items()],
         ]
         return Directory(sightings, self.knowledge)
@@ -197,17 +200,21 @@ async def _logs(store: Loki, now: float) -> LogCatalog:
     for label in (name for name in SERVICE_LABELS if name in labels):
         values = await store.label_values(label, window)
         if names := [value for value in values if service_of({label: value})]:
-            return LogCatalog(labels, label, names, await _log_fields(store, label, now))
+            return await _with_details(store, LogCatalog(labels, label, names), now)
     return LogCatalog(labels)
 
 
-async def _log_fields(store: Loki, label: str, now: float) -> dict[str, str]:
-    try:
-        async with asyncio.timeout(_FIELDS_SECONDS):
-            return await store.fields(f'{{{label}=~".+"}}', Window(now - _CENSUS_SECONDS, now))
-    except (StoreError, TimeoutError):
-        # Loki 2 cannot list fields and a busy one is slow to. The sweep does without.
-        return {}
+async def _with_details(store: Loki, catalog: LogCatalog, now: float) -> LogCatalog:
+    """These read lines, which an old or a busy Loki may not manage. The sweep can do without."""
+    streams = f'{{{catalog.label}=~".+"}}'
+    with suppress(StoreError, TimeoutError):
+        async with asyncio.timeout(_DETAILS_SECONDS):
+            fields = await store.fields(streams, Window(now - _CENSUS_SECONDS, now))
+            catalog = replace(catalog, fields=fields)
+            census = f"sum by ({', '.join(catalog.identity)}) (count_over_time({streams}[1m]))"
+            seen = (service_of(s.labels) for s in (await store.instant(census, now)).series)
+            catalog = replace(catalog, members=[service for service in seen if service])
+    return catalog
 
 
 async def _traced(store: TraceStore, now: float) -> list[str]:

@@ -29,6 +29,10 @@ _SHIFTS_SHOWN = 2
 _MESSAGE = re.compile(
     r"""\b(?:msg|message|err|error|exception)(?:"?[=:] ?"((?:[^"\\]|\\.)+)"|=(\S+))"""
 )
+_STRUCTURED = re.compile(r"\{|[\w.]+=")
+_CLUTTER = re.compile(
+    r"^\[?(?:<\*>|\d[\d/:.,TZ+ -]{7,}\]?) |\b(?:trace|span)[_.-]?id ?[=:] ?\S+ ?", re.IGNORECASE
+)
 _OF_SPANS = ("span_errors", "self_time", "call_gap", "missing_span", "missing_log")
 
 
@@ -46,9 +50,11 @@ def lapse(seconds: float) -> str:
 
 
 def gist(line: str) -> str:
-    """A structured line's message and error, which is all of it that fits on a phone."""
-    parts = [quoted or bare for quoted, bare in _MESSAGE.findall(excerpt(line, 4000))]
-    return excerpt(": ".join(dict.fromkeys(parts)) or line, 160)
+    """What a log line says, without the time and the IDs that would fill a phone's screen."""
+    text = excerpt(line, 4000)
+    found = _MESSAGE.findall(text) if _STRUCTURED.match(text) else []
+    message = ": ".join(dict.fromkeys(quoted or bare for quoted, bare in found))
+    return excerpt(message or _CLUTTER.sub("", text) or text, 160)
 
 
 def metric_facts(case: Case, suspect: ranking.Suspect) -> list[Fact]:
@@ -120,8 +126,8 @@ def log_facts(case: Case, service: Service, story: LogStory | None) -> list[Fact
     if story is None:
         return []
     if story.shifts:
-        return [_shift_fact(case, service, shift) for shift in story.shifts[:_SHIFTS_SHOWN]]
-    text = "Nothing new in its logs" if story.has_lines else "No log lines from it"
+        return [_shift_fact(case, service, shift, story) for shift in story.shifts[:_SHIFTS_SHOWN]]
+    text = "Nothing new in its logs" if story.has_lines else "No log lines from it since then"
     said = f"{case.directory.title(service)}, {period(story.query.window, case.scope)}: {text}."
     return [
         Fact(
@@ -215,12 +221,13 @@ def _unchanged(case: Case, service: Service) -> Fact | None:
     return Fact("No rollout or config change of it beforehand", (reading,))
 
 
-def _shift_fact(case: Case, service: Service, shift: Shift) -> Fact:
+def _shift_fact(case: Case, service: Service, shift: Shift, story: LogStory) -> Fact:
     text = gist(shift.example.text)
     if not shift.during:
         lead, counts = "Gone from its logs", f"{counted(shift.before, 'line')} before"
     elif not shift.before:
-        lead, counts = "New in its logs", counted(shift.during, "line")
+        lead = "New in its logs" if story.has_past else "In its logs"
+        counts = counted(shift.during, "line")
     else:
         lead, counts = "Surging in its logs", f"{shift.before:,} → {counted(shift.during, 'line')}"
     trace_id = trace_id_of(shift.example)
@@ -248,7 +255,7 @@ def _span_words(case: Case, signal: Signal) -> str:
             caller = title(case, case.directory.service(signal.peer)) or "another service"
             return f"network or queue time between {caller} and it, in {operation}, {change}"
         case "missing_log":
-            return f"the log line {operation} is missing ({change} of requests)"
+            return f"the log line {code(gist(signal.name))} is missing ({change} of requests)"
     return f"{operation} is skipped ({change} of requests)"
 
 

@@ -132,16 +132,16 @@ class Investigation:
 
     async def _deepen(self, case: Case) -> Gathered:
         gathered, window = case.gathered, case.scope.window
-        onset = case.ranking.onset or self._aim.started_at
+        onsets = [time for time in (case.ranking.onset, self._aim.started_at) if time]
         # Metrics that have calmed down may not be what a stated start is about.
         end = window.end if self._aim.started_at else case.trouble.end
-        windows = traces.slices(Window(window.start, end), onset)
+        windows = traces.slices(Window(window.start, end), onsets)
         wanted = _closest(case)
         tails, (searches, traced_lines), lines, deploy_lines, sharp = await asyncio.gather(
             self._tails(case, wanted),
             self._sample_traces(case, wanted, windows),
             self._logs.sample(wanted, case.directory, windows),
-            self._logs.deploy_lines(onset),
+            self._logs.deploy_lines(onsets),
             sharp_onset(self._metrics, case),
         )
         return replace(
@@ -215,7 +215,8 @@ class Investigation:
         self, case: Case, wanted: Sequence[Service], windows: Sequence[Window]
     ) -> tuple[list[Found], list[LogLine]]:
         searches = await self._traces.around(wanted, case.directory, windows)
-        return searches, await self._logs.of_traces(found.traces for found in searches)
+        sampled = {trace.trace_id: trace for found in searches for trace in found.traces}
+        return searches, await self._logs.of_traces(list(sampled.values()), case.directory)
 
     async def _read_cluster(self, window: Window) -> Snapshot | None:
         """Once: the cluster can only be read as it is now."""

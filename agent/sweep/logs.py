@@ -22,13 +22,13 @@ from stores.selectors import any_of, quote
 from stores.telemetry import LogLine, Query, Service, Trace, Window
 
 MAX_SERVICES = 3
+MAX_TRACES = 240
 MAX_BYTES = 2 * MEGABYTE
 # How many times more often a line must come to count as surging.
 SURGE = 3.0
 
 _SAMPLE_LINES = 150
-_TRACED_SAMPLES = 8
-_TRACES_A_SAMPLE = 30
+_TRACES_A_QUERY = 30
 _TRACED_LINES = 2000
 _COUNTED_TEMPLATES = 3
 # Counting further back than this costs much and says no more.
@@ -68,6 +68,8 @@ class LogStory:
 
     query: Query
     has_lines: bool
+    # Without lines from before, nothing can be called new.
+    has_past: bool
     shifts: Sequence[Shift]
 
 
@@ -118,18 +120,24 @@ class LogReader:
             for window in windows
         )
 
-    async def of_traces(self, samples: Iterable[Sequence[Trace]]) -> list[LogLine]:
-        """The lines of the first samples' traces. A trace is read whole or left out."""
-        some = [sample[:_TRACES_A_SAMPLE] for sample in samples if sample][:_TRACED_SAMPLES]
-        found = await asyncio.gather(*map(self._of_traces, some))
-        lines = {(line.time, line.text): line for lines in found for line in lines}
-        return list(lines.values())
-
-    async def deploy_lines(self, onset: float | None) -> list[LogLine]:
-        if onset is None:
+    async def of_traces(self, traces: Sequence[Trace], directory: Directory) -> list[LogLine]:
+        """The lines of some of these traces. A trace is read whole or left out."""
+        if self._store is None:
             return []
-        window = Window(onset - _BEFORE_A_DEPLOY, onset + 1)
-        return await self._all([(f"{{{self._anything}}} |~ {quote(_DEPLOYED)}", window, 50)])
+        in_order = sorted(traces, key=lambda trace: trace.spans[0].start)
+        some = in_order[:: math.ceil(len(in_order) / MAX_TRACES) or 1]
+        names = {span.service for trace in some for span in trace.spans}
+        values = self._values(
+            {s for name in names for s in directory.alike(Service(name))}, directory
+        )
+        selector = f"{{{_one_of(self._catalog.label, values)}}}"
+        batches = (some[at : at + _TRACES_A_QUERY] for at in range(0, len(some), _TRACES_A_QUERY))
+        found = await asyncio.gather(*(self._of_traces(selector, b) for b in batches if values))
+        return [line for lines in found for line in lines]
+
+    async def deploy_lines(self, onsets: Sequence[float]) -> list[LogLine]:
+        query = f"{{{self._anything}}} |~ {quote(_DEPLOYED)}"
+        return await self._all((query, Window(t - _BEFORE_A_DEPLOY, t + 1), 50) for t in onsets[:1])
 
     async def story(
         self, service: Service, directory: Directory, trouble: Window
@@ -153,33 +161,35 @@ class LogReader:
         shifts = [shift for shift in counted if shift and shift.is_news]
         if not shifts and not all(counted):
             return None
-        return LogStory(Query("loki", selector, during), bool(earlier.lines or later.lines), shifts)
+        return LogStory(
+            Query("loki", selector, during), bool(later.lines), bool(earlier.lines), shifts
+        )
 
     def selector(self, service: Service, directory: Directory) -> str:
         """Empty if Loki has no streams that can be told to be this service's."""
-        catalog = self._catalog
-        values = [
-            value
-            for value in catalog.names
-            if (spelled := service_of({catalog.label: value})) and directory.means(spelled, service)
-        ]
-        if not values:
-            return ""
-        matchers = [_one_of(catalog.label, values)]
-        for label in catalog.identity[:-1]:
-            place = service.namespace if place_of({label: "x"}).namespace else service.cluster
-            if place and directory.has_namesakes(service):
-                matchers.append(_one_of(label, [place, ""]))
-        return f"{{{', '.join(matchers)}}}"
+        values = self._values({service}, directory)
+        matchers = [_one_of(self._catalog.label, values)]
+        if directory.has_namesakes(service):
+            for label in self._catalog.identity[:-1]:
+                place = service.namespace if place_of({label: "x"}).namespace else service.cluster
+                matchers += [_one_of(label, [place, ""])] if place else []
+            if len(matchers) == 1 and not all("/" in value for value in values):
+                return ""
+        return f"{{{', '.join(matchers)}}}" if values else ""
 
-    async def _of_traces(self, traces: Sequence[Trace]) -> list[LogLine]:
+    def _values(self, services: set[Service], directory: Directory) -> list[str]:
+        """The values of the label that names services, for these."""
+        spelled = {value: service_of({self._catalog.label: value}) for value in self._catalog.names}
+        return [value for value, s in spelled.items() if s and services & {*directory.alike(s)}]
+
+    async def _of_traces(self, selector: str, traces: Sequence[Trace]) -> list[LogLine]:
         starts = {trace.trace_id: trace.window.start for trace in traces}
         window = Window(min(starts.values()) - 1, max(t.window.end for t in traces) + 1)
         # The last sixteen digits also match an ID that was logged without its leading zeros.
         ids = "|".join(sorted(trace_id[16:] for trace_id in starts))
         in_metadata = self._catalog.fields.get("trace_id") == ""
         stage = f'| trace_id=~".*({ids})"' if in_metadata else f'|~ "{ids}"'
-        query = f"{{{self._anything}}} {stage}"
+        query = f"{selector} {stage}"
         found = await self._lines(query, window, _TRACED_LINES)
         # The line limit drops the oldest lines, but the byte limit drops whole streams.
         if not found or (found.truncated and len(found.lines) < _TRACED_LINES):
@@ -226,10 +236,9 @@ def mentions(line: LogLine, directory: Directory) -> set[Service]:
     writer = service_of(line.labels)
     if writer is None:
         return set()
-    writer = directory.resolve(writer)
     named = named_in(line.text[:_NAMING_CHARACTERS], directory, writer.namespace)
     sure = {s for s in named if s.namespace == writer.namespace or not directory.has_namesakes(s)}
-    return sure or {writer}
+    return sure or {directory.resolve(writer)}
 
 
 def _candidates(
@@ -238,7 +247,7 @@ def _candidates(
     """The templates worth counting: errors and newcomers, and the commonest that is missing."""
     old, new = ({template(line.text) for line in lines} for lines in (earlier, later))
     lines = {(line.time, line.text): line for line in (*later, *errors)}.values()
-    risen = [g for g in group_lines(lines) if g.is_error or not _seen(g, old)]
+    risen = [g for g in group_lines(lines) if g.is_error or (old and not _seen(g, old))]
     risen.sort(key=lambda group: _seen(group, old))
     gone = [group for group in group_lines(earlier) if not _seen(group, new)]
     return [*risen[:_COUNTED_TEMPLATES], *gone[:1]]

@@ -100,7 +100,7 @@ class Directory:
         for service, rank in sorted(seen, key=lambda each: (-_precision(each[0]), each[1])):
             alike = [
                 known
-                for known in self._alike(service)
+                for known in self.alike(service)
                 # A source that lists both spellings knows them as two services.
                 if known.name == service.name or known not in sources[rank]
             ]
@@ -112,16 +112,12 @@ class Directory:
 
     def resolve(self, service: Service) -> Service:
         if service not in self._resolved:
-            alike = self._alike(service)
+            alike = self.alike(service)
             self._resolved[service] = alike[0] if len(alike) == 1 else service
         return self._resolved[service]
 
-    def means(self, spelled: Service, service: Service) -> bool:
-        """Whether a store's spelling may stand for `service`, among others."""
-        return service in self._alike(spelled)
-
     def spellings(self, service: Service, names: Iterable[str]) -> list[str]:
-        return [name for name in names if self.means(Service(name), service)]
+        return [name for name in names if service in self.alike(Service(name))]
 
     def has_namesakes(self, service: Service) -> bool:
         return any(s.name == service.name and s != service for s in self.called(service.name))
@@ -158,7 +154,8 @@ class Directory:
         short = stem(name)
         return self._aliases.get(short, short)
 
-    def _alike(self, service: Service) -> list[Service]:
+    def alike(self, service: Service) -> list[Service]:
+        """The known services that a store's spelling may stand for."""
         # A mesh reports spans as name.namespace.
         name, _, namespace = service.name.partition(".")
         meshed = Service(name, namespace.partition(".")[0], service.cluster)

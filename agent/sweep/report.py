@@ -35,6 +35,8 @@ _TROUBLES = {
     "traffic": "Busier than usual",
     "cpu": "Heavy on CPU",
     "memory": "Heavy on memory",
+    "missing_span": "Skipping steps",
+    "missing_log": "Skipping steps",
     "new_log": "Logging errors",
     "surging_log": "Logging errors",
 }
@@ -164,7 +166,7 @@ def _brief(case: Case, suspect: ranking.Suspect, source: Source) -> Fact:
     if traced:
         return Fact(traced.text.rpartition(". Example")[0], traced.readings)
     lead = "its logs changed" if suspect.signals[0].kind.endswith("_log") else "slightly off"
-    return Fact(f"{lead}: {code(excerpt(suspect.signals[0].name, 80))}")
+    return Fact(f"{lead}: {code(excerpt(facts.gist(suspect.signals[0].name), 60))}")
 
 
 def _named_briefs(case: Case, suspects: Iterable[ranking.Suspect], source: Source) -> list[Fact]:

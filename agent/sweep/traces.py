@@ -28,14 +28,20 @@ _WELL_BEFORE = 600.0
 _FRONT_DOOR = re.compile(r"gateway|ingress|front|proxy|edge|web|api", re.IGNORECASE)
 
 
-def slices(window: Window, onset: float | None) -> list[Window]:
-    """A search gives the newest matches, so each slice is a sample of the time at its end."""
-    if onset is None:
+def slices(window: Window, onsets: Sequence[float]) -> list[Window]:
+    """A search gives the newest matches, so each slice is a sample of the time at its end.
+
+    `onsets` are the guesses so far. The time between them is on neither side, and is left out.
+    """
+    last = max(onsets, default=None)
+    if last is None:
         cuts = [window.start + share * window.seconds for share in (0.2, 0.5, 0.8, 0.95)]
     else:
-        cuts = [onset - _WELL_BEFORE, onset - _DOUBT, onset, (onset + window.end) / 2]
+        cuts = [min(onsets) - _WELL_BEFORE, min(onsets) - _DOUBT, last, (last + window.end) / 2]
     edges = [window.start, *(cut for cut in cuts if window.start < cut < window.end), window.end]
-    return [Window(start, end) for start, end in pairwise(edges) if end != onset]
+    return [
+        Window(start, end) for start, end in pairwise(edges) if end != last or end == window.end
+    ]
 
 
 def _apart(names: Sequence[str], traces: Collection[Trace]) -> list[str]:

@@ -6,8 +6,9 @@ import pytest
 
 from agent.sweep import Focus, Sweeper
 from benchmarks.sweeping import QUESTION, findings_text, scope_at, sources_of
+from lab.fleet import fleet
 from lab.scenarios import SCENARIOS
-from lab.shop.model import HOUR, MINUTE, Event
+from lab.shop.model import HOUR, MINUTE, Effect, Event
 from lab.world import world
 
 
@@ -80,3 +81,16 @@ async def test_trouble_older_than_the_window_is_not_taken_for_normal():
         [sweep] = await sweeps(lab, QUESTION)
     assert sweep.suspects[0].service == "inventory"
     assert sweep.onset == pytest.approx(lab.truth.onset, abs=3 * MINUTE)
+
+
+async def test_an_untidy_fleet_has_no_suspect_until_a_fault_strikes():
+    """The short form of benchmarks/sweep_healthy.py."""
+    scenario = fleet(40, series=3000, history=2 * HOUR, fault=Effect(delay=0.4))
+    async with world(scenario, kubernetes=False, live=False) as lab, sources_of(lab) as sources:
+        sweeper = Sweeper(sources, {})
+        moments = [lab.start - minutes * MINUTE for minutes in (0, 12, 23, 37)]
+        struck, *before = [await sweeper.sweep(Focus(QUESTION, scope_at(at))) for at in moments]
+        inventory = await sweeper.inventory(scope_at(lab.start), struck.suspects)
+    assert struck.suspects[0].service == lab.truth.culprit
+    assert {sweep.verdict for sweep in before} == {"nothing_unusual"}
+    assert len(findings_text(struck) + inventory) < 7000

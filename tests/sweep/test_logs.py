@@ -1,0 +1,83 @@
+"""What the sweep makes of logs. The tests that need Loki run where it is on PATH."""
+
+import time
+from contextlib import aclosing
+
+import pytest
+
+from agent.sweep import Focus, Sweeper
+from agent.sweep.facts import gist
+from agent.sweep.logs import mentions
+from agent.sweep.names import Directory
+from benchmarks.sweeping import findings_text, scope_at
+from lab.programs import on_path
+from lab.servers.loki import loki
+from stores.endpoint import Endpoint
+from stores.loki import Loki
+from stores.sources import Sources
+from stores.telemetry import LogLine, Service
+
+TRACE = "4b883e7beda6aaa54a9483ee75ffd601"
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        (
+            '{"level":"error","msg":"charge failed","error":"timeout","n":3}',
+            "charge failed: timeout",
+        ),
+        (f'ts=1 level=warn msg="pool is full" trace_id={TRACE}', "pool is full"),
+        (f"2027-01-02 10:04:02.074 ERROR TraceID: {TRACE} no seat", "ERROR no seat"),
+        ("INFO got Reply(message=Get all)", "INFO got Reply(message=Get all)"),
+    ],
+)
+def test_a_line_is_shown_by_what_it_says(line, shown):
+    assert gist(line) == shown
+
+
+def test_a_deploy_line_belongs_to_the_service_that_it_names_in_its_own_namespace():
+    prod, staging, cart = Service("api", "prod"), Service("api", "staging"), Service("cart", "prod")
+    directory = Directory([[prod, staging, cart]], {})
+
+    def about(text, **labels):
+        return mentions(LogLine(0, text, labels), directory)
+
+    assert about("deployed api v2", app="deployer", namespace="staging") == {staging}
+    assert about("starting version 2", app="cart", namespace="prod") == {cart}
+    assert not about("deployed api v2", app="deployer", namespace="ci") & {prod, staging}
+
+
+def stream(app, namespace, now, *parts):
+    """Each part is a line, and the range of seconds ago at which it is written."""
+    lines = sorted((now - ago, text) for text, agos in parts for ago in agos)
+    values = [[f"{moment}000000000", text] for moment, text in lines]
+    return {"stream": {"app": app, "namespace": namespace}, "values": values}
+
+
+@pytest.mark.skipif(not on_path("loki"), reason="needs Loki")
+async def test_loki_alone_finds_the_service_its_new_error_and_its_deploy_line():
+    now = int(time.time())
+    usual = ("level=info msg=served", range(1, 4000, 5))
+    chronic = ('level=error msg="cache miss failed"', range(2, 4000, 20))
+    new = ('level=error msg="no column zone_id" password=hunter2hunter2', range(1, 601, 2))
+    streams = [
+        stream("shipping", "prod", now, usual, chronic),
+        stream("cart", "prod", now, usual, chronic),
+        stream("shipping", "staging", now, usual, chronic, new),
+        stream("deployer", "staging", now, ("deployed shipping 1.5.0", [640])),
+    ]
+    async with loki() as server, aclosing(Loki(Endpoint(server.url))) as logs:
+        await server.write(streams)
+        sweeper = Sweeper(Sources(logs=logs), {})
+        sweep = await sweeper.sweep(Focus("what is wrong?", scope_at(now)))
+        in_prod = await sweeper.sweep(Focus("what is wrong in prod?", scope_at(now)))
+    text = findings_text(sweep)
+    assert [(s.service, s.namespace) for s in sweep.suspects] == [("shipping", "staging")]
+    assert "New in its logs" in text
+    assert "no column zone_id" in text
+    assert "by the logs: `deployed shipping 1.5.0`" in text
+    assert "cache miss" not in text
+    assert "hunter2" not in repr(sweep)
+    assert sweep.rollback is None
+    assert in_prod.verdict == "nothing_unusual"
