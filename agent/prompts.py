@@ -34,6 +34,11 @@ REPEATED = (
     "Use that, ask something different, or answer."
 )
 LEFT_OUT = "(left out for space)"
+CORRECTED = (
+    "Your conclusion was marked wrong, and what follows is the real cause. Look for it, and say "
+    "what bears it out and what does not."
+)
+_HINTS = "\n\n# Earlier incidents: hints to check, never evidence to cite\n"
 
 
 def feedback(problems: tuple[str, ...]) -> str:
@@ -46,6 +51,19 @@ def feedback(problems: tuple[str, ...]) -> str:
 
 def brief(findings: str, inventory: str) -> str:
     return f"# Findings, as posted in the thread\n{findings}\n\n# What exists\n{inventory}"
+
+
+def runbook(name: str, text: str) -> str:
+    return f"\n\n# The team's runbook {name}: advice, not evidence\n{text}"
+
+
+def hints(lines: list[str]) -> str:
+    """They end the brief, so that `without_hints` can keep them from the rubric."""
+    return _HINTS + "\n".join(lines) if lines else ""
+
+
+def without_hints(brief: str) -> str:
+    return brief.partition(_HINTS)[0]
 
 
 def conclusion(brief: str) -> str:

@@ -102,6 +102,8 @@ class Run:
         slack = self.slack
         while not self.calm:
             await asyncio.sleep(self.draw.uniform(0.2, 1.5))
+            # Faults that no call has met would pile up into an outage with no end.
+            slack.gateway.faults.clear()
             if self.strikes("slack outage", 0.04):
                 async with slack.outage():
                     await asyncio.sleep(self.draw.uniform(0.5, 3))
@@ -197,8 +199,10 @@ async def _ask_while_killing(
     """The questions keep pace with the kills, however long a restart takes on this machine."""
     killing = asyncio.create_task(run.kill(bots, kills))
     for number in range(questions):
-        while number * kills >= (run.tally.faults["kill -9"] + 1) * questions:  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
+        while (
+            not killing.done() and number * kills >= (run.tally.faults["kill -9"] + 1) * questions
+        ):
+            await asyncio.wait([killing], timeout=0.05)
         await asyncio.sleep(run.draw.expovariate(questions / kills / 3.5))
         run.ask(number if number < threads else run.draw.randrange(threads))
     await killing

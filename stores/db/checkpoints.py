@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import aiosqlite
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -67,7 +67,7 @@ async def _sqlite(database: Database, serde: JsonPlusSerializer) -> AsyncIterato
         # A power cut may lose the last checkpoint, which only repeats a step of the turn.
         await connection.execute("PRAGMA synchronous=NORMAL")
         saver = AsyncSqliteSaver(connection, serde=serde)
-        saver.lock = database.lock
+        saver.lock = cast(asyncio.Lock, database.lock)
         await saver.setup()
         yield saver
 

@@ -24,6 +24,21 @@ class DatabaseDown(Exception):
     """Not a `StoreError`: a turn cannot carry on without the database, so it waits instead."""
 
 
+class PriorityLock:
+    """A lock that urgent callers take ahead of all the others that are waiting."""
+
+    def __init__(self) -> None:
+        self._line = asyncio.Lock()
+        self.front = asyncio.Lock()
+
+    async def __aenter__(self) -> None:
+        async with self._line:
+            await self.front.acquire()
+
+    async def __aexit__(self, *_: object) -> None:
+        self.front.release()
+
+
 class Database:
     """SQLAlchemy runs in a thread, so that a transaction costs the event loop one hop."""
 
@@ -32,7 +47,7 @@ class Database:
         self.is_sqlite = engine.dialect.name == "sqlite"
         # SQLite has one writer. The checkpointer shares this lock, because waiting in line is
         # far quicker than SQLite's own sleep-and-retry.
-        self.lock = asyncio.Lock()
+        self.lock = PriorityLock()
         self._threads = ThreadPoolExecutor(1 if self.is_sqlite else POSTGRES_CONNECTIONS)
 
     @property
@@ -44,11 +59,15 @@ class Database:
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
 
-    async def execute(self, *statements: Executable) -> list[Record]:
-        """Runs the statements as one transaction, and returns the rows of the last."""
+    async def execute(self, *statements: Executable, urgent: bool = False) -> list[Record]:
+        """Runs the statements as one transaction, and returns the rows of the last.
+
+        `urgent` is for what has a deadline, such as Slack's for an acknowledgement.
+        """
         loop = asyncio.get_running_loop()
+        lock = self.lock.front if urgent else self.lock
         try:
-            async with self.lock if self.is_sqlite else nullcontext():
+            async with lock if self.is_sqlite else nullcontext():
                 return await loop.run_in_executor(self._threads, self._transact, statements)
         except (OperationalError, InterfaceError) as error:
             raise DatabaseDown(str(error.orig)) from error

@@ -105,12 +105,16 @@ class Inbox:
 
     async def add(self, item: Item, delay: float = 0) -> bool:
         """False if an item with this key was added before."""
-        added = await self._database.execute(self.adding(item, delay))
+        added = await self._database.execute(self.adding(item, delay), urgent=True)
         self.on_add()
         return bool(added)
 
     async def knows(self, lane: str) -> bool:
-        return bool(await self._database.execute(select(1).where(inbox.c.lane == lane).limit(1)))
+        return bool(
+            await self._database.execute(
+                select(1).where(inbox.c.lane == lane).limit(1), urgent=True
+            )
+        )
 
     async def ready(self) -> list[str]:
         """The lanes that have work due and no worker, longest waiting first."""
@@ -182,7 +186,8 @@ class Inbox:
             update(leases)
             .where(leases.c.owner == owner, leases.c.lane.in_(lanes))
             .values(until=time.time() + LEASE_SECONDS)
-            .returning(leases.c.lane)
+            .returning(leases.c.lane),
+            urgent=True,
         )
         return {row["lane"] for row in rows}
 
