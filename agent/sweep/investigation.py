@@ -32,7 +32,7 @@ _CLOSELY_READ = 4
 # Nobody asked about the past day, so nobody should wait long for it.
 _LOOK_BACK_SECONDS = 3.0
 # The last parts of a window that are tried as the time of trouble.
-_HUNCHES = (0.2, 0.5)
+_HUNCHES = (0.05, 0.2, 0.5)
 _AFTER_AN_EPISODE = HOUR / 4
 # The snapshot gives up just before the sweep would, so that what has arrived is kept.
 _SNAPSHOT_SHARE = 0.8
@@ -132,9 +132,9 @@ class Investigation:
 
     async def _deepen(self, case: Case) -> Gathered:
         gathered, window = case.gathered, case.scope.window
-        onsets = [time for time in (case.ranking.onset, self._aim.started_at) if time]
+        onsets = [time for time in (case.ranking.onset, case.aim.started_at) if time]
         # Metrics that have calmed down may not be what a stated start is about.
-        end = window.end if self._aim.started_at else case.trouble.end
+        end = window.end if case.aim.started_at else case.trouble.end
         windows = traces.slices(Window(window.start, end), onsets)
         wanted = _closest(case)
         tails, (searches, traced_lines), lines, deploy_lines, sharp = await asyncio.gather(

@@ -117,6 +117,9 @@ def _conclusion(case: Case, support: Support, readings: Sequence[Reading]) -> Fa
         what = _CHANGES.get(case.change.kind, "change")
         cause = f"the {clock(case.change.time, scope)} {what} of {cause}"
     start, end = clock(trouble.start, scope), clock(trouble.end, scope)
+    if not (case.measures or case.ranking.suspects[0].faults):
+        # Traces are sampled at a few moments, and say nothing of the time between.
+        start += " or earlier"
     if case.ranking.end is not None:
         when = f"from {start} to {end}, now over"
     elif not case.is_ongoing:
