@@ -9,6 +9,9 @@ from agent.ranking.period import LEAD_SECONDS, Period
 from agent.ranking.recording import Alert, Change, Edge, Fault, Symptom, is_service
 from agent.ranking.result import Kind, Signal, Suspect
 
+# By service, its strongest signal of each kind.
+Strongest = dict[str, dict[Kind, Signal]]
+
 # The kinds that callers feel, by what they feel.
 SYMPTOMS: dict[Kind, Symptom] = {
     "latency": "latency",
@@ -42,13 +45,16 @@ class CallGraph:
     def __init__(self, edges: Iterable[Edge]) -> None:
         self.callees: dict[str, set[str]] = defaultdict(set)
         self.callers: dict[str, set[str]] = defaultdict(set)
+        self._below: dict[str, set[str]] = {}
         for caller, callee in edges:
             if caller != callee:
                 self.callees[caller].add(callee)
                 self.callers[callee].add(caller)
 
     def below(self, service: str) -> set[str]:
-        return _reach(service, self.callees)
+        if service not in self._below:
+            self._below[service] = _reach(service, self.callees)
+        return self._below[service]
 
     def above(self, service: str) -> set[str]:
         return _reach(service, self.callers)
@@ -69,11 +75,12 @@ class Case:
 
 def blame(case: Case) -> list[Suspect]:
     """Likeliest first."""
-    strongest: dict[str, dict[Kind, Signal]] = defaultdict(dict)
+    strongest: Strongest = defaultdict(dict)
     for signal in sorted(_with_shared_gaps_moved(case), key=lambda signal: signal.strength):
         strongest[signal.service][signal.kind] = signal
     services = {*strongest, *(fault.service for fault in case.faults)}
-    suspects = [_suspect(name, case, strongest) for name in services if is_service(name)]
+    hurt = {name for name, own in strongest.items() if any(map(_hurts, own.values()))}
+    suspects = [_suspect(name, case, strongest, hurt) for name in services if is_service(name)]
     return sorted(suspects, key=lambda suspect: (-suspect.score, suspect.service))
 
 
@@ -89,11 +96,11 @@ def _with_shared_gaps_moved(case: Case) -> Iterable[Signal]:
         yield replace(signal, service=signal.peer, peer="") if shared else signal
 
 
-def _suspect(service: str, case: Case, strongest: dict[str, dict[Kind, Signal]]) -> Suspect:
+def _suspect(service: str, case: Case, strongest: Strongest, hurt: set[str]) -> Suspect:
     faults = tuple(fault for fault in case.faults if fault.service == service)
     changes = [change for change in case.changes if change.service == service]
     change = max(changes, key=lambda change: change.time, default=None)
-    affected = tuple(s for s in sorted(case.graph.above(service)) if _hurt(strongest[s].values()))
+    affected = tuple(sorted(case.graph.above(service) & hurt))
     own = strongest[service].values()
     signals = [replace(s, inherited=_is_inherited(s, case, strongest)) for s in own]
     signals.sort(key=lambda signal: -_weight(signal, case.alert))
@@ -101,7 +108,7 @@ def _suspect(service: str, case: Case, strongest: dict[str, dict[Kind, Signal]])
     skipped = [_weight(s, case.alert) for s in signals if s.kind in _SKIPPED]
     score = sum(_weight(s, case.alert) for s in signals if s.kind not in _SKIPPED)
     score += max(skipped, default=0)
-    if not (affected or _hurt(signals)):
+    if not affected and service not in hurt:
         score *= _HARMLESS_WEIGHT
     score *= _relevance(service, case) * (_CHANGE_WEIGHT if change else 1)
     if faults:
@@ -121,14 +128,14 @@ def _relevance(service: str, case: Case) -> float:
     return math.sqrt(min(own / alerted, 1)) if alerted and own is not None else 1
 
 
-def _hurt(signals: Iterable[Signal]) -> bool:
-    return any(s.kind in SYMPTOMS and s.noticeable for s in signals)
+def _hurts(signal: Signal) -> bool:
+    return signal.kind in SYMPTOMS and signal.noticeable
 
 
-def _is_inherited(signal: Signal, case: Case, strongest: dict[str, dict[Kind, Signal]]) -> bool:
-    def comparable(services: Iterable[str]) -> list[Signal]:
+def _is_inherited(signal: Signal, case: Case, strongest: Strongest) -> bool:
+    def comparable(services: Iterable[str]) -> Iterable[Signal]:
         others = (other for service in services for other in strongest[service].values())
-        return [other for other in others if other.strength >= _COMPARABLE * signal.strength]
+        return (other for other in others if other.strength >= _COMPARABLE * signal.strength)
 
     match signal.kind:
         case "self_time" | "cpu" | "memory" | "gauge":

@@ -44,9 +44,19 @@ def _near(survey: Survey, stated: float) -> Iterator[Period]:
     if lead and lead.weight >= INCIDENT_WEIGHT:
         start = stated if stated <= lead.start <= stated + _EARLY_SECONDS else lead.start
         yield Period(start, _end(survey, lead))
-    hurting = (s.strength for s in survey.signals(Period(stated)) if s.kind in SYMPTOMS)
-    if (lead and lead.weight >= _STATED_WEIGHT) or max(hurting, default=0) >= _STATED_STRENGTH:
+    if (lead and lead.weight >= _STATED_WEIGHT) or _hurts_since(survey, stated):
         yield Period(stated)
+
+
+def _hurts_since(survey: Survey, stated: float) -> bool:
+    # The largest stray rise grows with the logarithm of the number of services.
+    services = {column.service for column in survey.table.columns}
+    by_chance = math.log(len(services) + 1) / 10
+    return any(
+        signal.strength >= (by_chance if signal.since is None else _STATED_STRENGTH)
+        for signal in survey.signals(Period(stated))
+        if signal.kind in SYMPTOMS and signal.noticeable
+    )
 
 
 def _current(survey: Survey) -> list[Period]:

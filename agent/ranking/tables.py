@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import math
 import zlib
 from collections.abc import Callable, Iterable, Sequence
@@ -37,7 +38,7 @@ def read_text(path: Path) -> str:
             content = file.read(limit + 1)
         if len(content) > limit:
             raise BadRecording(f"{path} holds more than {MAX_MEGABYTES} MB. Record less time.")
-        return content.decode("utf-8-sig")
+        return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         raise BadRecording(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
     except (OSError, EOFError, zlib.error) as error:
@@ -46,12 +47,13 @@ def read_text(path: Path) -> str:
 
 def read_table(path: Path, required: Sequence[str], parse: Callable[[Row], Parsed]) -> list[Parsed]:
     """`parse` raises ValueError for a bad row, and the file and line are added here."""
-    text = read_text(path).lstrip()
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    text = read_text(path)
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     try:
-        header = _header(next(reader, []), required)
-        return [parse(_row(header, cells)) for cells in reader if any(map(str.strip, cells))]
+        filled = (cells for cells in reader if any(map(str.strip, cells)))
+        header = _header(next(filled, []), required)
+        return [parse(_row(header, cells)) for cells in filled]
     except (ValueError, csv.Error) as error:
         raise BadRecording(f"{path}, line {max(reader.line_num, 1)}: {error}.") from error
 
