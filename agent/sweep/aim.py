@@ -57,7 +57,7 @@ class Aim:
         copies = {
             namespace
             for namespace, there in names.items()
-            if namespace and here and 2 * len(there & here) >= min(len(there), len(here))
+            if namespace and here and 2 * len(there & here) > min(len(there), len(here))
         }
         cluster = Service("", cluster=self.place.cluster)
         return {s for s in services if s.namespace in copies or not fits(s, cluster)}

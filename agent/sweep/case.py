@@ -1,7 +1,7 @@
 """What a sweep has read about one window, and the ranking of it. Pure: it runs in a thread."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from agent import ranking
@@ -21,9 +21,13 @@ from agent.templates import trace_id_of
 from stores.telemetry import LogLine, Query, Service, Trace, Window
 from stores.traces import Found
 
+# The ranker's name for a service, or "" for one that is out of view.
+Key = Callable[[Service | None], str]
+
 LOGGED = "logged"
 
 _CLOCK_SKEW = 2.0
+_BLUR_SECONDS = 300.0
 # Less than a third above the noise is not worth a tired reader's time beside stronger evidence.
 _FAINT = 0.3
 
@@ -122,7 +126,10 @@ class Case:
     def trouble(self) -> Window:
         """From the onset until the end, or until the end of what was read."""
         window = self.scope.window
-        onset = self.gathered.sharp_onset or self.ranking.onset or window.start
+        onset, sharp = self.ranking.onset or window.start, self.gathered.sharp_onset
+        # The second stage may have settled on other trouble than the first.
+        if sharp and abs(sharp - onset) <= max(_BLUR_SECONDS, 4 * self.gathered.grid.step):
+            onset = sharp
         return Window(min(onset, window.end), self.ranking.end or window.end)
 
 
@@ -139,12 +146,11 @@ def ranked(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> Case
 
 def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> Case:
     scope = replace(scope, window=gathered.grid.window)
-    traces = {trace.trace_id: trace for found in gathered.searches for trace in found.traces}
-    directory = catalog.directory(*_sightings(gathered, list(traces.values())))
+    sampled = {trace.trace_id: trace for found in gathered.searches for trace in found.traces}
+    directory = catalog.directory(*_sightings(gathered, list(sampled.values())))
     hidden = aim.elsewhere(directory.services)
 
     def key(service: Service | None) -> str:
-        """Empty for a service that is out of view."""
         if service is None or directory.resolve(service) in hidden:
             return ""
         return directory.key(service)
@@ -153,56 +159,46 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
     faults, changes = _from_cluster(gathered.snapshot, scope)
     faults = [replace(f, service=directory.resolve(f.service)) for f in faults if key(f.service)]
     changes = [change for change in changes if key(change.service)]
-    renamed = (
-        replace(trace, spans=spans)
-        for trace in traces.values()
-        if (
-            spans := tuple(
-                span if name == span.service else replace(span, service=name)
-                for span in trace.spans
-                if (name := key(service_of_span(span)))
-            )
-        )
-    )
-    traces = {trace.trace_id: trace for trace in renamed}
-    # The ranker takes a line with a trace ID to come with all the others of that trace.
-    whole = {(line.time, line.text) for line in gathered.traced_lines}
-    lone = (line for line in gathered.lines if (line.time, line.text) not in whole)
-    logs = [
-        Log(line.time, name, line.text, *ids)
-        for line, ids in (
-            *((line, (trace_id_of(line), span_id_of(line))) for line in gathered.traced_lines),
-            *((line, ("", "")) for line in lone),
-        )
-        if (name := key(service_of(line.labels)))
-    ]
-    noticed = [s for s in aim.named if sum(s.name == other.name for other in aim.named) == 1]
+    traces = {trace.trace_id: trace for trace in _renamed(sampled.values(), key)}
+    columns = {Column(key(service), signal): m.values for (service, signal), m in measures.items()}
     edges = [*gathered.edges, *_dependencies(catalog, directory)]
-    known = [
-        ranking.Change(key(change.service), change.time, change.kind, change.summary)
-        for change in changes
-        if change.kind != "restart"
-    ]
-    known += _logged_changes(gathered.deploy_lines, directory, {c.service for c in known})
+    noticed = [s for s in aim.named if sum(s.name == other.name for other in aim.named) == 1]
     recording = Recording(
-        Telemetry(
-            gathered.grid.times,
-            {Column(key(service), signal): m.values for (service, signal), m in measures.items()},
-            list(traces.values()),
-            sorted(logs),
-        ),
+        Telemetry(gathered.grid.times, columns, list(traces.values()), _logs(gathered, key)),
         edges=[Edge(key(a), key(b)) for a, b in edges if key(a) and key(b)],
         faults=[
             ranking.Fault(key(fault.service), fault.kind, fault.summary, fault.since)
             for fault in faults
             if not fault.background
         ],
-        # A change made after the trouble began did not cause it, however close it came.
-        changes=[c for c in known if c.time <= (gathered.sharp_onset or math.inf) + _CLOCK_SKEW],
+        changes=_possible_causes(changes, gathered, directory),
         started_at=aim.started_at,
         alert=ranking.Alert(key(noticed[0]) if noticed else "", aim.symptom),
     )
     return Case(aim, scope, gathered, directory, measures, faults, changes, traces, recording)
+
+
+def _renamed(traces: Iterable[Trace], key: Key) -> Iterator[Trace]:
+    for trace in traces:
+        spans = tuple(
+            span if name == span.service else replace(span, service=name)
+            for span in trace.spans
+            if (name := key(service_of_span(span)))
+        )
+        if spans:
+            yield replace(trace, spans=spans)
+
+
+def _logs(gathered: Gathered, key: Key) -> list[Log]:
+    """The ranker takes a line with a trace ID to come with all the others of that trace."""
+    logs = {
+        (line.time, line.text): Log(line.time, key(service_of(line.labels)), line.text)
+        for line in gathered.lines
+    }
+    for line in gathered.traced_lines:
+        ids = trace_id_of(line), span_id_of(line)
+        logs[line.time, line.text] = Log(line.time, key(service_of(line.labels)), line.text, *ids)
+    return sorted(log for log in logs.values() if log.service)
 
 
 def _sightings(gathered: Gathered, traces: Sequence[Trace]) -> list[list[Service]]:
@@ -235,13 +231,22 @@ def _dependencies(catalog: Catalog, directory: Directory) -> Iterator[tuple[Serv
                     yield from ((caller, callee) for callee in near or alike[:1])
 
 
-def _logged_changes(
-    lines: Sequence[LogLine], directory: Directory, known: set[str]
-) -> list[ranking.Change]:
-    """Only for services of which the cluster reports no change: it tells more than a line."""
-    return [
-        ranking.Change(key, line.time, LOGGED, line.text)
-        for line in lines
+def _possible_causes(
+    changes: Sequence[Change], gathered: Gathered, directory: Directory
+) -> list[RankedChange]:
+    """A deploy line counts only where the cluster, which tells more, reports no change."""
+    reported = [
+        RankedChange(directory.key(change.service), change.time, change.kind, change.summary)
+        for change in changes
+        if change.kind != "restart"
+    ]
+    known = {change.service for change in reported}
+    logged = [
+        RankedChange(key, line.time, LOGGED, line.text)
+        for line in gathered.deploy_lines
         for service in mentions(line, directory)
         if (key := directory.key(service)) not in known
     ]
+    # A change made after the trouble began did not cause it, however close it came.
+    latest = (gathered.sharp_onset or math.inf) + _CLOCK_SKEW
+    return [change for change in (*reported, *logged) if change.time <= latest]

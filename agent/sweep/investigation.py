@@ -132,7 +132,8 @@ class Investigation:
 
     async def _deepen(self, case: Case) -> Gathered:
         gathered, window = case.gathered, case.scope.window
-        onsets = [time for time in (case.ranking.onset, case.aim.started_at) if time]
+        guesses = (case.ranking.onset, case.aim.started_at)
+        onsets = [time for time in guesses if time and window.start < time <= window.end]
         # Metrics that have calmed down may not be what a stated start is about.
         end = window.end if case.aim.started_at else case.trouble.end
         windows = traces.slices(Window(window.start, end), onsets)
