@@ -4,7 +4,7 @@ import re
 
 from langchain_core.messages import ToolMessage
 
-from agent import history
+from agent import history, prompts
 from agent.routes import budget_remains
 from agent.state import State
 from agent.turn import Turn
@@ -35,7 +35,7 @@ async def grounds_for(draft: str, state: State, turn: Turn) -> Grounds:
         evidence=turn.notebook.evidence,
         turn=turn.question.turn,
         said=said,
-        brief="\n".join([state.get("brief", ""), *told]),
+        brief="\n".join([prompts.without_hints(state.get("brief", "")), *told]),
         trace_store=kit.sources.traces,
         services=await kit.sweeper.services() if state["model_wrote"] else (),
         origins=_origins(kit.sources),

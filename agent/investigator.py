@@ -11,18 +11,19 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from pydantic import TypeAdapter
 
-from agent import history
+from agent import history, prompts
 from agent.events import Event
 from agent.graph import build_graph
 from agent.notebook import Notebook
 from agent.scope import Scope
 from agent.shortcuts import shortcut_for
+from agent.shortcuts.verdicts import correct, is_correction
 from agent.state import NO_MODEL, State, fresh_turn, incident_of
 from agent.turn import Kit, Question, Turn
 from agent.wording import excerpt
 from stores.db.checkpoints import Checkpoints
 from stores.db.evidence import EvidenceStore
-from stores.db.journal import HEARD, Entry
+from stores.db.journal import HEARD, Entry, Kind
 from stores.telemetry import Window
 
 DEFAULT_WINDOW = 3600
@@ -61,7 +62,7 @@ class Investigator:
 
     async def _send_again(self, question: Question, send: Callable[[Event], None]) -> bool:
         """True if the turn had reached its end."""
-        kinds = ("findings", "answer", "proposal", "work")
+        kinds: tuple[Kind, ...] = ("findings", "answer", "proposal", "work")
         entries = await self.kit.journal.read(question.thread, kinds, turn=question.turn)
         for entry in entries:
             send(self._events.validate_python(entry.data))
@@ -69,46 +70,66 @@ class Investigator:
 
     async def _start(self, question: Question, saved: State) -> State:
         kit = self.kit
+        shortcut = await self._is_shortcut(question, saved)
+        disputed, correction = saved.get("disputed"), False
+        if disputed and disputed["by"] == question.asker:
+            if correction := not shortcut and is_correction(question.text):
+                await correct(question, kit, disputed["service"])
+            disputed = None
         heard, no_model = await asyncio.gather(
-            kit.journal.read(question.thread, HEARD, after=saved.get("heard", 0)), self._no_model()
+            kit.journal.read(question.thread, HEARD, after=saved.get("heard", 0)),
+            self._no_model(question),
         )
         kept, earlier = history.carry_over(
             saved.get("messages", []), saved.get("earlier", []), kit.limits.context_size // 4
         )
-        asked = history.question_message(question.turn, _as_said(question, heard))
+        asked = history.question_message(question.turn, _as_said(question, heard, correction))
         everything = cast(AnyMessage, RemoveMessage(REMOVE_ALL_MESSAGES))
-        shortcut = shortcut_for(question.text, kit) is not None
-        return fresh_turn(question.turn, kit.limits, shortcut=shortcut, no_model=no_model) | State(
+        fresh = fresh_turn(
+            question.turn, kit.limits, shortcut=shortcut, correction=correction, no_model=no_model
+        )
+        return fresh | State(
+            disputed=disputed,
             messages=[everything, *kept, asked],
             earlier=earlier,
             heard=heard[-1].id if heard else saved.get("heard", 0),
             previous_turn=saved.get("turn", ""),
         )
 
-    async def _no_model(self) -> str:
+    async def _is_shortcut(self, question: Question, saved: State) -> bool:
+        kit, shortcut = self.kit, shortcut_for(question.text, self.kit)
+        if shortcut and shortcut.needs_model and kit.model:
+            return not await shortcut.needs_model(question.text, kit, _scope(question, saved))
+        return shortcut is not None
+
+    async def _no_model(self, question: Question) -> str:
         if self.kit.model is None:
             return NO_MODEL
         if await self.kit.tokens_today.total() >= self.kit.limits.tokens_per_day:
             return "Today's model budget is spent (`ONCALL_TOKENS_PER_DAY`, from midnight UTC)"
-        return ""
+        return question.no_model
 
     async def _turn(self, question: Question, state: State, send: Callable[[Event], None]) -> Turn:
         notebook = Notebook(self._evidence, question.thread, question.turn)
         await notebook.open({state["previous_turn"], state.get("brief_turn", "")})
-        now, incident = time.time(), incident_of(state)
-        recent = incident and now - incident.since < LONGEST_WINDOW
-        window = Window(incident.since if incident and recent else now - DEFAULT_WINDOW, now)
         return Turn(
             kit=self.kit,
             question=question,
-            scope=Scope(now, question.zone, window, question.namespace),
+            scope=_scope(question, state),
             notebook=notebook,
             deadline=time.monotonic() + self.kit.limits.turn_seconds,
             send=send,
         )
 
 
-def _as_said(question: Question, heard: Sequence[Entry]) -> str:
+def _scope(question: Question, state: State) -> Scope:
+    now, incident = time.time(), incident_of(state)
+    recent = incident and now - incident.since < LONGEST_WINDOW
+    window = Window(incident.since if incident and recent else now - DEFAULT_WINDOW, now)
+    return Scope(now, question.zone, window, question.namespace)
+
+
+def _as_said(question: Question, heard: Sequence[Entry], correction: bool) -> str:
     """The time, what was said since the last turn, and last the question."""
     lines = [f"Now: {datetime.now(question.zone):%a %d %b %Y %H:%M %Z}"]
     if question.namespace:
@@ -119,4 +140,6 @@ def _as_said(question: Question, heard: Sequence[Entry]) -> str:
     for entry in overheard:
         speaker = f"{entry.author} said" if entry.kind == "talk" else entry.kind.title()
         lines.append(f"{speaker}: {excerpt(entry.text, LONGEST_OVERHEARD[entry.kind])}")
+    if correction:
+        lines.append(prompts.CORRECTED)
     return "\n".join([*lines, f"Question: {question.text}"])

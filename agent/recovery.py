@@ -13,6 +13,8 @@ from stores.evidence import Symptom
 from stores.prometheus import Prometheus
 from stores.telemetry import Query, Window
 
+ALREADY_CLEAR = "It had already cleared by then."
+
 _POINTS = 4
 
 
@@ -60,7 +62,7 @@ async def measure(
     if any(level is None or level > limit for level in recent):
         return Recovery("unknown", f"{figures} It has not held at that level yet.", query)
     if before <= limit:
-        figures += " It had already cleared by then."
+        figures += f" {ALREADY_CLEAR}"
     return Recovery("recovered", figures, query)
 
 

@@ -7,7 +7,7 @@ from langgraph.graph.message import add_messages
 from pydantic import BaseModel
 
 from agent.events import Answer, Prose
-from agent.sweep import Rollback
+from agent.sweep import Rollback, Signature
 from guards.budget import Limits
 from stores.evidence import Symptom
 
@@ -18,7 +18,15 @@ class Incident(BaseModel):
     """What the thread's latest sweep that named a suspect found."""
 
     turn: str
+    seen_at: float
+    # The start of the window that was swept.
     since: float
+    service: str
+    affected: list[str]
+    signature: Signature
+    changed_at: float | None
+    onset: float
+    end: float | None
     conclusion: Prose
     symptom: Symptom | None
     rollback: Rollback | None
@@ -32,6 +40,10 @@ class Lasting(TypedDict, total=False):
     # The first findings and what exists, for the model. Empty until the first sweep.
     brief: str
     incident: dict[str, Any] | None
+    # The `Part` of a runbook that the brief holds.
+    runbook: dict[str, str] | None
+    # Who marked the conclusion about which service as wrong, and has yet to say what it was.
+    disputed: dict[str, str] | None
     # The id of the last journal entry that `messages` has taken in.
     heard: int
     # The turn before this one, and the turn that wrote the brief.
@@ -43,6 +55,8 @@ class PerTurn(TypedDict, total=False):
     turn: str
     # The question is one that code answers, such as "help".
     shortcut: bool
+    # The question says what the cause really was.
+    correction: bool
     # Why the model is not asked, as words for the responder. Empty while it is.
     no_model: str
     tool_calls_used: int
@@ -64,10 +78,13 @@ class State(Lasting, PerTurn, total=False):
     pass
 
 
-def fresh_turn(turn: str, limits: Limits, *, shortcut: bool, no_model: str) -> State:
+def fresh_turn(
+    turn: str, limits: Limits, *, shortcut: bool, correction: bool, no_model: str
+) -> State:
     return State(
         turn=turn,
         shortcut=shortcut,
+        correction=correction,
         no_model=no_model,
         tool_calls_used=0,
         budget=limits.tool_calls,

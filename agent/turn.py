@@ -1,19 +1,25 @@
 """What the nodes work with. None of it is saved in a checkpoint: it holds clients and tokens."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
-from agent.actions import Proposer
+from agent.actions import Ledger, Proposer
+from agent.alerts import Alert
 from agent.events import Answer, Event, Findings, Progress, Proposed, Work
+from agent.memory import Memory
 from agent.notebook import Notebook
+from agent.runbooks import Runbooks
 from agent.scope import Scope
-from agent.sweep import Sweeper
+from agent.sweep import Focus, Sweeper
 from agent.tools.tool import AnyTool
 from guards.budget import Limits
 from stores.db.counters import Counter
+from stores.db.episodes import Episodes
+from stores.db.inbox import Inbox
 from stores.db.journal import Entry, Journal
+from stores.db.threads import TERMINAL
 from stores.sources import Sources
 
 if TYPE_CHECKING:
@@ -30,16 +36,19 @@ class Kit:
     model: "Model | None"
     # None without a cluster.
     proposer: Proposer | None
+    ledger: Ledger
     journal: Journal
+    inbox: Inbox
+    episodes: Episodes
+    memory: Memory
+    # None without a folder of them.
+    runbooks: Runbooks | None
     tokens_today: Counter
     limits: Limits
 
 
-@dataclass(frozen=True, slots=True)
-class Alert:
-    labels: Mapping[str, str] = field(default_factory=dict)
-    expression: str = ""
-    started_at: float | None = None
+async def _is_terminal(thread: str) -> bool:
+    return thread.startswith(TERMINAL)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -51,11 +60,19 @@ class Question:
     turn: str
     text: str
     asker: str
+    # The asker's id, to notify them by.
+    user: str = ""
     zone: ZoneInfo
     # The alert that it was asked under, which says what "why?" is about.
     about: str = ""
     namespace: str = ""
-    alert: Alert = field(default_factory=Alert)
+    alert: Alert | None = None
+    # What the button that asked this was attached to.
+    refers_to: str = ""
+    # Why the model must not be asked, if it must not.
+    no_model: str = ""
+    # Whether those who read the answer may learn what happened in that other thread.
+    may_recall: Callable[[str], Awaitable[bool]] = _is_terminal
 
     @property
     def subject(self) -> str:
@@ -71,6 +88,13 @@ class Turn:
     # On the monotonic clock.
     deadline: float
     send: Callable[[Event], None]
+
+    @property
+    def focus(self) -> Focus:
+        question, alert = self.question, self.question.alert
+        if alert is None:
+            return Focus(question.subject, self.scope)
+        return Focus(question.subject, self.scope, alert.labels, alert.expression, alert.started_at)
 
     def progress(self, text: str) -> None:
         self.send(Progress(text=text))

@@ -1,16 +1,37 @@
 """The settings that have structure, from `oncall.toml`. The file is optional."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    ValidationError,
+    ValidationInfo,
+)
 
 from agent.knowledge import ServiceEntry
+from bot.mcp import ServerEntry, ServerName
 from bot.mistakes import Mistake, read_settings_file, reasons
 from bot.settings import ChannelId, Settings
 from guards.policy import Policy
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+def _folder(path: Path, info: ValidationInfo) -> Path:
+    folder = Path((info.context or {}).get("beside", ""), path.expanduser())
+    if not folder.is_dir():
+        raise ValueError(f"there is no folder {folder}")
+    return folder
 
 
 class _Table(BaseModel):
@@ -20,12 +41,43 @@ class _Table(BaseModel):
 class ChannelEntry(_Table):
     namespace: str = ""
     """The namespace meant when a question names none."""
+    alerts: StrictBool = False
+    """Investigate the messages that other bots post here, as alerts."""
+
+
+class Route(_Table):
+    match: dict[str, Annotated[list[str], BeforeValidator(_listed)]] = Field(min_length=1)
+    """Labels that an alert must have, each with a value or a list of values."""
+    channel: ChannelId
+    """The channel ID for such alerts."""
+
+
+class Alerts(_Table):
+    routes: list[Route] = []
+    """The first that matches wins. Other alerts go to `ONCALL_ALERT_CHANNEL`."""
+
+    def channel(self, labels: Mapping[str, str]) -> str | None:
+        for route in self.routes:
+            if all(labels.get(name, "") in values for name, values in route.match.items()):
+                return route.channel
+        return None
+
+
+class RunbooksEntry(_Table):
+    folder: Annotated[Path, AfterValidator(_folder)] | None = None
+    """A folder of Markdown files, relative to this file."""
 
 
 class Config(_Table):
     actions: Policy = Policy()
+    alerts: Alerts = Alerts()
     channels: dict[ChannelId, ChannelEntry] = {}
+    mcp: dict[ServerName, ServerEntry] = {}
+    runbooks: RunbooksEntry = RunbooksEntry()
     services: dict[str, ServiceEntry] = {}
+
+    def channel(self, channel_id: str) -> ChannelEntry:
+        return self.channels.get(channel_id, ChannelEntry())
 
 
 def load_config(settings: Settings) -> Config:
@@ -42,7 +94,7 @@ def load_config(settings: Settings) -> Config:
         return f"{path}: {'.'.join(place)}" if path.is_file() else "ONCALL_NAMESPACES"
 
     try:
-        return Config.model_validate(given)
+        return Config.model_validate(given, context={"beside": path.parent})
     except ValidationError as error:
         raise Mistake(reasons(error, name)) from error
 

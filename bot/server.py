@@ -10,6 +10,8 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import web
+from bot.alerts.dispatcher import Dispatcher
+from bot.alerts.webhook import alerts_route
 from bot.background import Background
 from bot.metrics import Metrics
 from bot.slack import connection
@@ -22,6 +24,7 @@ from bot.slack.conversation import Conversation
 from bot.slack.directory import Directory
 from bot.slack.listeners import Listeners
 from bot.slack.poster import Poster
+from bot.slack.watches import Watches
 from bot.slack.workspace import Workspace
 from bot.wiring import DAY, Core
 from bot.worker import Handler, Worker
@@ -79,7 +82,11 @@ async def _workspace(core: Core, client: AsyncWebClient) -> Workspace:
 
 def _handlers(core: Core, slack: Workspace, metrics: Metrics, app: AsyncApp) -> dict[str, Handler]:
     """The handler of each kind of lane."""
-    handlers = {"thread": Conversation(core, slack, metrics).handler}
+    handlers = {
+        "thread": Conversation(core, slack, metrics).handler,
+        "alerts": Dispatcher(core, slack).handler,
+        "watch": Watches(core, slack).handler,
+    }
     if core.actions:
         approvers = Approvers(core.config.actions, slack.client, slack.directory)
         approvals = Approvals(core.actions, core.inbox, slack.cards, slack.poster, approvers)
@@ -93,6 +100,8 @@ async def _listen(
 ) -> Connected:
     settings = core.settings
     routes = [web.metrics_route(core, metrics)]
+    if settings.oncall.alert_secret:
+        routes.append(alerts_route(core))
     if token := settings.slack.app_token.get_secret_value():
         connected = await _open_socket(app, token, catch_up, stack)
     else:
@@ -114,7 +123,7 @@ async def _open_socket(
     client = (await connection.socket_mode(app, token)).client
     stack.push_async_callback(client.close)
     client.message_listeners.append(on_frame)
-    await client.connect()
+    await client.connect()  # type: ignore[no-untyped-call]
     return client.is_connected
 
 

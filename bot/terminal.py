@@ -13,6 +13,7 @@ from rich.status import Status
 from rich.text import Text
 
 from agent.events import Answer, Event, Findings, Progress, Prose, Work
+from bot.document import document
 from bot.links import Links
 from bot.markdown import LINKABLE, PARSER
 
@@ -56,7 +57,7 @@ class Terminal:
     def _print(self, prose: Prose) -> None:
         text = _CONTROL.sub("", prose.text)
         if isinstance(prose, Answer) and prose.filename:
-            self._out.out(text, end="\n\n")
+            self._out.out(_CONTROL.sub("", document(prose, self._links)))
             return
         urls = self._links.of(prose)
         markdown = Markdown("")

@@ -9,20 +9,25 @@ from typing import TYPE_CHECKING
 
 from agent.actions import Actions, Ledger
 from agent.investigator import Investigator
+from agent.memory import Memory
+from agent.runbooks import Runbooks
 from agent.sweep import Sweeper
 from agent.tools import cluster, logs, metrics, traces
 from agent.turn import Kit
 from bot.config import Config, load_config
 from bot.links import Links
+from bot.mcp import add_mcp_tools
 from bot.mistakes import Mistake
 from bot.settings import Settings, environment, load_settings
 from bot.sources import connect
 from stores.db.checkpoints import Checkpoints, open_checkpoints
 from stores.db.counters import Counter
 from stores.db.database import Database, open_database
+from stores.db.episodes import Episodes
 from stores.db.evidence import EvidenceStore
 from stores.db.inbox import Inbox
 from stores.db.journal import Journal
+from stores.db.memories import Memories
 from stores.db.memos import Memo
 from stores.db.threads import Threads
 
@@ -67,18 +72,24 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
         checkpoints = await stack.enter_async_context(open_checkpoints(database))
         sources, links = await connect(settings, Memo(database, "grafana"), stack)
         ledger = Ledger(database)
-        actions = sources.cluster and Actions(
-            ledger, config.actions, sources.cluster, sources.metrics
-        )
+        actions = None
+        if sources.cluster:
+            actions = Actions(ledger, config.actions, sources.cluster, sources.metrics)
+        tools = [tool for each in (metrics, logs, traces, cluster) for tool in each.tools(sources)]
+        if settings.oncall.model:
+            await add_mcp_tools(tools, config.mcp, stack)
         kit = Kit(
             sources=sources,
             sweeper=Sweeper(sources, config.services),
-            tools=[
-                tool for each in (metrics, logs, traces, cluster) for tool in each.tools(sources)
-            ],
+            tools=tools,
             model=open_model(settings, stack),
-            proposer=actions and actions.proposer,
+            proposer=actions.proposer if actions else None,
+            ledger=ledger,
             journal=Journal(database),
+            inbox=Inbox(database),
+            episodes=Episodes(database),
+            memory=Memory(Memories(database), ledger),
+            runbooks=Runbooks(config.runbooks.folder) if config.runbooks.folder else None,
             tokens_today=Counter(database, "tokens", DAY),
             limits=settings.oncall.limits,
         )
@@ -87,7 +98,7 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
             config=config,
             database=database,
             checkpoints=checkpoints,
-            inbox=Inbox(database),
+            inbox=kit.inbox,
             threads=Threads(database),
             ledger=ledger,
             actions=actions,

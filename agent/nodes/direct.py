@@ -4,9 +4,9 @@ import re
 
 from agent import prompts
 from agent.events import Answer
-from agent.nodes.sweep import look
+from agent.nodes.sweep import look, post
 from agent.shortcuts import abilities, shortcut_for
-from agent.state import NO_MODEL, State, drafted
+from agent.state import NO_MODEL, State, drafted, incident_of
 from agent.sweep import Focus
 from agent.times import find_window
 from agent.tools.traces import show_trace
@@ -22,6 +22,8 @@ async def direct(state: State, turn: Turn) -> State:
     question = turn.question
     if shortcut := shortcut_for(question.text, turn.kit):
         return await shortcut.reply(state, turn)
+    if state["correction"]:
+        return await _corrected(state, turn)
     # With no model set up, the findings are the whole answer. A model that failed is news.
     failure = "" if state["no_model"] == NO_MODEL else state["no_model"]
     if (trace_id := _TRACE_ID.search(question.text)) and turn.kit.sources.traces:
@@ -36,8 +38,21 @@ async def direct(state: State, turn: Turn) -> State:
         return drafted(Answer(text="\n".join(lines)))
     turn.progress("Sweeping the telemetry")
     findings, update = await look(Focus(question.text, turn.scope), state, turn)
-    await turn.publish(findings)
+    await post(findings, update, turn)
     return update | _noting(failure, findings.text.partition("\n")[0]) if failure else update
+
+
+async def _corrected(state: State, turn: Turn) -> State:
+    """Looks where the correction points, but does not repeat what was just called wrong."""
+    noted, before = "Noted as the real cause.", incident_of(state)
+    if await turn.kit.sweeper.named(turn.question.text, turn.scope):
+        turn.progress("Sweeping the telemetry")
+        findings, update = await look(Focus(turn.question.text, turn.scope), state, turn)
+        if (found := incident_of(update)) and found.service != (before and before.service):
+            await post(findings, update, turn)
+            return update | _noting("", noted)
+        noted += " I swept again with that in mind, and found nothing new."
+    return _noting("", noted)
 
 
 def _noting(failure: str, text: str) -> State:

@@ -4,6 +4,7 @@ from langchain_core.messages import HumanMessage
 
 from agent import history, prompts
 from agent.events import Answer, Read, Step, Work
+from agent.garnish import garnished
 from agent.grounds import grounds_for
 from agent.proposing import offer_cards, suggested_rollback
 from agent.state import State
@@ -64,7 +65,7 @@ async def _finish(answer: Answer | None, state: State, turn: Turn, *, mended: bo
             else Answer(text=why)
         )
     if answer:
-        await turn.publish(answer)
+        await turn.publish(await garnished(answer, state, turn))
     await offer_cards(rollback.ids if rollback else state["proposals"], answer, turn)
     outcome = "mended" if mended else "rewritten" if state["rubric_revision_count"] else "passed"
     reads = {

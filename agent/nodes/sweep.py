@@ -2,9 +2,10 @@
 
 from agent import prompts
 from agent.events import Findings
+from agent.experience import Experience, experience_of
 from agent.grounds import grounds_for
 from agent.proposing import lead
-from agent.state import Incident, State
+from agent.state import Incident, State, incident_of
 from agent.sweep import Focus, describe
 from agent.turn import Turn
 from guards.redaction import redact
@@ -13,16 +14,21 @@ from guards.rubric import review_findings
 
 async def sweep(state: State, turn: Turn) -> State:
     turn.progress("Sweeping the telemetry")
-    alert = turn.question.alert
-    focus = Focus(
-        turn.question.subject, turn.scope, alert.labels, alert.expression, alert.started_at
-    )
-    findings, update = await look(focus, state, turn)
-    await turn.publish(findings)
+    findings, update = await look(turn.focus, state, turn)
+    known = await post(findings, update, turn)
     inventory = await turn.kit.sweeper.inventory(turn.scope, findings.suspects)
-    update["brief"] = prompts.brief(findings.text, redact(inventory))
-    update["brief_turn"] = state["turn"]
-    return update
+    brief = prompts.brief(findings.text, redact(inventory))
+    if known.runbook:
+        brief += prompts.runbook(known.runbook.name, known.runbook.text)
+        update["runbook"] = known.runbook.model_dump()
+    return update | State(brief=brief + prompts.hints(known.hints), brief_turn=state["turn"])
+
+
+async def post(findings: Findings, learnt: State, turn: Turn) -> Experience:
+    """Publishes the findings together with what the team knows of such trouble."""
+    known = await experience_of(incident_of(learnt), turn)
+    await turn.publish(known.added_to(findings))
+    return known
 
 
 async def look(focus: Focus, state: State, turn: Turn) -> tuple[Findings, State]:
@@ -42,11 +48,20 @@ async def look(focus: Focus, state: State, turn: Turn) -> tuple[Findings, State]
             ],
         }
     )
-    if found.verdict != "suspect":
+    if found.signature is None or found.onset is None:
         return findings, State()
+    service, now = found.suspects[0].service, turn.scope.now
+    await turn.kit.memory.observe(turn.question.thread, service, now, found.signature)
     incident = Incident(
         turn=state["turn"],
+        seen_at=now,
         since=found.window.start,
+        service=service,
+        affected=[each.name for each in found.affected],
+        signature=found.signature,
+        changed_at=found.change.time if found.change else None,
+        onset=found.onset,
+        end=found.end,
         conclusion=lead(findings),
         symptom=found.symptom,
         rollback=found.rollback,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from agent.sweep import facts
+from agent.sweep.case import marked
 from agent.sweep.investigation import Outcome
 from agent.sweep.result import Signature
 from agent.templates import template
@@ -17,7 +18,7 @@ def signature_of(outcome: Outcome) -> Signature:
     first = case.ranking.suspects[0]
     signs = {
         signal.name if signal.kind == "gauge" else _SAME_SIGN.get(signal.kind, signal.kind)
-        for signal in facts.marked(first)
+        for signal in marked(first)
     }
     return Signature(
         change=case.change.kind if case.change else "",

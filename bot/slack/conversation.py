@@ -2,15 +2,19 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from zoneinfo import ZoneInfo
 
 import structlog
 
+from agent.alerts import Alert
 from agent.shortcuts import shortcut_for
-from agent.turn import Alert, Question
-from bot.config import ChannelEntry
+from agent.turn import Question
+from bot.alerts.opening import OPENING, Opening
 from bot.metrics import Metrics
 from bot.slack.api import SlackRefused, patiently, read_thread
+from bot.slack.audience import may_recall
 from bot.slack.blocks import notice
 from bot.slack.inbound import Inbound
 from bot.slack.place import Place
@@ -27,6 +31,7 @@ log = structlog.get_logger()
 
 BARE_MENTION = "What is wrong?"
 LONGEST_SUBJECT = 2000
+STORM = "Many alerts are being looked into, and I use the model for more only when asked"
 
 
 class Conversation:
@@ -46,6 +51,10 @@ class Conversation:
     async def _converse(self, batch: Batch, stop: asyncio.Event) -> None:
         core = self._core
         before = await core.threads.get(batch.name)
+        for item in batch.items:
+            if item.kind == OPENING:
+                await self._investigate(batch.name, Opening.model_validate(item.payload), stop)
+                before = replace(before, last_ts=before.last_ts or Place.of(batch.name).root_ts)
         triage = Triage(core, self._slack, before, again=batch.attempts > 1)
         for message in _messages(batch):
             await triage.take(message)
@@ -57,6 +66,19 @@ class Conversation:
                 question = await self._question(batch.name, together, so_far)
                 await TurnView(core, self._slack, self._metrics, question).run(stop)
         await core.threads.save(triage.thread)
+
+    async def _investigate(self, thread: str, opening: Opening, stop: asyncio.Event) -> None:
+        core, place = self._core, Place.of(thread)
+        await core.kit.journal.write(thread, opening.entry(place))
+        question = Question(
+            thread=thread,
+            turn=OPENING,
+            text=BARE_MENTION,
+            asker=OPENING,
+            zone=core.settings.oncall.timezone,
+            no_model="" if opening.may_use_model else STORM,
+        )
+        await TurnView(core, self._slack, self._metrics, await self._placed(question)).run(stop)
 
     async def _thread_so_far(self, first: Inbound) -> list[Entry]:
         if first.ts == first.root_ts:
@@ -93,17 +115,28 @@ class Conversation:
     ) -> Question:
         last = together[-1]
         asker, zone = await self._asker(last)
-        alerts = await self._core.kit.journal.read(thread, ["alert"])
-        subject = next(iter([*alerts, *so_far]), None)
-        return Question(
+        question = Question(
             thread=thread,
             turn=together[0].ts,
             text="\n".join(each.text or BARE_MENTION for each in together),
             asker=asker,
+            user=last.user,
             zone=zone,
+            refers_to=last.refers_to,
+        )
+        return await self._placed(question, so_far)
+
+    async def _placed(self, question: Question, so_far: Sequence[Entry] = ()) -> Question:
+        """With what its thread and its channel say of it."""
+        channel = Place.of(question.thread).channel
+        alerts = await self._core.kit.journal.read(question.thread, ["alert"])
+        subject = next(iter([*alerts, *so_far]), None)
+        return replace(
+            question,
             about=subject.text[:LONGEST_SUBJECT] if subject else "",
-            namespace=self._core.config.channels.get(last.channel, ChannelEntry()).namespace,
-            alert=Alert(started_at=alerts[0].at) if alerts else Alert(),
+            namespace=self._core.config.channel(channel).namespace,
+            alert=_alert(alerts[0]) if alerts else None,
+            may_recall=partial(may_recall, self._slack, channel),
         )
 
     async def _asker(self, message: Inbound) -> tuple[str, ZoneInfo]:
@@ -119,7 +152,10 @@ class Conversation:
             "I kept failing on that, so I have set it aside. It is a fault of mine, and my log "
             "has the detail. The thread still works: ask again, perhaps in other words."
         )
-        if any([not await self._slack.access.refusal(each) for each in _messages(batch)]):
+        alerted = any(item.kind == OPENING for item in batch.items)
+        if alerted or any(
+            [not await self._slack.access.refusal(each) for each in _messages(batch)]
+        ):
             key = f"{batch.items[0].key}:set-aside"
             await self._slack.poster.post(Place.of(batch.name), key, notice(text))
 
@@ -128,6 +164,11 @@ def _messages(batch: Batch) -> list[Inbound]:
     """In the order in which they were written, which is not always that of their delivery."""
     found = [Inbound(**item.payload) for item in batch.items if item.kind in ("message", STOP)]
     return sorted(found, key=lambda message: message.ts)
+
+
+def _alert(entry: Entry) -> Alert:
+    """Of a message that was only overheard, no more than its time is known."""
+    return Alert.model_validate(entry.data or {"name": "", "started_at": entry.at})
 
 
 def _notes(batch: Batch) -> list[Entry]:

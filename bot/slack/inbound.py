@@ -40,6 +40,8 @@ class Inbound:
     mentions_others: bool = False
     # The event said that another organisation can read the channel.
     shared: bool = False
+    # For a click: what its button was attached to.
+    refers_to: str = ""
 
     @classmethod
     def read(

@@ -1,9 +1,12 @@
 """Listeners only store and acknowledge. Slack is acknowledged when a listener returns."""
 
+from dataclasses import replace
 from typing import Any
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
+from bot.alerts.messages import notification_in
+from bot.slack import feedback
 from bot.slack.blocks import notice
 from bot.slack.inbound import Inbound
 from bot.slack.place import Place
@@ -23,10 +26,15 @@ class Listeners:
         app.event("message")(self._on_message)
         app.action(STOP_ACTION)(self._on_stop)
         app.action(SHOW_WORK_ACTION)(self._on_show_work)
+        for action in feedback.WORDS:
+            app.action(action)(self._on_feedback)
 
     async def admit(self, message: Inbound) -> None:
-        """Stores a message that mentions us, or is in a thread that we are part of."""
+        """Stores a message that mentions us, is an alert, or is in a thread that we are part of."""
         slack, inbox = self._slack, self._core.inbox
+        if self._is_alert(message):
+            await inbox.add(notification_in(message).item(message.channel, message.ts))
+            return
         item = message.item(slack.us.team)
         if not message.mentions_us and (
             message.ts == message.root_ts or not await inbox.knows(item.lane)
@@ -37,6 +45,24 @@ class Listeners:
             item = message.item(slack.us.team, stops=True)
         if await inbox.add(item) and message.mentions_us:
             slack.background.start(slack.poster.react(message.channel, message.ts, "eyes"))
+
+    def _is_alert(self, message: Inbound) -> bool:
+        return (
+            message.from_bot
+            and message.ts == message.root_ts
+            and not message.mentions_us
+            and self._core.config.channel(message.channel).alerts
+        )
+
+    async def _on_feedback(
+        self, ack: AsyncAck, body: dict[str, Any], action: dict[str, Any]
+    ) -> None:
+        click = feedback.clicked(body, action)
+        item = click.item(self._slack.us.team)
+        # A double click is one click.
+        key = f"{item.lane}:{click.user}:{click.text}:{click.refers_to}:{float(click.ts) // 60}"
+        await self._core.inbox.add(replace(item, key=key))
+        await ack()
 
     async def _on_message(self, event: dict[str, Any], body: dict[str, Any]) -> None:
         shared = bool(body.get("is_ext_shared_channel"))

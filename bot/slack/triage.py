@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from agent.shortcuts.verdicts import is_wrong
 from bot.slack.blocks import notice
 from bot.slack.inbound import Command, Inbound
 from bot.slack.place import Place
@@ -58,14 +59,20 @@ class Triage:
         thread = self.thread
         if message.mentions_us or (message.command and thread.last_ts):
             return True
-        return (
+        if message.from_bot or message.mentions_others or message.user != thread.last_asker:
+            return False
+        return await self._answers_us(message) or (
             not thread.muted
-            and not message.from_bot
-            and message.user == thread.last_asker
-            and not message.mentions_others
             and message.has_question_mark
             and await self.slack.posts.any_between(thread.id, thread.last_ts, message.ts)
         )
+
+    async def _answers_us(self, message: Inbound) -> bool:
+        """Their last word to us was "wrong", so we have just asked them what it really was."""
+        asked = [*await self.core.kit.journal.read(self.thread.id, ["question"]), *self.entries]
+        at = float(message.ts)
+        earlier = [each for each in asked if each.kind == "question" and at - HOUR < each.at < at]
+        return bool(earlier and is_wrong(earlier[-1].text))
 
     async def _overhear(self, message: Inbound) -> None:
         access = self.slack.access

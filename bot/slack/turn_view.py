@@ -6,11 +6,14 @@ from contextlib import suppress
 import structlog
 
 from agent.events import Answer, Chart, Event, Findings, Progress, Proposed, Work
+from agent.shortcuts import shortcut_for
 from agent.turn import Question
 from bot.charts import png
+from bot.document import document
 from bot.metrics import Metrics
 from bot.slack.api import SlackRefused
-from bot.slack.blocks import buttons, prose_message
+from bot.slack.blocks import Block, buttons, prose_message
+from bot.slack.feedback import earlier_threads, verdict_buttons
 from bot.slack.place import Place
 from bot.slack.progress import ProgressMessage
 from bot.slack.show_work import show_work_button
@@ -70,13 +73,26 @@ class TurnView:
         if isinstance(event, Answer) and event.filename:
             # Without the right to upload, the document is posted as a message.
             with suppress(SlackRefused):
-                name = event.filename
-                await poster.upload(self._place, f"{key}:file", name, name, event.text.encode())
+                name, content = event.filename, document(event, self._core.links).encode()
+                await poster.upload(self._place, f"{key}:file", name, name, content)
                 return
-        footer = buttons(show_work_button(self._place, turn))
-        await poster.post(self._place, key, prose_message(event, self._core.links, footer))
+        footer = await self._footer(event, key)
+        await poster.post(self._place, key, prose_message(event, self._core.links, *footer))
         if event.chart:
             await self._upload(f"{key}:chart", event.chart)
+
+    async def _footer(self, event: Findings | Answer, key: str) -> list[Block]:
+        place, turn = self._place, self._question.turn
+        blocks, offered = [], []
+        if isinstance(event, Findings):
+            recalled = await self._core.kit.memory.store.recalled_in(place.thread_id)
+            threads = (thread for thread, when in recalled.items() if when == turn)
+            blocks = earlier_threads(self._slack, place, threads)
+        if event.suspects if isinstance(event, Findings) else event.cause:
+            offered = verdict_buttons(place, key)
+        if event.evidence or not shortcut_for(self._question.text, self._core.kit):
+            offered.append(show_work_button(place, turn))
+        return [*blocks, buttons(*offered)] if offered else blocks
 
     async def _upload(self, key: str, chart: Chart) -> None:
         image = await asyncio.to_thread(png, chart, self._question.zone)

@@ -7,9 +7,11 @@ from sqlalchemy import delete, select, true
 from stores.db.checkpoints import Checkpoints
 from stores.db.counters import counters
 from stores.db.database import Database
+from stores.db.episodes import episodes
 from stores.db.evidence import evidence
 from stores.db.inbox import inbox
 from stores.db.journal import journal
+from stores.db.memories import memories, recalls
 from stores.db.posts import posts
 from stores.db.proposals import proposals
 from stores.db.threads import thread_lane, threads
@@ -18,7 +20,11 @@ from stores.db.threads import thread_lane, threads
 async def expire(database: Database, checkpoints: Checkpoints, idle_seconds: float) -> None:
     now = time.time()
     cutoff = now - idle_seconds
+    quiet = episodes.c.active_at < cutoff
     await database.execute(
+        # An alert's first message is posted outside any thread, under its episode's id.
+        delete(posts).where(posts.c.key.in_(select(episodes.c.id).where(quiet))),
+        delete(episodes).where(quiet),
         delete(counters).where(counters.c.expires_at < now),
         delete(inbox).where(inbox.c.done == true(), inbox.c.due_at < cutoff),
     )
@@ -35,4 +41,5 @@ async def expire(database: Database, checkpoints: Checkpoints, idle_seconds: flo
         )
 
 
-_OF_A_THREAD = (evidence, journal, posts, proposals)
+# What a thread taught goes with it: retention is a promise that nothing of it is left.
+_OF_A_THREAD = (evidence, journal, memories, posts, proposals, recalls)

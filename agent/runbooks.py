@@ -1,0 +1,190 @@
+"""Finds the part of a folder of Markdown runbooks that fits an alert, a service or some words."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import structlog
+from markdown_it import MarkdownIt
+from pydantic import BaseModel
+
+from agent.wording import code, excerpt
+from guards.redaction import redact
+from stores.files import read_text
+
+log = structlog.get_logger()
+
+MOST_FILES = 1000
+LARGEST_FILE = 256 * 1024
+LONGEST_PART = 3000
+
+_FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---\n", re.DOTALL)
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+# Chinese, Japanese and Thai put no spaces between words.
+_UNSPACED = re.compile(r"([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+)")
+_FILLER = "the and for are was what why how this that with from when does not there wrong going"
+# A name in a title settles it. Words alone must add up to as much as a few rare ones.
+_ALERT_IN_TITLE, _SERVICE_IN_TITLE, _ALERT_IN_TEXT, _ENOUGH, _MOST_FOR_WORDS = 6, 4, 3, 3, 5
+
+
+class Part(BaseModel):
+    # Markdown: the file, and the heading within it.
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Clues:
+    text: str
+    # The alert's name, and the file name in its `runbook_url`.
+    alerts: Sequence[str] = ()
+    services: Sequence[str] = ()
+    # A runbook that is titled after one of these is about something else.
+    other_services: Collection[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class _Section:
+    file: str
+    heading: str
+    # With its subsections.
+    text: str
+    parent: "_Section | None"
+    # As `_phrase` writes them. The title is its own heading and all above it.
+    own_title: str
+    title: str
+    body: str
+    terms: frozenset[str]
+
+
+class Runbooks:
+    """Blocks on files, so call it in a thread. An edit counts at once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._read: dict[tuple[Path, int, int], list[_Section]] = {}
+
+    def find(self, clues: Clues) -> Part | None:
+        sections = self._sections()
+        alerts, services, others = (
+            [phrase for name in names if (phrase := _phrase(name)).strip()]
+            for names in (clues.alerts, clues.services, clues.other_services)
+        )
+        terms = set(_words(clues.text)) - set(_FILLER.split())
+        counts = Counter(term for each in sections for term in terms & each.terms)
+
+        def score(section: _Section) -> float:
+            ours = _names(section.title, services)
+            if services and not ours and _names(section.title, others):
+                return 0
+            # A word in one section alone counts for 1, and less the more sections have it.
+            words = sum(
+                (1 + (f" {term} " in section.own_title)) / (1 + math.log(counts[term]))
+                for term in terms & section.terms
+            )
+            alert = _ALERT_IN_TITLE * _names(section.title, alerts)
+            alert = alert or _ALERT_IN_TEXT * _names(section.body, alerts)
+            return alert + _SERVICE_IN_TITLE * ours + min(words, _MOST_FOR_WORDS + words / 100)
+
+        best = max(sections, key=score, default=None)
+        return _part(best, [*alerts, *services]) if best and score(best) >= _ENOUGH else None
+
+    def _sections(self) -> list[_Section]:
+        versions = [
+            (path, stat.st_mtime_ns, stat.st_size)
+            for path in sorted(self._folder.rglob("*"))
+            if self._is_runbook(path) and (stat := path.stat())
+        ]
+        self._read = {
+            version: self._read[version] if version in self._read else self._load(version[0])
+            for version in versions[:MOST_FILES]
+        }
+        return [section for sections in self._read.values() for section in sections]
+
+    def _is_runbook(self, path: Path) -> bool:
+        """A mounted ConfigMap keeps a second copy of each file in a hidden folder."""
+        hidden = any(part.startswith(".") for part in path.relative_to(self._folder).parts)
+        return path.suffix.lower() in (".md", ".markdown") and not hidden and path.is_file()
+
+    def _load(self, path: Path) -> list[_Section]:
+        try:
+            if path.stat().st_size <= LARGEST_FILE:
+                text = redact(unicodedata.normalize("NFC", read_text(path)))
+                return list(_split(path.relative_to(self._folder), text))
+            why = f"it is over {LARGEST_FILE // 1024} KiB"
+        except UnicodeDecodeError:
+            why = "it is not UTF-8"
+        except OSError as error:
+            why = str(error.strerror)
+        log.error("a runbook was left out", file=str(path), why=why)
+        return []
+
+
+def _split(file: Path, text: str) -> Iterator[_Section]:
+    """The whole file, and then each heading's section."""
+    front = _FRONT_MATTER.match(text)
+    text = text[front.end() :] if front else text
+    lines = text.split("\n")
+    headings = [(0, 0, f"{file.with_suffix('')} {front[1] if front else ''}")]
+    headings += [
+        (int(token.tag[1]), token.map[0], inline.content)
+        for token, inline in pairwise(MarkdownIt().parse(text))
+        if token.type == "heading_open" and token.map
+    ]
+    above: list[tuple[int, _Section]] = []
+    for index, (level, start, heading) in enumerate(headings):
+        later = headings[index + 1 :]
+        end = next((line for depth, line, _ in later if depth <= level), len(lines))
+        body = _phrase("\n".join(lines[start : later[0][1] if later else end]))
+        above = [each for each in above if each[0] < level]
+        parent, own_title = above[-1][1] if above else None, _phrase(heading)
+        section = _Section(
+            file=file.as_posix(),
+            heading=heading if level else "",
+            text="\n".join(lines[start:end]).strip(),
+            parent=parent,
+            own_title=own_title,
+            title=f"{parent.title if parent else ''}|{own_title}",
+            body=body,
+            terms=frozenset(word for word in (own_title + body).split() if _is_term(word)),
+        )
+        above.append((level, section))
+        yield section
+
+
+def _part(section: _Section, names: Sequence[str]) -> Part:
+    """ "Symptoms" may be what matched, but the remedy beside it is what is wanted."""
+    parent, shown = section.parent, section
+    if parent and not _names(section.own_title, names) and len(parent.text) <= LONGEST_PART:
+        shown = parent
+    text = shown.text
+    if len(text) > LONGEST_PART:
+        text = text[:LONGEST_PART].rsplit("\n", 1)[0] + "\n…"
+    place = filter(None, (section.file, section.heading))
+    return Part(name=" › ".join(code(excerpt(each, 100)) for each in place), text=text)
+
+
+def _names(text: str, phrases: Sequence[str]) -> bool:
+    return any(phrase in text for phrase in phrases)
+
+
+def _phrase(text: str) -> str:
+    """`HighErrorRate`, `high-error-rate` and "High error rate" are one phrase."""
+    return f" {' '.join(_words(text))} "
+
+
+def _words(text: str) -> Iterator[str]:
+    text = unicodedata.normalize("NFKC", _CAMEL.sub(" ", text)).casefold()
+    # `\w` would cut Hindi words at each vowel sign.
+    breaks = {ord(each): " " for each in set(text) if unicodedata.category(each)[0] not in "LMN"}
+    for word in _UNSPACED.sub(r" \1 ", text.translate(breaks)).split():
+        yield from map("".join, pairwise(word)) if _UNSPACED.match(word) else [word]
+
+
+def _is_term(word: str) -> bool:
+    return len(word) > 2 or not word.isascii()

@@ -1,0 +1,76 @@
+"""For those who come late, and for afterwards: the summary, the postmortem and the alerts."""
+
+from datetime import datetime
+
+from agent.account import Account
+from agent.events import Answer
+from agent.postmortem import postmortem
+from agent.shortcuts.shortcut import Shortcut, say, words
+from agent.state import State, drafted, incident_of
+from agent.turn import Turn
+from agent.wording import clock, code, counted
+
+# With impact, cause, state and a line for those left out, that makes ten at most.
+MOST_TRIED = 3
+MOST_OPEN = 3
+
+_NOTHING_YET = "Nothing has been looked into in this thread yet. Ask `what is wrong?` to begin."
+
+
+async def _summary(state: State, turn: Turn) -> State:
+    account = await Account.of(turn, incident_of(state))
+    if account.is_empty:
+        return say(_NOTHING_YET)
+    tried = [f"**Tried:** {text}" for _, text in account.tried]
+    if len(tried) > MOST_TRIED:
+        earlier = counted(len(tried) - MOST_TRIED, "earlier action")
+        tried[:-MOST_TRIED] = [f"**Tried:** {earlier}, which `postmortem` lists."]
+    lines = [
+        f"**Impact:** {account.impact}",
+        f"**Cause:** {account.cause}",
+        *(tried or ["**Tried:** nothing through me yet."]),
+        f"**Now:** {await account.measured_now(turn)}",
+        *(f"**Open:** {text}" for text in account.open[:MOST_OPEN] or ["nothing."]),
+    ]
+    return say(*(f"- {line}" for line in lines))
+
+
+async def _postmortem(state: State, turn: Turn) -> State:
+    account = await Account.of(turn, incident_of(state))
+    if account.is_empty:
+        return say(_NOTHING_YET)
+    day = datetime.fromtimestamp(account.began_at, turn.scope.zone)
+    text = await postmortem(account, turn)
+    return drafted(Answer(text=text, filename=f"postmortem-{day:%Y-%m-%d}.md"))
+
+
+async def _alerts(_: State, turn: Turn) -> State:
+    alerts = (await Account.of(turn)).alerts
+    if not alerts:
+        return say("No alert has been gathered in this thread.")
+    lines = [f"# {counted(len(alerts), 'alert')}", ""]
+    for each in alerts:
+        end = f"to {clock(each.ended_at, turn.scope)}" if each.ended_at else "and still firing"
+        labels = " ".join(f"{name}={value}" for name, value in each.labels.items())
+        lines.append(
+            f"- From {clock(each.started_at, turn.scope)} {end}: {code(labels or each.name)}"
+        )
+    return drafted(Answer(text="\n".join(lines), filename="alerts.md"))
+
+
+SHORTCUTS = (
+    Shortcut(
+        "`summary` catches you up, `postmortem` drafts one, and `alerts` lists this thread's.",
+        words(
+            r"((give|get) (me|us) )?(an? |the )?(summary|recap)( so far)?|tl;?dr|catch (me|us) up"
+            r"|summari[sz]e( it| this( thread| incident)?)?"
+        ),
+        _summary,
+    ),
+    Shortcut(
+        "",
+        words(r"((write|draft|make|create|generate)( up)? )?(an? |the )?post[ -]?mortem( draft)?"),
+        _postmortem,
+    ),
+    Shortcut("", words(r"((list|show) )?(all )?(the )?alerts"), _alerts),
+)

@@ -1,0 +1,37 @@
+"""The one shape of a shortcut."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from agent.events import Answer
+from agent.scope import Scope
+from agent.state import State, drafted
+from agent.turn import Kit, Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Shortcut:
+    # Its line in "help".
+    usage: str
+    matches: Callable[[str], object]
+    reply: Callable[[State, Turn], Awaitable[State]]
+    available: Callable[[Kit], object] = lambda _: True
+    # Whether to leave this one question to the model, when there is one.
+    needs_model: Callable[[str, Kit, Scope], Awaitable[bool]] | None = None
+
+
+def words(pattern: str) -> Callable[[str], re.Match[str] | None]:
+    """Matches a whole message, whatever its case, courtesies and closing punctuation."""
+    courtesy = r"(?:(?:can|could|would) you\W+)?(?:please\W+)?"
+    whole = re.compile(rf"(?is)\W*{courtesy}(?:{pattern})(?:\W+(?:please|pls|thanks))?\W*")
+    return lambda text: whole.fullmatch(_as_meant(text)) if len(text) < 300 else None
+
+
+def say(*lines: str) -> State:
+    return drafted(Answer(text="\n".join(lines)))
+
+
+def _as_meant(text: str) -> str:
+    """Phones curl apostrophes."""
+    return " ".join(text.replace("’", "'").split())

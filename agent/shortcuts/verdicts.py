@@ -1,0 +1,103 @@
+"""People say whether a conclusion was right, and what the memory should let go of."""
+
+import re
+
+from agent import prompts
+from agent.account import Account, Conclusion
+from agent.shortcuts.shortcut import Shortcut, say, words
+from agent.state import State
+from agent.turn import Kit, Question, Turn
+from agent.wording import code, excerpt
+from stores.db.journal import Entry
+
+RIGHT, WRONG, FORGET_HINT = "That's right", "That's wrong", "Forget the hint"
+
+is_wrong = words(r"(no\W+)?(that('s| is| was) )?wrong")
+_is_unsure = words(
+    r"(i |we )?(don'?t|do not) know( yet)?|no idea( yet)?|not sure( yet)?|idk|dunno|never ?mind"
+)
+_NO_CONCLUSION = "I have named no cause in this thread yet."
+_NOT_KEPT = (
+    "My sweep saw nothing that I could recognise it by next time, so it stays in this thread."
+)
+
+
+def is_correction(text: str) -> bool:
+    """Whether a reply to "what was it really?" says what it was."""
+    return not (_is_unsure(text) or text.rstrip().endswith(("?", "？", "؟")))
+
+
+async def correct(question: Question, kit: Kit, service: str | None) -> None:
+    cause = code(excerpt(question.text, 300))
+    await _record(question, kit, "corrected", cause, f"A responder gave the real cause: {cause}")
+    await kit.memory.settle(question.thread, service, cause)
+
+
+async def _right(_: State, turn: Turn) -> State:
+    question, kit = turn.question, turn.kit
+    if not (conclusion := await _conclusion(turn)):
+        return say(_NO_CONCLUSION)
+    # Markers and trace IDs mean nothing in another thread.
+    cause = re.sub(r" ?(\[e\d+\]|\b[0-9a-f]{32}\b)|\*\*", "", conclusion.cause)
+    await _record(question, kit, "right", conclusion.cause, f"A responder confirmed: {cause}")
+    if not await kit.memory.settle(question.thread, conclusion.service, cause):
+        return say(f"Thank you. {_NOT_KEPT}")
+    return say("Thank you. I will recall this when it happens again, unless you say `forget this`.")
+
+
+async def _wrong(_: State, turn: Turn) -> State:
+    question, kit = turn.question, turn.kit
+    if not (conclusion := await _conclusion(turn)):
+        return say(_NO_CONCLUSION)
+    await _record(question, kit, "wrong", "", f"A responder marked as wrong: {conclusion.cause}")
+    await kit.memory.settle(question.thread, conclusion.service, "")
+    return say("What was it really? Reply here, and I will carry on from that.") | State(
+        disputed={"by": question.asker, "service": conclusion.service}
+    )
+
+
+async def _unsure(_: State, __: Turn) -> State:
+    return say("Name a service or a time, and I will look there.")
+
+
+async def _forget(_: State, turn: Turn) -> State:
+    await turn.kit.memory.store.forget([turn.question.thread])
+    return say("Forgotten: I will not recall this thread's cause or fix anywhere else.")
+
+
+async def _forget_hint(state: State, turn: Turn) -> State:
+    store, question = turn.kit.memory.store, turn.question
+    recalled = await store.recalled_in(question.thread)
+    threads = [each for each in recalled if question.refers_to in ("", each)]
+    if not threads:
+        return say("I have recalled no earlier incident in this thread.")
+    await store.forget(threads)
+    brief = prompts.without_hints(state.get("brief", ""))
+    return say("Forgotten: I will not recall that incident again.") | State(brief=brief)
+
+
+async def _conclusion(turn: Turn) -> Conclusion | None:
+    """The one whose button was clicked, or else the latest."""
+    conclusions = (await Account.of(turn)).conclusions
+    meant = [each for each in conclusions if turn.question.refers_to in ("", each.key)]
+    return meant[-1] if meant else None
+
+
+async def _record(question: Question, kit: Kit, verdict: str, cause: str, text: str) -> None:
+    data = {"verdict": verdict, "cause": cause}
+    entry = Entry(f"{question.turn}:verdict", "note", text, question.asker, data=data)
+    await kit.journal.write(question.thread, entry)
+
+
+SHORTCUTS = (
+    Shortcut(
+        "`that's right` has me remember a cause, `that's wrong` lets you correct it, and "
+        "`forget this` drops it.",
+        words(r"(yes\W+)?that('s| is| was) (right|correct)"),
+        _right,
+    ),
+    Shortcut("", is_wrong, _wrong),
+    Shortcut("", _is_unsure, _unsure, lambda kit: not kit.model),
+    Shortcut("", words(r"forget (the|that|this|those) hints?"), _forget_hint),
+    Shortcut("", words(r"forget this( incident| thread)?"), _forget),
+)

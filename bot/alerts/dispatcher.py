@@ -1,0 +1,184 @@
+"""The worker of a channel's alert lane: finds each alert its thread, and keeps threads told."""
+
+import asyncio
+import math
+import time
+from collections.abc import Sequence
+
+import structlog
+
+from agent.events import Prose
+from agent.scope import Scope
+from agent.wording import counted
+from bot.alerts import words
+from bot.alerts.causes import Causes
+from bot.alerts.episode import HOUR, SAME_EPISODE, Cause, Episode
+from bot.alerts.notification import Notification, alerts_lane
+from bot.alerts.opening import Opening
+from bot.slack.api import SlackRefused
+from bot.slack.blocks import Message, notice, prose_message
+from bot.slack.place import Place
+from bot.slack.workspace import Workspace
+from bot.wiring import Core
+from bot.worker import Handler
+from stores.db.inbox import Batch, Item
+from stores.db.permits import Permits
+from stores.db.threads import thread_lane
+from stores.telemetry import Window
+
+log = structlog.get_logger()
+
+# Longer than any sensible `repeat_interval`.
+REMEMBERED_SECONDS = 50 * HOUR
+STORM_SECONDS = 600
+# In that time, across all channels. Past it, code answers alone until a person asks.
+MODEL_INVESTIGATIONS = 3
+# Past so many new threads in a channel in that time, alerts with no known cause gather by name;
+# and past the second number, wherever there is room.
+STORM_THREADS = 5
+MOST_THREADS = 15
+
+
+class Dispatcher:
+    def __init__(self, core: Core, slack: Workspace) -> None:
+        self._core = core
+        self._slack = slack
+        self._causes = Causes(core.kit.sweeper)
+        self._permits = Permits(core.database, "alerts", MODEL_INVESTIGATIONS, STORM_SECONDS)
+        self.handler = Handler(self._handle, self._give_up)
+
+    async def _handle(self, batch: Batch, stop: asyncio.Event) -> None:
+        try:
+            if refusal := await self._slack.access.channel_refusal(batch.name):
+                await self._divert(batch, refusal)
+            else:
+                await self._dispatch(batch)
+        except SlackRefused as error:
+            await self._divert(batch, f"Slack said {error.code}.")
+
+    async def _dispatch(self, batch: Batch) -> None:
+        rows = await self._core.kit.episodes.active(batch.name, time.time() - REMEMBERED_SECONDS)
+        episodes = [Episode.model_validate(row.body) for row in rows]
+        episodes.sort(key=lambda episode: episode.opened_at)
+        touched = {item.payload["episode"] for item in batch.items if item.kind == "timer"}
+        for key, notification in _notifications(batch):
+            if episode := await self._episode_for(key, batch.name, notification, episodes):
+                episode.take(notification)
+                touched.add(episode.id)
+                if not episode.begun:
+                    await self._begin(episode)
+        for episode in (each for each in episodes if each.id in touched):
+            # A post must not go out for a state that a crash could still take back.
+            await self._save(episode)
+            await self._tell(episode)
+
+    async def _episode_for(
+        self, key: str, channel: str, notification: Notification, episodes: list[Episode]
+    ) -> Episode | None:
+        """Adds a new one to `episodes` if need be. A resolution alone opens none."""
+        known = next((e for e in reversed(episodes) if e.continues_with(notification)), None)
+        if known or not any(alert.firing for alert in notification.alerts):
+            return known
+        new = Episode.opened_by(key, channel, notification)
+        recent = [each for each in episodes if new.opened_at - each.active_at < SAME_EPISODE]
+        # With nothing to gather it with, its thread need not wait for a sweep.
+        cause = await self._causes.of(new.lead, self._scope(channel)) if recent else None
+        if gathering := _gathering(new, cause, recent):
+            return gathering
+        episodes.append(new)
+        return new
+
+    async def _begin(self, episode: Episode) -> None:
+        scope = self._scope(episode.channel)
+        if not episode.root_ts:
+            # Saved first, so that after a crash this group is not gathered elsewhere as well.
+            await self._save(episode)
+            root = self._message(words.root(episode, scope))
+            episode.root_ts = await self._slack.poster.post(self._place(episode), episode.id, root)
+        may_use_model = not self._core.kit.model or await self._permits.take(episode.id)
+        opening = Opening(alert=episode.lead, may_use_model=may_use_model)
+        await self._core.inbox.add(opening.item(self._place(episode)))
+        episode.mark_told(scope.now)
+        episode.cause, episode.begun = await self._causes.of(episode.lead, scope), True
+        await self._save(episode)
+
+    async def _tell(self, episode: Episode) -> None:
+        scope = self._scope(episode.channel)
+        due_at = episode.next_update_at(scope.now)
+        if due_at is not None and due_at <= scope.now:
+            await self._update(episode, scope)
+            due_at = episode.next_update_at(scope.now)
+        if due_at is not None:
+            key = f"{episode.id}:timer:{math.ceil(due_at)}"
+            timer = Item(alerts_lane(episode.channel), key, "timer", {"episode": episode.id})
+            await self._core.inbox.add(timer, math.ceil(due_at) - scope.now)
+
+    async def _update(self, episode: Episode, scope: Scope) -> None:
+        place, poster = self._place(episode), self._slack.poster
+        key, text = f"{episode.id}:after:{episode.told_at}", words.update(episode, scope)
+        await poster.post(place, key, self._message(text))
+        if not episode.adopted:
+            await self._edit_root(episode, scope)
+        note = Item(thread_lane(place.thread_id), key, "note", {"text": text})
+        await self._core.inbox.add(note)
+        episode.mark_told(scope.now)
+        await self._save(episode)
+
+    async def _edit_root(self, episode: Episode, scope: Scope) -> None:
+        root = self._message(words.root(episode, scope))
+        try:
+            await self._slack.poster.update(self._place(episode), episode.root_ts, root)
+        except SlackRefused as refusal:
+            log.warning("Slack refused to edit an alert", error=refusal.code)
+
+    async def _divert(self, batch: Batch, why: str) -> None:
+        """Alerts for a channel that cannot be used go to the default one."""
+        default = self._core.settings.oncall.alert_channel
+        webhooks = [(key, each) for key, each in _notifications(batch) if not each.message_ts]
+        if not default or default == batch.name:
+            names = sorted({alert.name for _, each in webhooks for alert in each.alerts})
+            log.error("alerts could not be posted", why=why, names=names)
+            return
+        log.error("alerts go to ONCALL_ALERT_CHANNEL instead", why=why)
+        for key, notification in webhooks:
+            await self._core.inbox.add(notification.item(default, key))
+
+    async def _give_up(self, batch: Batch) -> None:
+        count = sum(len(each.alerts) for _, each in _notifications(batch))
+        if count and not await self._slack.access.channel_refusal(batch.name):
+            text = (
+                f"I kept failing on {counted(count, 'alert')}. Look in the system that sent them."
+            )
+            place = Place(self._slack.us.team, batch.name)
+            await self._slack.poster.post(place, f"{batch.items[0].key}:set-aside", notice(text))
+
+    async def _save(self, episode: Episode) -> None:
+        thread = self._place(episode).thread_id if episode.root_ts else ""
+        await self._core.kit.episodes.save(episode.row(thread))
+
+    def _place(self, episode: Episode) -> Place:
+        return Place(self._slack.us.team, episode.channel, episode.root_ts)
+
+    def _message(self, text: str) -> Message:
+        return prose_message(Prose(text=text), self._core.links)
+
+    def _scope(self, channel: str) -> Scope:
+        now, namespace = time.time(), self._core.config.channel(channel).namespace
+        return Scope(now, self._core.settings.oncall.timezone, Window(now - HOUR, now), namespace)
+
+
+def _gathering(new: Episode, cause: Cause | None, recent: Sequence[Episode]) -> Episode | None:
+    """The episode that a new group joins, rather than have a thread of its own."""
+    firing = [each for each in reversed(recent) if each.is_firing]
+    if same := next((each for each in firing if cause and cause.is_same(each.cause)), None):
+        return same
+    storm = [each for each in reversed(recent) if new.opened_at - each.opened_at < STORM_SECONDS]
+    if len(storm) < (MOST_THREADS if cause else STORM_THREADS):
+        return None
+    namesake = next((each for each in storm if each.lead.name == new.lead.name), None)
+    return namesake or (storm[0] if len(storm) >= MOST_THREADS else None)
+
+
+def _notifications(batch: Batch) -> list[tuple[str, Notification]]:
+    found = [(i.key, Notification.of(i)) for i in batch.items if i.kind == "notification"]
+    return sorted(found, key=lambda each: each[1].received_at)

@@ -1,0 +1,125 @@
+"""The alerts that share a thread, and what that thread has been told of them."""
+
+from typing import Self
+
+from pydantic import BaseModel
+
+from agent.alerts import Alert, Gathering, Member, Standing
+from bot.alerts.notification import Notification
+from stores.db.episodes import EpisodeRow
+from stores.telemetry import Service
+
+HOUR = 3600
+# A group that fires again within this goes back to its thread.
+SAME_EPISODE = HOUR
+# An alert that has come back this often is flapping, until it has held still for a while.
+FLAPS = 2
+STILL_SECONDS = 900
+# The pause before each update is twice the one before.
+FIRST_PAUSE = 2
+LONGEST_PAUSE = 300
+REMINDER_SECONDS = HOUR
+
+
+class Cause(BaseModel):
+    service: Service
+    onset: float
+
+    def is_same(self, other: "Cause | None") -> bool:
+        """Two sweeps of one fault can place its onset some minutes apart."""
+        return bool(other and other.service == self.service and abs(other.onset - self.onset) < 900)
+
+
+class Episode(Gathering):
+    id: str
+    channel: str
+    # The alert that opened it, and that its investigation started from.
+    lead: Alert
+    opened_at: float
+    root_ts: str = ""
+    # The root is another bot's message, which we cannot edit.
+    adopted: bool = False
+    # Its investigation has been asked for, and `cause` is known if it can be.
+    begun: bool = False
+    cause: Cause | None = None
+    unsent: int = 0
+    updates: int = 0
+    told_at: float = 0
+
+    @classmethod
+    def opened_by(cls, key: str, channel: str, notification: Notification) -> Self:
+        firing = (alert for alert in notification.alerts if alert.firing)
+        return cls(
+            id=key,
+            channel=channel,
+            lead=min(firing, key=lambda alert: alert.started_at),
+            opened_at=notification.received_at,
+            root_ts=notification.message_ts,
+            adopted=bool(notification.message_ts),
+        )
+
+    @property
+    def active_at(self) -> float:
+        return max(member.seen_at for member in self.members)
+
+    @property
+    def is_firing(self) -> bool:
+        return any(member.alert.firing for member in self.members)
+
+    def row(self, thread: str) -> EpisodeRow:
+        body = self.model_dump(mode="json", exclude_defaults=True)
+        return EpisodeRow(self.id, self.channel, thread, self.active_at, body)
+
+    def continues_with(self, notification: Notification) -> bool:
+        """A sender may never report resolutions, so silence too ends a group's episode."""
+        group = self.groups.get(notification.group, {})
+        if any(notification.received_at - each.seen_at < SAME_EPISODE for each in group.values()):
+            return True
+        return any(
+            known.alert.firing and (known.alert.started_at == each.started_at or not each.firing)
+            for each in notification.alerts
+            if (known := group.get(each.fingerprint))
+        )
+
+    def take(self, notification: Notification) -> None:
+        """Taking one again, as after a crash, changes nothing."""
+        group, at = self.groups.setdefault(notification.group, {}), notification.received_at
+        self.unsent = max(self.unsent, notification.unsent)
+        for alert in notification.alerts:
+            # The lead has the long texts. A storm would hold a thousand copies of them.
+            alert = alert.model_copy(update={"summary": "", "expression": ""})
+            new = Member(alert=alert, seen_at=at, changed_at=at)
+            member = group.setdefault(alert.fingerprint, new)
+            if at <= member.seen_at:
+                continue
+            if alert.firing != member.alert.firing:
+                if at - member.changed_at >= STILL_SECONDS:
+                    member.returns = 0
+                member.returns += alert.firing
+                member.changed_at = at
+            member.alert, member.seen_at = alert, at
+
+    def news(self, now: float) -> list[Member]:
+        return [member for member in self.members if standing(member, now) != member.told]
+
+    def next_update_at(self, now: float) -> float | None:
+        if self.news(now):
+            pause = min(FIRST_PAUSE * 2.0 ** min(self.updates, 10), LONGEST_PAUSE)
+            return self.told_at + pause
+        if settling := [each.changed_at for each in self.members if each.told == "flapping"]:
+            return min(settling) + STILL_SECONDS
+        repeated = self.is_firing and self.active_at - self.told_at >= REMINDER_SECONDS
+        return self.active_at if repeated else None
+
+    def mark_told(self, now: float) -> None:
+        for member in self.members:
+            member.told = standing(member, now)
+        # After a quiet spell, the next change is news again at once.
+        self.updates = self.updates + 1 if now - self.told_at < STILL_SECONDS else 0
+        self.told_at = now
+
+
+def standing(member: Member, now: float) -> Standing:
+    if member.returns >= FLAPS and now - member.changed_at < STILL_SECONDS:
+        return "flapping"
+    return "firing" if member.alert.firing else "resolved"

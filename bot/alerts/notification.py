@@ -1,0 +1,34 @@
+"""What an alerting system told us, redacted, in one shape for every sender."""
+
+import uuid
+from typing import Self
+
+from pydantic import BaseModel
+
+from agent.alerts import Alert
+from stores.db.inbox import Item
+
+
+class Notification(BaseModel):
+    """The alerts of one group that are bound for one channel."""
+
+    group: str
+    received_at: float
+    alerts: list[Alert]
+    # How many alerts the sender left out for size.
+    unsent: int = 0
+    # Another bot's message, which can serve as the thread's root.
+    message_ts: str = ""
+
+    @classmethod
+    def of(cls, item: Item) -> Self:
+        return cls.model_validate(item.payload)
+
+    def item(self, channel: str, key: str = "") -> Item:
+        """A webhook has no key: two with the same body may have a resolution between them."""
+        key = f"alert:{channel}:{key or uuid.uuid4().hex}"
+        return Item(alerts_lane(channel), key, "notification", self.model_dump())
+
+
+def alerts_lane(channel: str) -> str:
+    return f"alerts:{channel}"

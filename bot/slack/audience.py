@@ -1,0 +1,22 @@
+"""Whose incidents may be recalled where."""
+
+from bot.slack.api import SlackRefused
+from bot.slack.inbound import is_direct
+from bot.slack.place import Place
+from bot.slack.workspace import Workspace
+
+
+async def may_recall(slack: Workspace, channel: str, thread: str) -> bool:
+    """Asked at each recall, because a channel may since have been made private, or shared."""
+    if not thread.startswith(f"{slack.us.team}:"):
+        return False
+    source = Place.of(thread).channel
+    if source == channel:
+        return True
+    if is_direct(source):
+        return False
+    try:
+        here, there = await slack.directory.channel(channel), await slack.directory.channel(source)
+    except SlackRefused:
+        return False
+    return not here.shared and not there.private

@@ -1,0 +1,99 @@
+"""What each thread's incident looked like, what caused it, and where it was recalled."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ColumnElement,
+    Double,
+    Index,
+    Table,
+    Text,
+    false,
+    select,
+    update,
+)
+
+from stores.db.database import Database
+from stores.db.schema import metadata
+
+MOST_READ = 200
+
+memories = Table(
+    "memories",
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("service", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("signature", JSON, nullable=False),
+    Column("cause", Text, nullable=False),
+    Column("forgotten", Boolean, nullable=False),
+    Index("memories_by_service", "service", "at"),
+)
+
+recalls = Table(
+    "recalls",
+    metadata,
+    Column("thread", Text, primary_key=True),
+    # The earlier thread.
+    Column("source", Text, primary_key=True),
+    Column("turn", Text, nullable=False),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryRow:
+    thread: str
+    # The sweep's first suspect, which a person may have overruled in `cause`.
+    service: str
+    at: float
+    signature: dict[str, Any]
+    # Markdown. Empty until a person has confirmed one.
+    cause: str = ""
+    forgotten: bool = False
+
+
+class Memories:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def add(self, row: MemoryRow) -> None:
+        """The first sight stands: a later sweep may see the fault half mended."""
+        insert = self._database.insert(memories).values(asdict(row))
+        await self._database.execute(insert.on_conflict_do_nothing())
+
+    async def of_thread(self, thread: str) -> list[MemoryRow]:
+        return await self._newest_first(memories.c.thread == thread)
+
+    async def of_service(self, service: str) -> list[MemoryRow]:
+        wanted = memories.c.service == service, memories.c.forgotten == false()
+        return await self._newest_first(*wanted)
+
+    async def set_cause(self, row: MemoryRow, cause: str) -> None:
+        await self._database.execute(
+            update(memories)
+            .where(memories.c.thread == row.thread, memories.c.service == row.service)
+            .values(cause=cause, forgotten=row.forgotten and not cause)
+        )
+
+    async def forget(self, threads: Collection[str]) -> None:
+        await self._database.execute(
+            update(memories).where(memories.c.thread.in_(threads)).values(cause="", forgotten=True)
+        )
+
+    async def note_recall(self, thread: str, turn: str, source: str) -> None:
+        insert = self._database.insert(recalls).values(thread=thread, source=source, turn=turn)
+        await self._database.execute(insert.on_conflict_do_nothing())
+
+    async def recalled_in(self, thread: str) -> dict[str, str]:
+        """The earlier threads that were recalled in this one, each with the turn that did so."""
+        rows = await self._database.execute(select(recalls).where(recalls.c.thread == thread))
+        return {row["source"]: row["turn"] for row in rows}
+
+    async def _newest_first(self, *conditions: ColumnElement[bool]) -> list[MemoryRow]:
+        found = select(memories).where(*conditions).order_by(memories.c.at.desc())
+        return [MemoryRow(**row) for row in await self._database.execute(found.limit(MOST_READ))]

@@ -1,0 +1,46 @@
+"""At most so many of something in any stretch of time, counted across restarts and replicas."""
+
+import time
+
+from sqlalchemy import Column, Double, Integer, Table, Text, select
+
+from stores.db.database import Database
+from stores.db.schema import metadata
+
+permits = Table(
+    "permits",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("holder", Text, nullable=False),
+    Column("until", Double, nullable=False),
+)
+
+
+class Permits:
+    """A `Counter` would allow twice as many where two of its periods meet."""
+
+    def __init__(self, database: Database, name: str, count: int, seconds: float) -> None:
+        self._database = database
+        self._name = name
+        self._count = count
+        self._seconds = seconds
+
+    async def take(self, holder: str) -> bool:
+        """A holder that asks again, as after a crash, still has its own."""
+        own = select(1).where(permits.c.name == self._name, permits.c.holder == holder)
+        if await self._database.execute(own):
+            return True
+        now = time.time()
+        held = {"holder": holder, "until": now + self._seconds}
+        for number in range(self._count):
+            if await self._database.execute(
+                self._database.insert(permits)
+                .values(name=self._name, number=number, **held)
+                .on_conflict_do_update(
+                    index_elements=["name", "number"], set_=held, where=permits.c.until <= now
+                )
+                .returning(permits.c.number)
+            ):
+                return True
+        return False
