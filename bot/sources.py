@@ -46,7 +46,7 @@ class Location:
 async def connect(settings: Settings, memo: Memo, stack: AsyncExitStack) -> tuple[Sources, Links]:
     """No store is called here, so one that is down does not keep the bot from starting."""
     grafana = open_grafana(settings, stack)
-    listing = grafana and await _listing_or_last(grafana, settings, memo)
+    listing = await _listing_or_last(grafana, settings, memo) if grafana else None
     located = {name: locate(name, store, listing) for name, store in stores(settings).items()}
     found = {name: location for name, location in located.items() if location}
     sources = open_sources(settings, found, await open_cluster(settings, stack), stack)
@@ -85,7 +85,7 @@ def locate(name: Source, store: Store, listing: Listing | None) -> Location | No
         raise Mistake(f"{name.upper()}_UID: {error}") from error
     if store.url:
         return Location(_direct(store), chosen.uid if chosen else "")
-    return chosen and Location(listing.grafana.proxied(chosen.uid), chosen.uid)
+    return Location(listing.grafana.proxied(chosen.uid), chosen.uid) if chosen else None
 
 
 async def open_cluster(settings: Settings, stack: AsyncExitStack) -> Cluster | None:
@@ -107,16 +107,16 @@ def open_sources(
     stack: AsyncExitStack,
 ) -> Sources:
     namespaces = settings.oncall.read_namespaces
-    endpoints = {name: location.endpoint for name, location in found.items()}
     sources = Sources(
-        Prometheus(endpoints["prometheus"], namespaces) if "prometheus" in endpoints else None,
-        Loki(endpoints["loki"], namespaces) if "loki" in endpoints else None,
-        _trace_store(endpoints, namespaces),
+        Prometheus(found["prometheus"].endpoint, namespaces) if "prometheus" in found else None,
+        Loki(found["loki"].endpoint, namespaces) if "loki" in found else None,
+        _trace_store(found, namespaces),
         cluster,
         namespaces,
     )
-    for client in filter(None, (sources.metrics, sources.logs, sources.traces)):
-        stack.push_async_callback(client.aclose)
+    for client in (sources.metrics, sources.logs, sources.traces):
+        if client:
+            stack.push_async_callback(client.aclose)
     return sources
 
 
@@ -163,14 +163,13 @@ def _direct(store: Store) -> Endpoint:
     )
 
 
-def _trace_store(
-    endpoints: Mapping[Source, Endpoint], namespaces: frozenset[str]
-) -> TraceStore | None:
-    if "tempo" in endpoints and "jaeger" in endpoints:
+def _trace_store(found: Mapping[Source, Location], namespaces: frozenset[str]) -> TraceStore | None:
+    tempo, jaeger = found.get("tempo"), found.get("jaeger")
+    if tempo and jaeger:
         raise Mistake(
-            "Traces could come from both Tempo and Jaeger. "
-            "Set the URL or the UID of only one, such as TEMPO_UID."
+            "Traces could come from both Tempo and Jaeger. Set the URL or the UID of only one: "
+            f"in Grafana, TEMPO_UID={tempo.uid} or JAEGER_UID={jaeger.uid}."
         )
-    if "tempo" in endpoints:
-        return Tempo(endpoints["tempo"], namespaces)
-    return Jaeger(endpoints["jaeger"], namespaces) if "jaeger" in endpoints else None
+    if tempo:
+        return Tempo(tempo.endpoint, namespaces)
+    return Jaeger(jaeger.endpoint, namespaces) if jaeger else None

@@ -1,6 +1,7 @@
 """Runs every check side by side."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -54,5 +55,5 @@ async def _settings(settings: Settings, mistakes: list[str]) -> Check:
 def _without(secrets: list[str], text: str) -> str:
     """A server may echo a secret that has no shape for `redact` to know it by."""
     for secret in secrets:
-        text = text.replace(secret, MASK)
+        text = re.sub(rf"(?i)(?<!\w){re.escape(secret)}(?!\w)", MASK, text)
     return redact(text)

@@ -37,7 +37,8 @@ def _metrics(catalog: Catalog, sources: Sources) -> Iterator[tuple[Status, str]]
         signals = [probes.words(each.signal)[0] for each in metrics.probes if each.family == name]
         if signals and metric.members:
             services = counted(len(metric.members), "service")
-            yield "ok", f"{name} gives {listing(signals, 6)} for {services}."
+            use = "is watched" if signals == [name] else f"gives {listing(signals, 6)}"
+            yield "ok", f"{name} {use} for {services}."
     if not metrics.families:
         mend = "Give each service's queries under [services] in oncall.toml."
         yield "warning", f"It knows none of the metrics as a count of requests. {mend}"

@@ -1,4 +1,4 @@
-"""A real query for each kind of store. Each says what it found, or nothing if the store is empty."""
+"""A real query for each kind of store. Each says what it found; of an empty store, nothing."""
 
 from agent.wording import counted
 from stores.loki import Loki

@@ -102,7 +102,8 @@ async def _approver(client: AsyncWebClient, slack_id: str) -> Check:
 
 
 def _channels(settings: Settings, config: Config) -> list[str]:
-    named = {*settings.oncall.channels, settings.oncall.alert_channel, *config.channels}
+    routed = (route.channel for route in config.alerts.routes)
+    named = {*settings.oncall.channels, settings.oncall.alert_channel, *config.channels, *routed}
     return sorted(filter(None, named))
 
 

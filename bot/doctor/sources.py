@@ -67,8 +67,8 @@ class SourceChecks:
     async def _store(self, name: Source, store: Store) -> Check:
         prefix = name.upper()
         if (location := sources.locate(name, store, self._listing)) is None:
-            absent = "Grafana has no such data source" if self._listing else "Nothing leads to it"
-            yield "off", f"{absent}, and {prefix}_URL is not set."
+            grafana = "has no such data source" if self._listing else "is not connected"
+            yield "off", f"{prefix}_URL is not set, and Grafana {grafana}."
             return
         alone = sources.open_sources(self._settings, {name: location}, None, self._stack)
         window = Window(time.time() - HOUR, time.time())

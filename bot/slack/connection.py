@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable
+from copy import copy
 
 import aiohttp
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
@@ -91,8 +92,11 @@ def bolt_app(settings: Settings, client: AsyncWebClient, us: Identity) -> AsyncA
     for name in ("SLACK_CLIENT_ID", "SLACK_BOT_TOKEN"):
         os.environ.pop(name, None)
     secret = settings.slack.signing_secret.get_secret_value()
+    # Bolt takes the token from `authorize`, and warns if its client has one too.
+    tokenless = copy(client)
+    tokenless.token = None
     return AsyncApp(
-        client=client,
+        client=tokenless,
         authorize=authorize,
         signing_secret=secret,
         # With no secret, no HTTP route leads to the app.
