@@ -1,8 +1,9 @@
 """The `[mcp.NAME]` entries of oncall.toml, and how their tools reach the model."""
 
 import asyncio
+import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from contextlib import AsyncExitStack
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Self
@@ -81,6 +82,8 @@ def open_server(name: str, entry: ServerEntry, stack: AsyncExitStack) -> "McpSer
         raise Mistake(f"oncall.toml lists mcp.{name}, which needs oncall-bot's `mcp` extra.")
     from stores.mcp import McpServer
 
+    # The SDK logs a traceback for every stray line that a server prints.
+    logging.getLogger("mcp").setLevel(logging.CRITICAL)
     server = McpServer(name, _connection(name, entry), entry.read_only_tools, entry.seconds)
     stack.push_async_callback(server.aclose)
     return server
@@ -91,28 +94,32 @@ async def add_mcp_tools(
 ) -> None:
     """A server that is slow or down does not hold up the start: its tools join when it answers."""
     servers = [open_server(name, entry, stack) for name, entry in entries.items()]
-    tasks = [asyncio.create_task(_join(server, tools)) for server in servers]
-    for task in tasks:
-        stack.callback(task.cancel)
-    if tasks:
-        await asyncio.wait(tasks, timeout=START_SECONDS)
+    firsts = [asyncio.create_task(_join(server, tools)) for server in servers]
+    for server, first in zip(servers, firsts, strict=True):
+        stack.callback(asyncio.create_task(_keep_trying(first, server, tools)).cancel)
+    if firsts:
+        await asyncio.wait(firsts, timeout=START_SECONDS)
 
 
-async def _join(server: "McpServer", tools: list[AnyTool]) -> None:
+async def _keep_trying(attempt: Awaitable[bool], server: "McpServer", tools: list[AnyTool]) -> None:
+    pause = FIRST_PAUSE
+    while not await attempt:
+        await asyncio.sleep(pause)
+        attempt, pause = _join(server, tools), min(pause * 2, LONGEST_PAUSE)
+
+
+async def _join(server: "McpServer", tools: list[AnyTool]) -> bool:
     from agent.tools.mcp import offer
 
-    pause = FIRST_PAUSE
-    while True:
-        try:
-            offered = await offer(server)
-            break
-        except StoreError as error:
-            log.warning("waiting for an MCP server", error=str(error), seconds=pause)
-            await asyncio.sleep(pause)
-            pause = min(pause * 2, LONGEST_PAUSE)
+    try:
+        offered = await offer(server)
+    except StoreError as error:
+        log.warning("waiting for an MCP server", error=str(error))
+        return False
     for reason in offered.left_out:
         log.warning("an MCP tool is left out", server=server.name, reason=reason)
     tools += offered.tools
+    return True
 
 
 def _connection(name: str, entry: ServerEntry) -> "Connection":

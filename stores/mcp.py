@@ -96,7 +96,8 @@ class McpServer:
                 task.add_done_callback(self._sessions.pop)
                 return await answer
         except TimeoutError as error:
-            raise Unreachable(self.name, f"no answer within {self._seconds:g} s") from error
+            mend = "Check that its URL or command leads to an MCP server, or raise its `seconds`."
+            raise Unreachable(self.name, f"no answer within {self._seconds:g} s", mend) from error
         finally:
             scope.cancel()
 
@@ -165,4 +166,4 @@ def _failure(source: str, error: Exception) -> StoreError:
             return BadQuery(source, without_addresses(said.message))
         case ValueError() | RuntimeError():
             return Unreachable(source, "its answer does not follow the protocol")
-    return Unreachable(source, "it stopped before it answered")
+    return Unreachable(source, "it stopped before it answered", "See what it logged.")

@@ -79,9 +79,11 @@ def _acceptable(schema: object) -> dict[str, Any]:
     if "items" in schema or "array" in str(schema.get("type")):
         mended["items"] = _acceptable(schema.get("items"))
     for key in mended.keys() & {"properties", "$defs"}:
-        mended[key] = {name: _acceptable(each) for name, each in (schema[key] or {}).items()}
+        named = schema[key] if isinstance(schema[key], dict) else {}
+        mended[key] = {name: _acceptable(each) for name, each in named.items()}
     for key in mended.keys() & {"anyOf", "oneOf", "allOf"}:
-        mended[key] = [_acceptable(each) for each in schema[key] or ()]
+        options = schema[key] if isinstance(schema[key], list) else [True]
+        mended[key] = [_acceptable(each) for each in options]
     return mended
 
 
