@@ -1,0 +1,1 @@
+web: oncall serve
