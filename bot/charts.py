@@ -1,12 +1,15 @@
 """Draws a chart as a PNG that can be read on a phone."""
 
+import asyncio
+import gc
 import io
 import math
 import statistics
 import textwrap
-import threading
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
+from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -28,28 +31,41 @@ _TICK_STEPS = (
     *(n * _DAY for n in (1, 2, 7, 14, 30, 90)),
 )
 
-# Figures are separate, but Matplotlib's font and text caches are shared between threads.
-_DRAWING = threading.Lock()
+# One thread of its own: Matplotlib's caches are not safe to share, and a queue of charts must not
+# take up the threads that turns need.
+_DRAWING = ThreadPoolExecutor(1, "charts")
+
+
+async def drawn(chart: Chart, zone: ZoneInfo) -> bytes:
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(_DRAWING, _remembered, chart.model_dump_json(), zone)
+
+
+@lru_cache(maxsize=4)
+def _remembered(chart: str, zone: ZoneInfo) -> bytes:
+    """Threads that shared a sweep share its chart."""
+    return png(Chart.model_validate_json(chart), zone)
 
 
 def png(chart: Chart, zone: ZoneInfo) -> bytes:
-    """Blocks for a few tenths of a second, so call it in a thread."""
     # Importing Matplotlib takes longer than a whole turn without a chart.
     from matplotlib.figure import Figure
 
-    with _DRAWING:
-        figure = Figure(figsize=(6.4, 4.2), dpi=160, layout="constrained")
-        axes = figure.subplots()
-        title = textwrap.fill(_label(chart.title, 100), 52)
-        figure.suptitle(title, x=0.02, ha="left", size=14, weight="bold", parse_math=False)
-        _draw_lines(axes, chart.lines)
-        _draw_value_axis(axes, chart.unit)
-        _draw_time_axis(axes, chart, zone)
-        _draw_marks(axes, chart.marks)
-        axes.spines[["top", "right", "left"]].set_visible(False)
-        axes.tick_params(labelsize=12, colors=_INK, left=False)
-        image = io.BytesIO()
-        figure.savefig(image, format="png")
+    figure = Figure(figsize=(6.4, 4.2), dpi=160, layout="constrained")
+    axes = figure.subplots()
+    title = textwrap.fill(_label(chart.title, 100), 52)
+    figure.suptitle(title, x=0.02, ha="left", size=14, weight="bold", parse_math=False)
+    _draw_lines(axes, chart.lines)
+    _draw_value_axis(axes, chart.unit)
+    _draw_time_axis(axes, chart, zone)
+    _draw_marks(axes, chart.marks)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.tick_params(labelsize=12, colors=_INK, left=False)
+    image = io.BytesIO()
+    figure.savefig(image, format="png")
+    # A figure is full of cycles, and would keep its canvas of several megabytes for a long time.
+    del figure, axes
+    gc.collect()
     return image.getvalue()
 
 

@@ -8,7 +8,7 @@ import structlog
 from agent.events import Answer, Chart, Event, Findings, Progress, Proposed, Work
 from agent.shortcuts import shortcut_for
 from agent.turn import Question
-from bot.charts import png
+from bot.charts import drawn
 from bot.document import document
 from bot.metrics import Metrics
 from bot.slack.api import SlackRefused
@@ -95,7 +95,7 @@ class TurnView:
         return [*blocks, buttons(*offered)] if offered else blocks
 
     async def _upload(self, key: str, chart: Chart) -> None:
-        image = await asyncio.to_thread(png, chart, self._question.zone)
+        image = await drawn(chart, self._question.zone)
         try:
             await self._slack.poster.upload(self._place, key, "chart.png", chart.title, image)
         except SlackRefused as refusal:

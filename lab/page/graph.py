@@ -1,6 +1,5 @@
 """Where metric links lead. conda-forge builds Prometheus without its own pages."""
 
-import asyncio
 import math
 from base64 import b64encode
 from datetime import UTC, datetime
@@ -10,7 +9,7 @@ from zoneinfo import ZoneInfo
 from aiohttp import web
 
 from agent.events import Chart, Line
-from bot.charts import png
+from bot.charts import drawn
 from stores.errors import StoreError
 from stores.prometheus import Prometheus
 from stores.telemetry import Query, Series, Window
@@ -37,7 +36,7 @@ async def graph(metrics: Prometheus, request: web.Request) -> web.Response:
         raise web.HTTPBadRequest(text=f"This query cannot be drawn: {error}") from error
     lines = sorted(map(_line, samples.series), key=_peak, reverse=True)
     chart = Chart(title="", unit="", lines=lines, query=Query("prometheus", text, window))
-    image = b64encode(await asyncio.to_thread(png, chart, ZoneInfo("UTC"))).decode()
+    image = b64encode(await drawn(chart, ZoneInfo("UTC"))).decode()
     document = _DOCUMENT.format(query=escape(text), image=image)
     return web.Response(text=document, content_type="text/html")
 

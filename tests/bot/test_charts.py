@@ -1,13 +1,13 @@
+import asyncio
 import math
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from agent.events import Chart, Line
-from bot.charts import png, with_gaps
+from bot.charts import drawn, png, with_gaps
 from stores.telemetry import Query, Window
 
 UTC = ZoneInfo("UTC")
@@ -44,10 +44,9 @@ def test_missing_values_and_missing_samples_break_the_line():
     assert [None if math.isnan(value) else value for value in values] == [1, None, 3, 4, None, 5]
 
 
-def test_threads_draw_the_same_picture_and_zones_a_different_one():
+async def test_turns_draw_the_same_picture_and_zones_a_different_one():
     zones = [UTC, UTC, ZoneInfo("Asia/Kolkata")]
-    with ThreadPoolExecutor() as pool:
-        first, second, third = pool.map(lambda zone: png(chart([1, 2, 3, 4]), zone), zones)
+    first, second, third = await asyncio.gather(*(drawn(chart([1, 2, 3, 4]), z) for z in zones))
     assert first == second != third
 
 
