@@ -38,7 +38,10 @@ async def test_ask_answers_from_a_wheel_and_from_a_git_url(shop, tmp_path):
     await run(UV, "build", "--wheel", "--python", sys.executable, source)
     (wheel,) = (source / "dist").glob("*.whl")
     # Spares the second environment from compiling every library again.
-    env = shop.env | {"PYTHONPYCACHEPREFIX": str(tmp_path / "compiled")}
+    env = shop.env | {
+        "PYTHONPYCACHEPREFIX": str(tmp_path / "compiled"),
+        "PYTHONDONTWRITEBYTECODE": "",
+    }
 
     for package in (wheel, f"git+{source.as_uri()}"):
         await run(UV, "venv", "--clear", "--python", sys.executable, "clean")
