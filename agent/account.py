@@ -88,7 +88,7 @@ class Account:
 
     @property
     def verdicts(self) -> list[Entry]:
-        return [each for each in self.entries if "verdict" in each.data]
+        return [each for each in self.entries if "ruling" in each.data]
 
     @property
     def impact(self) -> str:
@@ -111,7 +111,7 @@ class Account:
         """A person's word outranks the bot's. After "wrong", only a later conclusion counts."""
         verdict = self.verdicts[-1] if self.verdicts else None
         if verdict and verdict.data["cause"]:
-            how = "Confirmed" if verdict.data["verdict"] == "right" else "Given"
+            how = "Confirmed" if verdict.data["ruling"] == "right" else "Given"
             return f"{self.nameless(verdict.data['cause'])} ({how} by a responder.)"
         if later := [each for each in self.conclusions if not verdict or each.at > verdict.at]:
             return later[-1].cause

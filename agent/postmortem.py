@@ -86,8 +86,8 @@ def _work(account: Account) -> Iterator[Moment]:
             yield conclusion.at, f"Findings: {conclusion.cause}"
         last = conclusion.cause
     for entry in account.entries:
-        if "verdict" in entry.data:
-            yield entry.at, _VERDICTS[entry.data["verdict"]]
+        if "ruling" in entry.data:
+            yield entry.at, _VERDICTS[entry.data["ruling"]]
         elif entry.key.startswith("watch:"):
             yield entry.at, entry.text
 

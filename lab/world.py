@@ -157,7 +157,7 @@ def _rule_file(stack: AsyncExitStack, plays: dict[str, Scenario]) -> Path:
     rules = [
         {
             "alert": "HighErrorRate",
-            "expr": f"{_error_ratio(scenario, namespace, service.name, '30s')} > 0.05",
+            "expr": f"{_error_ratio(scenario, namespace, service.name, '10s')} > 0.05",
             "labels": {"service": service.name, "namespace": namespace, "severity": "critical"},
             "annotations": {"summary": f"Over 5% of requests to {service.name} are failing"},
         }

@@ -83,8 +83,8 @@ async def _conclusion(turn: Turn) -> Conclusion | None:
     return meant[-1] if meant else None
 
 
-async def _record(question: Question, kit: Kit, verdict: str, cause: str, text: str) -> None:
-    data = {"verdict": verdict, "cause": cause}
+async def _record(question: Question, kit: Kit, ruling: str, cause: str, text: str) -> None:
+    data = {"ruling": ruling, "cause": cause}
     entry = Entry(f"{question.turn}:verdict", "note", text, question.asker, data=data)
     await kit.journal.write(question.thread, entry)
 

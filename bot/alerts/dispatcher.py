@@ -67,9 +67,10 @@ class Dispatcher:
                 touched.add(episode.id)
                 if not episode.begun:
                     await self._begin(episode)
-        for episode in (each for each in episodes if each.id in touched):
-            # A post must not go out for a state that a crash could still take back.
-            await self._save(episode)
+        changed = [each for each in episodes if each.id in touched]
+        # A post must not go out for a state that a crash could still take back.
+        await self._save(*changed)
+        for episode in changed:
             await self._tell(episode)
 
     async def _episode_for(
@@ -82,9 +83,10 @@ class Dispatcher:
         new = Episode.opened_by(key, channel, notification)
         recent = [each for each in episodes if new.opened_at - each.active_at < SAME_EPISODE]
         # With nothing to gather it with, its thread need not wait for a sweep.
-        cause = await self._causes.of(new.lead, self._scope(channel)) if recent else None
-        if gathering := _gathering(new, cause, recent):
-            return gathering
+        alone = not any(each.is_firing for each in recent)
+        cause = None if alone else await self._causes.of(new.lead, self._scope(channel))
+        if joined := _to_join(new, cause, recent):
+            return joined
         episodes.append(new)
         return new
 
@@ -152,9 +154,9 @@ class Dispatcher:
             place = Place(self._slack.us.team, batch.name)
             await self._slack.poster.post(place, f"{batch.items[0].key}:set-aside", notice(text))
 
-    async def _save(self, episode: Episode) -> None:
-        thread = self._place(episode).thread_id if episode.root_ts else ""
-        await self._core.kit.episodes.save(episode.row(thread))
+    async def _save(self, *episodes: Episode) -> None:
+        rows = (each.row(self._place(each).thread_id) for each in episodes)
+        await self._core.kit.episodes.save(*rows)
 
     def _place(self, episode: Episode) -> Place:
         return Place(self._slack.us.team, episode.channel, episode.root_ts)
@@ -167,7 +169,7 @@ class Dispatcher:
         return Scope(now, self._core.settings.oncall.timezone, Window(now - HOUR, now), namespace)
 
 
-def _gathering(new: Episode, cause: Cause | None, recent: Sequence[Episode]) -> Episode | None:
+def _to_join(new: Episode, cause: Cause | None, recent: Sequence[Episode]) -> Episode | None:
     """The episode that a new group joins, rather than have a thread of its own."""
     firing = [each for each in reversed(recent) if each.is_firing]
     if same := next((each for each in firing if cause and cause.is_same(each.cause)), None):

@@ -49,6 +49,8 @@ def alerts_route(core: Core) -> web.RouteDef:
     settings, alerts = core.settings.oncall, core.config.alerts
     if not (settings.alert_channel or alerts.routes):
         raise Mistake("ONCALL_ALERT_SECRET is set, but alerts need ONCALL_ALERT_CHANNEL as well.")
+    if settings.channels and settings.alert_channel not in (None, *settings.channels):
+        raise Mistake("ONCALL_ALERT_CHANNEL is not among ONCALL_CHANNELS.")
     if not core.settings.port:
         raise Mistake("ONCALL_ALERT_SECRET is set, but there is no PORT to serve /alerts on.")
 

@@ -13,7 +13,6 @@ episodes = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("channel", Text, nullable=False),
-    # Empty until its first message is posted.
     Column("thread", Text, nullable=False),
     Column("active_at", Double, nullable=False),
     Column("body", JSON, nullable=False),

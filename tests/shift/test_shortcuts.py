@@ -1,0 +1,153 @@
+"""What code answers by itself, on the real graph and the lab's shop."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from agent import watches
+from agent.events import Prose
+from agent.shortcuts import shortcut_for, watching
+from agent.wording import code, plain
+from bot.document import document
+from bot.links import Links
+from lab.model import call
+from lab.slack import APPROVER, RESPONDER
+from stores.telemetry import Query, Window
+from tests.running import ask, idle
+
+
+@pytest.fixture
+async def core(new_core, shop):
+    return await new_core(**shop.env)
+
+
+async def test_people_s_ways_of_asking_are_understood_and_real_questions_are_left_alone(core):
+    asked = [
+        "Summary?",
+        "can you give me a summary, please",
+        "tl;dr",
+        "write a post-mortem",
+        "That’s right!",
+        "let me know when it's fixed",
+        "ping me when checkout has recovered",
+        "Plot cart's CPU",
+    ]
+    others = ["summary of errors in cart?", "what is wrong?", "graph shows a spike", "forget it"]
+
+    assert [text for text in asked + others if shortcut_for(text, core.kit)] == asked
+
+
+async def test_before_any_look_there_is_nothing_to_sum_up_judge_or_list(core):
+    for text in ("summary", "postmortem", "that's right", "alerts", "stop watching"):
+        turn = await ask(core, text)
+        assert turn.path == ["direct"]
+        assert not turn.answer.filename
+
+
+async def test_summary_and_postmortem_come_from_the_record_and_name_nobody(core):
+    await ask(core, "why is checkout failing?")
+    summary = (await ask(core, "summary")).answer
+    await ask(core, "wrong")
+    await ask(core, "@U0APPROVER and ada@example.org cut the [e1] ![x](https://a.example) cable")
+    draft = (await ask(core, "postmortem")).answer
+    html = MarkdownIt().render(document(draft, Links(pages={"prometheus": "https://p.example"})))
+
+    assert len(summary.text.splitlines()) <= 10
+    assert "rollout of payment" in summary.text
+    assert "**Open:** Roll back" in summary.text
+    assert summary.evidence
+    assert draft.filename.startswith("postmortem-")
+    assert "<code>someone and someone cut the [e1] ![x](https://a.example) cable</code>" in html
+    assert 'href="https://p.example/graph' in html
+
+
+@given(st.lists(st.sampled_from([*"`\\[]()<>!* \nx", "[e1]", "https://a.example", "www.a"])))
+def test_in_a_document_only_our_own_links_are_links(pieces):
+    text = "".join(pieces)
+    query = Query("prometheus", "up", Window(0, 60))
+    links = Links(pages={"prometheus": "https://p.example"})
+
+    def kinds(markdown):
+        written = document(Prose(text=markdown, evidence={"e1": query}), links)
+        blocks = MarkdownIt().parse(written)
+        return [each for block in blocks for each in [block, *(block.children or [])]]
+
+    assert not [each for each in kinds(f"{plain(text)} {code(text)}") if "link" in each.type]
+    for token in kinds(text):
+        assert token.type not in ("html_inline", "html_block", "image")
+        assert token.attrs.get("href", "https://p.example/").startswith("https://p.example/")
+
+
+async def test_a_chart_is_drawn_from_words_or_from_promql_or_the_reason_is_given(core):
+    worded = (await ask(core, "graph checkout's p99")).answer
+    (query,) = worded.evidence.values()
+    pasted = (await ask(core, f"graph `{query.text}`")).answer
+
+    assert "histogram_quantile(0.99" in query.text
+    assert worded.chart.lines[0].label == "checkout"
+    assert pasted.chart.query.text == query.text
+    assert "cannot tell what to draw" in (await ask(core, "graph the mood")).answer.text
+    assert "No data" in (await ask(core, "graph no_such_metric")).answer.text
+
+
+async def test_the_model_finds_what_code_cannot_tell_and_code_draws_it(new_core, shop, model):
+    core = await new_core(**shop.env, **model.env)
+    query = (await ask(core, "graph cart's traffic")).answer.chart.query.text
+    assert not model.requests
+
+    def script(request):
+        if not request.results:
+            return call("query_metrics", query=query)
+        return f"Here it is {request.results[0].split()[0]}."
+
+    model.script = script
+
+    assert (await ask(core, "graph how busy baskets are")).answer.chart.query.text == query
+
+
+async def test_in_slack_a_chart_comes_with_its_link(start_bot, shop, slack):
+    await start_bot(**shop.env, GRAFANA_URL="https://grafana.example")
+    root = slack.mention("graph checkout's p99")
+    (file,) = (await slack.wait_for("[file: checkout", thread=root)).files
+
+    assert file.content.startswith(b"\x89PNG")
+    assert (await slack.wait_for("peak", thread=root)).links[0].startswith("https://grafana.")
+
+
+async def test_a_watch_ends_once_when_its_time_is_up_and_tells_all_who_asked(
+    start_bot, shop, slack, monkeypatch
+):
+    monkeypatch.setattr(watching, "WATCH_SECONDS", 2)
+    monkeypatch.setattr(watches, "LONGEST_INTERVAL", 0.3)
+    core = await start_bot(**shop.env)
+    called_off = slack.mention("watch it")
+    slack.mention("stop watching", thread=called_off)
+    await slack.wait_for("I have stopped watching", thread=called_off)
+    root = slack.mention("tell me when it recovers")
+    slack.mention("let me know when it's fixed", thread=root, user=APPROVER)
+    ending = await slack.wait_for("No recovery seen", thread=root)
+    await idle(core, slack)
+
+    assert ending.pings == sorted([f"@{RESPONDER}", f"@{APPROVER}"])
+    assert slack.transcript().count("No recovery seen") == 1
+
+
+async def test_the_terminal_measures_now_in_place_of_a_watch(core):
+    assert "Not yet" in (await ask(core, "tell me when it recovers")).answer.text
+    assert not await core.inbox.ready()
+
+
+async def test_help_lists_only_what_this_installation_can_do(core, new_core):
+    bare = await new_core()
+
+    assert "`graph" in (await ask(core, "help")).answer.text
+    assert "`graph" not in (await ask(bare, "help")).answer.text
+    assert "`runbook" not in (await ask(core, "help")).answer.text
+
+
+async def test_text_never_approves(core):
+    await ask(core, "roll payment back")
+
+    assert "never approves" in (await ask(core, "LGTM")).answer.text
+    assert "Roll back" in (await ask(core, "did it work?")).answer.text
