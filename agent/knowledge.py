@@ -31,31 +31,35 @@ PromQL = Annotated[str, AfterValidator(_promql)]
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
 class Queries(_Section):
     """Each takes the place of what the sweep would work out for the service."""
 
-    # The share of requests that fail, from 0 to 1.
     errors: PromQL | None = None
-    # In seconds.
+    """PromQL for the share of its requests that fail, from 0 to 1."""
     latency: PromQL | None = None
-    # Requests a second.
+    """PromQL for its latency, in seconds."""
     traffic: PromQL | None = None
-    # In cores.
+    """PromQL for its requests a second."""
     cpu: PromQL | None = None
-    # In bytes.
+    """PromQL for its CPU use, in cores."""
     memory: PromQL | None = None
+    """PromQL for its memory use, in bytes."""
 
 
 class ServiceEntry(_Section):
-    # Needed only when the name is used in several namespaces.
     namespace: str = ""
+    """Which service is meant, when several have the name."""
     owner: str = ""
+    """Shown when the service is the first suspect."""
     aliases: tuple[Name, ...] = ()
+    """Other names for it, in questions and in the stores."""
     dependencies: tuple[Name, ...] = ()
+    """The services that it calls, so that blame can pass to them without traces."""
     dashboard: str = ""
+    """Shown when the service is the first suspect."""
     queries: Queries = Queries()
 
 

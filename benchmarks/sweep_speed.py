@@ -3,7 +3,8 @@
     python -m benchmarks.sweep_speed [--services 50] [--series N] [--mentions 20] [--cluster]
 
 The real `oncall serve` answers through the Slack stand-in, with no model, on real Prometheus and
-Jaeger. Each mention opens a new thread and waits for the one before, so no sweep is shared.
+Jaeger. Each mention opens a new thread, waits for the one before and names another service, so
+no sweep is shared.
 """
 
 import argparse
@@ -35,9 +36,9 @@ async def time_mentions(lab: World, count: int) -> None:
     with tempfile.TemporaryDirectory() as home:
         async with Slack(rate_limits=False) as slack, Bot({**lab.env, **slack.env}, Path(home)):
             await slack.connected()
-            for _ in range(count):
+            for service in lab.scenario.services[:count]:
                 began = time.monotonic()
-                question = slack.mention(QUESTION)
+                question = slack.mention(f"what is wrong with {service.name}?")
                 findings = await slack.wait_for(
                     lambda message: any(words in message.visible for words in HEADLINES),
                     thread=question,

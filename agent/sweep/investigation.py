@@ -29,6 +29,9 @@ _POINTS = 120
 _COARSE_POINTS = 288
 _LARGE_FLEET = 200
 _CLOSELY_READ = 4
+# The ranker waits for trouble to last. People ask sooner, when it is some tenfold.
+_JUST_NOW_SECONDS = 45.0
+_GLARING = 2.3
 # Nobody asked about the past day, so nobody should wait long for it.
 _LOOK_BACK_SECONDS = 3.0
 # The last parts of a window that are tried as the time of trouble.
@@ -59,8 +62,15 @@ class Outcome:
 
 class Investigation:
     def __init__(
-        self, sources: Sources, catalog: Catalog, reads: Reads, aim: Aim, scope: Scope
+        self,
+        sources: Sources,
+        catalog: Catalog,
+        reads: Reads,
+        aim: Aim,
+        scope: Scope,
+        deep_slots: asyncio.Semaphore,
     ) -> None:
+        self._deep_slots = deep_slots
         self._cluster = sources.cluster
         self._catalog = catalog
         self._reads = reads
@@ -107,9 +117,13 @@ class Investigation:
         whole = "prometheus" not in self._reads.failures
         gathered = Gathered(grid, [*measures, *errors], edges, snapshot, fresh_logs, whole)
         case = await self._rank(gathered)
-        if not (case.suspects or self._aim.started_at) and _metrics_suffice(case):
-            return case
-        case = await self._rank(await self._deepen(case))
+        if not (case.suspects or self._aim.started_at):
+            fresh = await self._rank(gathered, window.end - _JUST_NOW_SECONDS)
+            if case.is_present and _is_glaring(fresh):
+                return await self._deepen(fresh, fresh.aim.started_at)
+            if _metrics_suffice(case):
+                return case
+        case = await self._deepen(case)
         if case.suspects or self._aim.started_at or not case.traces:
             return case
         return await self._follow_a_hunch(case)
@@ -127,10 +141,14 @@ class Investigation:
         hunch = max(leads, key=lambda trial: trial.ranking.suspects[0].score)
         onset = hunch.ranking.suspects[0].signals[0].since or hunch.ranking.onset
         hunch = replace(hunch, ranking=replace(hunch.ranking, onset=onset))
-        closer = await self._rank(await self._deepen(hunch), onset)
+        closer = await self._deepen(hunch, onset)
         return closer if closer.suspects[:1] == hunch.suspects[:1] else case
 
-    async def _deepen(self, case: Case) -> Gathered:
+    async def _deepen(self, case: Case, hunch: float | None = None) -> Case:
+        async with self._deep_slots:
+            return await self._rank(await self._read_closely(case), hunch)
+
+    async def _read_closely(self, case: Case) -> Gathered:
         gathered, window = case.gathered, case.scope.window
         guesses = (case.ranking.onset, case.aim.started_at)
         onsets = [time for time in guesses if time and window.start < time <= window.end]
@@ -237,6 +255,16 @@ class Investigation:
     def _points(self, most: int) -> int:
         sizes = (len(metric.members) for metric in self._catalog.metrics.metrics.values())
         return most if max(sizes, default=0) <= _LARGE_FLEET else most // 2
+
+
+def _is_glaring(fresh: Case) -> bool:
+    """Whether the last minute alone is too bad to call calm. Less is asked of a named service."""
+    return any(
+        signal.name in probes.OF_ANSWERS
+        and signal.strength >= _GLARING / (2 if service in fresh.named else 1)
+        for service, suspect in fresh.unwell.items()
+        for signal in suspect.signals
+    )
 
 
 def _metrics_suffice(case: Case) -> bool:

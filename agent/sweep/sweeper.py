@@ -3,8 +3,9 @@
 import asyncio
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from zoneinfo import ZoneInfo
 
 from agent.events import Chart, Suspect
 from agent.knowledge import Knowledge
@@ -27,6 +28,16 @@ from stores.telemetry import Service, Source
 
 # Questions asked this close to a sweep that is still running take its time as theirs.
 _SAME_MOMENT = 3.0
+# For this long, the same question gets the same sweep.
+_FRESH_SECONDS = 10.0
+# The second stage holds hundreds of traces, and so most of a sweep's memory.
+_DEEP_AT_ONCE = 2
+
+
+@dataclass(slots=True)
+class _Recent:
+    now: float
+    sweep: Sweep | None = None
 
 
 class Sweeper:
@@ -41,6 +52,8 @@ class Sweeper:
         self._queries = Shared()
         self._sweeps = Shared()
         self._moment = 0.0
+        self._recent: dict[tuple[Aim, ZoneInfo], _Recent] = {}
+        self._deep_slots = asyncio.Semaphore(_DEEP_AT_ONCE)
 
     async def sweep(self, focus: Focus) -> Sweep:
         reads = self._reads()
@@ -49,15 +62,20 @@ class Sweeper:
             self._moment = focus.scope.now
         scope = replace(focus.scope, now=self._moment)
         aim = aim_of(replace(focus, scope=scope), catalog.known)
-        work = partial(self._sweep, catalog, reads, aim, scope)
-        return await self._sweeps.run((aim, scope.now, scope.zone), work)
+        asked, now = (aim, scope.zone), scope.now
+        self._recent = {k: v for k, v in self._recent.items() if abs(now - v.now) < _FRESH_SECONDS}
+        recent = self._recent.setdefault(asked, _Recent(now))
+        if recent.sweep:
+            return recent.sweep
+        work = partial(self._sweep, catalog, reads, aim, replace(scope, now=recent.now), recent)
+        return await self._sweeps.run((asked, recent.now), work)
 
     async def record(self, focus: Focus) -> tuple[Sweep, Recording]:
         """A sweep with all that it read, not yet redacted."""
         reads = self._reads()
         catalog = await self._discovery.catalog(reads, focus.scope.now)
         aim = aim_of(focus, catalog.known)
-        outcome = await Investigation(self._sources, catalog, reads, aim, focus.scope).run()
+        outcome = await self._investigate(catalog, reads, aim, focus.scope)
         return await self._report(outcome, catalog, reads), outcome.case.recording
 
     async def inventory(self, scope: Scope, first: Sequence[Suspect] = ()) -> str:
@@ -94,9 +112,19 @@ class Sweeper:
     async def _catalog(self, now: float) -> Catalog:
         return await self._discovery.known(self._reads(), now)
 
-    async def _sweep(self, catalog: Catalog, reads: Reads, aim: Aim, scope: Scope) -> Sweep:
-        outcome = await Investigation(self._sources, catalog, reads, aim, scope).run()
-        return await self._report(outcome, catalog, reads)
+    async def _sweep(
+        self, catalog: Catalog, reads: Reads, aim: Aim, scope: Scope, recent: _Recent
+    ) -> Sweep:
+        outcome = await self._investigate(catalog, reads, aim, scope)
+        sweep = await self._report(outcome, catalog, reads)
+        # A source that failed may be back for the next question.
+        recent.sweep = None if reads.failures else sweep
+        return sweep
+
+    async def _investigate(self, catalog: Catalog, reads: Reads, aim: Aim, scope: Scope) -> Outcome:
+        return await Investigation(
+            self._sources, catalog, reads, aim, scope, self._deep_slots
+        ).run()
 
     async def _report(self, outcome: Outcome, catalog: Catalog, reads: Reads) -> Sweep:
         return await asyncio.to_thread(report, outcome, catalog, self._sources, reads)

@@ -94,3 +94,11 @@ async def test_an_untidy_fleet_has_no_suspect_until_a_fault_strikes():
     assert struck.suspects[0].service == lab.truth.culprit
     assert {sweep.verdict for sweep in before} == {"nothing_unusual"}
     assert len(findings_text(struck) + inventory) < 7000
+
+
+async def test_a_glaring_fault_is_found_in_its_first_minute():
+    bad = SCENARIOS["bad-rollout"]
+    scenario = replace(bad, cause=replace(bad.cause, ago=31))
+    async with world(scenario, kubernetes=False, live=False) as lab:
+        [sweep] = await sweeps(lab, "why is checkout failing?")
+    assert sweep.suspects[0].service == "payment"
