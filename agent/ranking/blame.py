@@ -37,6 +37,7 @@ _PART_OF_DELAY = 0.25
 # As strong as errors a hundredfold: the cluster does not guess.
 _FAULT_STRENGTH = 5.0
 _CHANGE_WEIGHT = 1.5
+_STRANGER_SHARE = 0.75
 # A score counts for this much in a service that is busy but hurts nobody.
 _HARMLESS_WEIGHT = 0.5
 
@@ -50,6 +51,9 @@ class CallGraph:
             if caller != callee:
                 self.callees[caller].add(callee)
                 self.callers[callee].add(caller)
+
+    def knows(self, service: str) -> bool:
+        return bool(self.callees[service] or self.callers[service])
 
     def below(self, service: str) -> set[str]:
         if service not in self._below:
@@ -81,7 +85,21 @@ def blame(case: Case) -> list[Suspect]:
     services = {*strongest, *(fault.service for fault in case.faults)}
     hurt = {name for name, own in strongest.items() if any(map(_hurts, own.values()))}
     suspects = [_suspect(name, case, strongest, hurt) for name in services if is_service(name)]
+    if case.alert.service in hurt:
+        suspects = _with_strangers_behind(suspects, case)
     return sorted(suspects, key=lambda suspect: (-suspect.score, suspect.service))
+
+
+def _with_strangers_behind(suspects: list[Suspect], case: Case) -> list[Suspect]:
+    """Of two troubles at once, the one that has no call path to the alert is not its cause."""
+    alerted, graph = case.alert.service, case.graph
+    linked = {alerted} | graph.below(alerted) | graph.above(alerted)
+    strangers = {s.service for s in suspects if graph.knows(s.service)} - linked
+    best = max((s.score for s in suspects if s.service in linked), default=math.inf)
+    rival = max((s.score for s in suspects if s.service in strangers), default=0)
+    # Behind, but not far: the call graph may have missed a path.
+    scale = min(_STRANGER_SHARE * best / rival, 1) if rival else 1
+    return [replace(s, score=s.score * scale) if s.service in strangers else s for s in suspects]
 
 
 def _with_shared_gaps_moved(case: Case) -> Iterable[Signal]:
@@ -151,7 +169,9 @@ def _is_inherited(signal: Signal, case: Case, strongest: Strongest) -> bool:
         return True
     if signal.kind == "latency":
         return any(_explains_delay(s, signal) for name in below for s in strongest[name].values())
-    return any(SYMPTOMS.get(s.kind) == "errors" for s in comparable(below))
+    alike = {s.kind for s in comparable(below) if SYMPTOMS.get(s.kind) == "errors"}
+    # A callee that skips a step and still answers well does not explain requests that fail.
+    return bool(alike - set(_SKIPPED) if signal.kind in ("errors", "span_errors") else alike)
 
 
 def _explains_delay(callee: Signal, caller: Signal) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from agent.ranking.blame import SYMPTOMS
 from agent.ranking.flares import INCIDENT_WEIGHT, Episode
@@ -40,7 +40,7 @@ def periods(survey: Survey) -> Iterator[Period]:
 
 def _near(survey: Survey, stated: float) -> Iterator[Period]:
     """A stated start is a hint: alerts fire late, and people guess early."""
-    lead = next((flare for flare in survey.flares if flare.end >= stated), None)
+    lead = _lead(survey, [flare for flare in survey.flares if flare.end >= stated])
     if lead and lead.weight >= INCIDENT_WEIGHT:
         start = stated if stated <= lead.start <= stated + _EARLY_SECONDS else lead.start
         yield Period(start, _end(survey, lead))
@@ -62,7 +62,7 @@ def _hurts_since(survey: Survey, stated: float) -> bool:
 def _current(survey: Survey) -> list[Period]:
     """By the metrics and by the traces and logs. The one further past its threshold is first."""
     found = []
-    lead = next((flare for flare in survey.flares if _end(survey, flare) == math.inf), None)
+    lead = _lead(survey, [flare for flare in survey.flares if _end(survey, flare) == math.inf])
     if lead:
         # After an incident, a lesser sign is enough to look at the present before the past.
         troubled = survey.flares[0].weight >= INCIDENT_WEIGHT
@@ -71,6 +71,13 @@ def _current(survey: Survey) -> list[Period]:
     if (signal := _strongest_sampled(survey)) and signal.since is not None:
         found.append((signal.strength / _INCIDENT_STRENGTH, Period(signal.since)))
     return [period for margin, period in sorted(found, key=lambda f: -f[0]) if margin >= 1]
+
+
+def _lead(survey: Survey, flares: list[Episode]) -> Episode | None:
+    """The heaviest, unless the alerted service has an incident of its own to be timed by."""
+    alerted = survey.recording.alert.service
+    own = (f for f in flares if f.service == alerted and f.weight >= INCIDENT_WEIGHT)
+    return next(chain(own, flares), None)
 
 
 def _end(survey: Survey, flare: Episode) -> float:

@@ -309,3 +309,18 @@ def test_any_samples_give_finite_scores_and_no_warning(values, started_at):
     for suspect in rank(Recording(telemetry, started_at=started_at)).suspects:
         figures = [(s.before, s.after, s.strength, suspect.score) for s in suspect.signals]
         assert np.isfinite(figures).all()
+
+
+def test_an_alert_is_not_blamed_on_a_worse_trouble_that_cannot_reach_it():
+    series = add(failing_db(), "mail", "error_ratio", 0.05, NOW - 180)
+    ranking = rank(recording(series, alert=Alert("mail")))
+
+    assert [suspect.service for suspect in ranking.suspects[:2]] == ["mail", "db"]
+    assert (ranking.onset, ranking.decisive) == (NOW - 180, False)
+
+
+def test_a_step_skipped_by_a_callee_does_not_excuse_failing_requests():
+    series = add(metrics(), "web", "error_ratio", 0.3)
+    suspects = rank(recording(series, traces=traces(returns_early=True))).suspects
+
+    assert not next(suspect for suspect in suspects if suspect.service == "web").inherited
