@@ -7,7 +7,7 @@ from agent.actions.decisions import Button, Click, NotAllowed
 from agent.actions.parts import Actions
 from agent.actions.proposal import Ledger, Person, Proposal, Status, action_lane
 from agent.actions.proposer import Proposer
-from agent.actions.report import describe, outcome
+from agent.actions.report import describe, news, outcome
 from agent.actions.request import DESCRIPTION, Request, parse_request
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "Status",
     "action_lane",
     "describe",
+    "news",
     "outcome",
     "parse_request",
 ]

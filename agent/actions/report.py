@@ -56,6 +56,12 @@ def outcome(proposal: Proposal) -> str:
     return " ".join(filter(None, parts))
 
 
+def news(proposal: Proposal) -> str:
+    """How it ended comes first, since a notification shows only the start."""
+    action = f"Action: {title(proposal)} ({_place(proposal)})."
+    return f"{headline(proposal)}\n{action} {_approval(proposal)}".strip()
+
+
 def describe(proposal: Proposal) -> Prose:
     plan, reason = proposal.plan, proposal.reason or Prose(text="")
     open_ = proposal.status in (Status.PENDING, Status.MANUAL)
@@ -72,7 +78,7 @@ def describe(proposal: Proposal) -> Prose:
         f"**{title(proposal)}**\n{_place(proposal)}",
         " ".join(filter(None, (headline(proposal), cited, _approval(proposal)))),
         "\n".join(changes),
-        f"**Why:** {reason.text}" if reason.text else "",
+        _why(reason.text),
         *(f"⚠️ {warning}" for warning in warnings if not proposal.came_to_nothing),
         " ".join([_pods(proposal), *plan.notes, _undo(proposal)]).strip() if open_ else "",
         "To do it yourself:" if proposal.status is Status.MANUAL else "",
@@ -80,6 +86,11 @@ def describe(proposal: Proposal) -> Prose:
     ]
     text = "\n\n".join(filter(None, paragraphs))
     return Prose(text=text, evidence=reason.evidence | measured, traces=reason.traces)
+
+
+def _why(reason: str) -> str:
+    """Findings open with a bold label of their own."""
+    return f"**Why:** {reason}" if reason and not reason.startswith("**") else reason
 
 
 def _place(proposal: Proposal) -> str:

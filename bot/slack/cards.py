@@ -1,6 +1,6 @@
 """A proposal's card: posted once, and edited as the proposal moves on."""
 
-from agent.actions import Button, Ledger, Proposal, Status, action_lane, describe, outcome
+from agent.actions import Button, Ledger, Proposal, Status, action_lane, describe, news
 from agent.events import Prose
 from bot.links import Links
 from bot.slack.blocks import Block, Message, button, buttons, context, fallback, prose_blocks
@@ -38,7 +38,7 @@ class Cards:
 
     async def announce(self, proposal: Proposal) -> None:
         """Says how it ended in a new message, since an edit notifies nobody."""
-        prose = Prose(text=outcome(proposal))
+        prose = Prose(text=news(proposal))
         message = Message(fallback(prose.text), prose_blocks(prose, self._links))
         await self._poster.post(Place.of(proposal.thread), f"outcome:{proposal.id}", message)
 

@@ -141,7 +141,7 @@ async def test_a_kill_at_any_step_leaves_one_write_and_a_true_card(
             ending = "Could not tell whether it helped" if step == "announcing" else "Recovered."
             await slack.wait_for(
                 lambda each, step=step, ending=ending: (
-                    each.visible.startswith(f"Roll back `{step}`") and ending in each.visible
+                    f"Action: Roll back `{step}`" in each.visible and ending in each.visible
                 ),
                 within=90,
             )
@@ -167,7 +167,8 @@ async def test_an_old_card_runs_its_own_action_after_ten_turns_and_a_restart(sit
     async def turn(text):
         order = text.startswith(("roll", "scale", "restart"))
         question = slack.mention(f"{text} in {site.namespace}" if order else text, thread=root)
-        return await slack.wait_for("[Approve]" if order else "[Show work]", thread=question)
+        answered = "never approves" if text == "approve" else "[Show work]"
+        return await slack.wait_for("[Approve]" if order else answered, thread=question)
 
     async with serving(site, slack, metrics[0]):
         card = await turn("roll web back")
