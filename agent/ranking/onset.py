@@ -17,8 +17,8 @@ _INCIDENT_STRENGTH = 1.2
 _CURRENT_WEIGHT = 2.0
 _STATED_WEIGHT = 1.0
 _STATED_STRENGTH = 0.5
-# People and alerts note a start up to this much before it shows, and mean the same incident.
-_EARLY_SECONDS = 300.0
+# A stated start may miss an incident by this much and still mean it.
+_SLACK_SECONDS = 300.0
 # A flare that ended this recently may only have dipped.
 _JUST_NOW_SECONDS = 60.0
 # Where in the traces and logs an onset is tried. The first is of use beside a baseline.
@@ -40,12 +40,19 @@ def periods(survey: Survey) -> Iterator[Period]:
 
 def _near(survey: Survey, stated: float) -> Iterator[Period]:
     """A stated start is a hint: alerts fire late, and people guess early."""
-    lead = _lead(survey, [flare for flare in survey.flares if flare.end >= stated])
+    lead = _lead(survey, [flare for flare in survey.flares if _end(survey, flare) >= stated])
     if lead and lead.weight >= INCIDENT_WEIGHT:
-        start = stated if stated <= lead.start <= stated + _EARLY_SECONDS else lead.start
+        start = stated if stated <= lead.start <= stated + _SLACK_SECONDS else lead.start
         yield Period(start, _end(survey, lead))
-    if (lead and lead.weight >= _STATED_WEIGHT) or _hurts_since(survey, stated):
+    if lead and lead.weight >= _STATED_WEIGHT:
+        # An alert that has only just fired has no samples after it.
+        yield Period(stated if lead.end >= stated else lead.start)
+    elif _hurts_since(survey, stated):
         yield Period(stated)
+    # A short fault can be over by the time that its alert fires.
+    lead = _lead(survey, [f for f in survey.flares if 0 < stated - f.end <= _SLACK_SECONDS])
+    if lead and lead.weight >= INCIDENT_WEIGHT:
+        yield Period(lead.start, lead.end)
 
 
 def _hurts_since(survey: Survey, stated: float) -> bool:

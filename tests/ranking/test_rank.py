@@ -324,3 +324,10 @@ def test_a_step_skipped_by_a_callee_does_not_excuse_failing_requests():
     suspects = rank(recording(series, traces=traces(returns_early=True))).suspects
 
     assert not next(suspect for suspect in suspects if suspect.service == "web").inherited
+
+
+@pytest.mark.parametrize(("end", "stated"), [(NOW, NOW + 1), (NOW - 300, NOW - 120)])
+def test_an_alert_that_fires_after_the_last_bad_sample_still_finds_its_incident(end, stated):
+    ranking = rank(recording(failing_db(end=end), started_at=stated))
+
+    assert (first(ranking), ranking.onset) == (("db", "errors"), ONSET)
