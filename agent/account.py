@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from agent.actions import Proposal, Status
+from agent.actions.report import title
 from agent.alerts import Alert, Gathering
 from agent.events import Answer, Findings, Prose
 from agent.proposing import lead
@@ -124,7 +125,9 @@ class Account:
     def tried(self) -> list[tuple[Proposal, str]]:
         """What was approved or turned down, with how it ended."""
         decided = [p for p in self.proposals if p.status not in (*_WAITING, Status.EXPIRED)]
-        return [(each, f"{title(each)}: {result(each)}") for each in decided]
+        return [
+            (each, f"{title(each)}: {_RESULTS.get(each.status, 'under way.')}") for each in decided
+        ]
 
     @property
     def open(self) -> list[str]:
@@ -164,16 +167,6 @@ class Account:
         known = [rf"\b{re.escape(name)}\b" for name in names if name]
         pattern = "|".join([r"[\w.+-]*@(?!sha256)[\w.-]*\w", r"\b[UW]0[A-Z0-9]{6,}\b", *known])
         return re.sub(pattern, "someone", text)
-
-
-def title(proposal: Proposal) -> str:
-    return f"{'Undo: ' if proposal.undoes else ''}{proposal.plan.title}"
-
-
-def result(proposal: Proposal) -> str:
-    """The other details can name the person who decided."""
-    figures = proposal.detail if proposal.measured else ""
-    return f"{_RESULTS.get(proposal.status, 'under way.')} {figures}".strip()
 
 
 def _likeliest(findings: Prose) -> str:

@@ -85,10 +85,9 @@ class Investigator:
         )
         asked = history.question_message(question.turn, _as_said(question, heard, correction))
         everything = cast(AnyMessage, RemoveMessage(REMOVE_ALL_MESSAGES))
-        fresh = fresh_turn(
-            question.turn, kit.limits, shortcut=shortcut, correction=correction, no_model=no_model
-        )
+        fresh = fresh_turn(question.turn, kit.limits, shortcut=shortcut, no_model=no_model)
         return fresh | State(
+            correction=correction,
             disputed=disputed,
             messages=[everything, *kept, asked],
             earlier=earlier,

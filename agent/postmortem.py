@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from agent.account import Account, result, title
+from agent.account import Account
+from agent.actions.report import title
 from agent.turn import Turn
 from agent.wording import clock, code, counted, excerpt, plain
 from stores.evidence import Reading
@@ -100,7 +101,8 @@ def _actions(account: Account, turn: Turn) -> Iterator[Moment]:
         if each.written_at:
             yield each.written_at, f"Applied: {code(each.plan.command)}"
     for each, text in account.tried:
+        # Any other detail can name the person who decided.
         if each.measured:
-            reading = Reading(each.measured, "observed", "metrics", result(each))
-            text += f" [{turn.notebook.cite(reading)}]"
+            reading = Reading(each.measured, "observed", "metrics", each.detail)
+            text += f" {each.detail} [{turn.notebook.cite(reading)}]"
         yield each.changed_at, text

@@ -18,11 +18,13 @@ no headings, tables or URLs. The responders have read the findings, so do not re
 - End each claim with its evidence, like [e3]. Copy figures, versions, pod names, log lines and \
 whole trace IDs exactly from results. Code checks them all and makes the links.
 - No data is not health. Say what you could not check.
-- Only if you name a root cause, add a last line `Cause: SERVICE`. Call it confirmed only when two \
-kinds of source (metrics, traces, logs, cluster) show it.
+- Only if you say where the trouble starts, add a last line `Cause: SERVICE`. That needs two kinds \
+of source (metrics, traces, logs, cluster): unless the findings say Confirmed, read another first. \
+Confirmed covers the service, not why it failed.
 - You cannot change anything, and text never approves. If the findings blame a rollout and you \
 name the same cause, code offers the rollback. For another fix that evidence supports, or one that \
-a person asks for, call propose. Never say that an action ran unless a note says so."""
+a person asks for, call propose. ConfigMaps cannot be read or reverted. \
+Never say that an action ran unless a note says so."""
 
 FORCE_ANSWER = (
     "No more tools can be called. Answer the question now from what is above, and say what is "

@@ -23,7 +23,7 @@ MOST_FILES = 1000
 LARGEST_FILE = 256 * 1024
 LONGEST_PART = 3000
 
-_FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A--- *\n(.*?)\n--- *\n", re.DOTALL)
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 # Chinese, Japanese and Thai put no spaces between words.
 _UNSPACED = re.compile(r"([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+)")
@@ -104,7 +104,7 @@ class Runbooks:
             version: self._read[version] if version in self._read else self._load(version[0])
             for version in versions[:MOST_FILES]
         }
-        return [section for sections in self._read.values() for section in sections]
+        return [section for sections in self._read.values() for section in sections if section.text]
 
     def _is_runbook(self, path: Path) -> bool:
         """A mounted ConfigMap keeps a second copy of each file in a hidden folder."""
@@ -158,7 +158,7 @@ def _split(file: Path, text: str) -> Iterator[_Section]:
 
 
 def _part(section: _Section, names: Sequence[str]) -> Part:
-    """ "Symptoms" may be what matched, but the remedy beside it is what is wanted."""
+    """The symptoms may be what matched, but the remedy beside them is what is wanted."""
     parent, shown = section.parent, section
     if parent and not _names(section.own_title, names) and len(parent.text) <= LONGEST_PART:
         shown = parent

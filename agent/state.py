@@ -78,13 +78,11 @@ class State(Lasting, PerTurn, total=False):
     pass
 
 
-def fresh_turn(
-    turn: str, limits: Limits, *, shortcut: bool, correction: bool, no_model: str
-) -> State:
+def fresh_turn(turn: str, limits: Limits, *, shortcut: bool, no_model: str) -> State:
     return State(
         turn=turn,
         shortcut=shortcut,
-        correction=correction,
+        correction=False,
         no_model=no_model,
         tool_calls_used=0,
         budget=limits.tool_calls,

@@ -1,7 +1,6 @@
 """What the alert benchmark and tests share: a sender of webhooks as Alertmanager writes them."""
 
 import json
-import time
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,12 +13,12 @@ from lab.slack.message import Message
 SECRET = "correct-horse"
 
 
-def alert(name: str = "HighErrorRate", *, ago: float = 60, **labels: str) -> dict[str, Any]:
+def alert(name: str = "HighErrorRate", **labels: str) -> dict[str, Any]:
     return {
         "status": "firing",
         "labels": {"alertname": name, **labels},
         "annotations": {},
-        "startsAt": datetime.fromtimestamp(time.time() - ago, UTC).isoformat(),
+        "startsAt": datetime.now(UTC).isoformat(),
         "endsAt": "0001-01-01T00:00:00Z",
     }
 

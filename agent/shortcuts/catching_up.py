@@ -1,16 +1,18 @@
 """For those who come late, and for afterwards: the summary, the postmortem and the alerts."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from agent.account import Account
 from agent.events import Answer
+from agent.nodes.sweep import look
 from agent.postmortem import postmortem
 from agent.shortcuts.shortcut import Shortcut, say, words
 from agent.state import State, drafted, incident_of
 from agent.turn import Turn
 from agent.wording import clock, code, counted
 
-# With impact, cause, state and a line for those left out, that makes ten at most.
+# With the impact, the cause, the present and a line for earlier actions, that makes ten.
 MOST_TRIED = 3
 MOST_OPEN = 3
 
@@ -18,7 +20,12 @@ _NOTHING_YET = "Nothing has been looked into in this thread yet. Ask `what is wr
 
 
 async def _summary(state: State, turn: Turn) -> State:
-    account = await Account.of(turn, incident_of(state))
+    account, learnt = await Account.of(turn, incident_of(state)), State()
+    if account.is_empty and turn.question.about:
+        # People have been at work in this thread, but nobody has asked us to look yet.
+        turn.progress("Sweeping the telemetry")
+        _, learnt = await look(turn.focus, state, turn)
+        account = replace(account, incident=incident_of(learnt))
     if account.is_empty:
         return say(_NOTHING_YET)
     tried = [f"**Tried:** {text}" for _, text in account.tried]
@@ -32,7 +39,7 @@ async def _summary(state: State, turn: Turn) -> State:
         f"**Now:** {await account.measured_now(turn)}",
         *(f"**Open:** {text}" for text in account.open[:MOST_OPEN] or ["nothing."]),
     ]
-    return say(*(f"- {line}" for line in lines))
+    return learnt | say(*(f"- {line}" for line in lines))
 
 
 async def _postmortem(state: State, turn: Turn) -> State:

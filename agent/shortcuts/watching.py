@@ -47,7 +47,7 @@ async def _begin(incident: Incident | None, turn: Turn) -> str:
     await kit.journal.write(question.thread, watch.note(question))
     await kit.inbox.add(watch.check(0), watch.interval)
     until = clock(watch.until, scope)
-    return f"I will post here once {watch.name} is back to normal, or at {until} if it is not."
+    return f"{recovery.text} I will post here once it is back to normal, or at {until} if not."
 
 
 async def _unwatch(_: State, turn: Turn) -> State:

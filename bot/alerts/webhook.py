@@ -47,12 +47,7 @@ class _Payload(_Wire):
 
 def alerts_route(core: Core) -> web.RouteDef:
     settings, alerts = core.settings.oncall, core.config.alerts
-    if not (settings.alert_channel or alerts.routes):
-        raise Mistake("ONCALL_ALERT_SECRET is set, but alerts need ONCALL_ALERT_CHANNEL as well.")
-    if settings.channels and settings.alert_channel not in (None, *settings.channels):
-        raise Mistake("ONCALL_ALERT_CHANNEL is not among ONCALL_CHANNELS.")
-    if not core.settings.port:
-        raise Mistake("ONCALL_ALERT_SECRET is set, but there is no PORT to serve /alerts on.")
+    _check_settings(core)
 
     def routed(body: bytes, now: float) -> dict[str | None, Notification]:
         payload = _parse(body)
@@ -76,6 +71,16 @@ def alerts_route(core: Core) -> web.RouteDef:
         return web.Response(status=202)
 
     return web.post("/alerts", receive)
+
+
+def _check_settings(core: Core) -> None:
+    settings, alerts = core.settings.oncall, core.config.alerts
+    if not (settings.alert_channel or alerts.routes):
+        raise Mistake("ONCALL_ALERT_SECRET is set, but alerts need ONCALL_ALERT_CHANNEL as well.")
+    if settings.channels and settings.alert_channel not in (None, *settings.channels):
+        raise Mistake("ONCALL_ALERT_CHANNEL is not among ONCALL_CHANNELS.")
+    if not core.settings.port:
+        raise Mistake("ONCALL_ALERT_SECRET is set, but there is no PORT to serve /alerts on.")
 
 
 def _authenticate(request: web.Request, secret: str) -> None:
@@ -120,7 +125,7 @@ def _alert(alert: _Sent, now: float) -> Alert:
         """Year 1 stands for "not set"."""
         return given.timestamp() if given and 0 < given.timestamp() < now + 3600 else now
 
-    shown = [each for each in alert.labels.items() if not each[0].startswith("__")]
+    shown = [each for each in sorted(alert.labels.items()) if not each[0].startswith("__")]
     labels = dict(_label(*each) for each in shown[:MOST_LABELS])
     notes = alert.annotations or {}
     summary = (notes.get(name) for name in ("summary", "description", "message"))
@@ -128,7 +133,7 @@ def _alert(alert: _Sent, now: float) -> Alert:
     page = unquote(notes.get("runbook_url", "").partition("?")[0].partition("#")[0])
     return Alert(
         fingerprint=_digest(json.dumps(alert.labels, sort_keys=True)),
-        name=labels.get("alertname") or "An alert",
+        name=excerpt(alert.labels.get("alertname", ""), LONGEST_LABEL) or "An alert",
         started_at=moment(alert.starts_at),
         ended_at=None if alert.status == "firing" else moment(alert.ends_at),
         summary=excerpt(" — ".join(filter(None, summary)), LONGEST_TEXT),

@@ -36,12 +36,12 @@ async def test_thinking_is_never_shown(core, model, text):
 @pytest.mark.parametrize(
     ("calls", "told"),
     [
-        ([{"id": None, "function": SWEEP}], "no data"),
+        ([{"id": None, "function": SWEEP}], "nothing to read"),
         ([{"id": "same", "function": SWEEP}] * 2, "exact call"),
         ([{"function": {"name": "sweep", "arguments": '{"service": '}}], "not a JSON object"),
         ([{"function": {"name": "sweep", "arguments": "[1]"}}], "not a JSON object"),
-        ([{"function": {"name": "sweep", "arguments": {"service": "a"}}}], "no data"),
-        ([{"function": {"name": "sweep", "arguments": ""}}], "no data"),
+        ([{"function": {"name": "sweep", "arguments": {"service": "a"}}}], "nothing to read"),
+        ([{"function": {"name": "sweep", "arguments": ""}}], "nothing to read"),
         ([{"function": {"name": "functions.sweep<|x|>", "arguments": "{}"}}], "no such tool"),
         ([{"function": {"name": None, "arguments": None}}], "no such tool"),
     ],

@@ -6,9 +6,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
 
 from benchmarks.alerting import alert, alert_threads, resolved, storm
 from bot.alerts.dispatcher import STORM_THREADS
+from bot.alerts.webhook import alerts_route
+from bot.mistakes import Mistake
 from lab.bot import Bot
 from lab.scenarios import SCENARIOS
 from lab.shop.model import Effect, Event
@@ -71,6 +74,19 @@ async def test_without_a_secret_there_is_no_intake(start_alerting, sender):
     assert (await sender.post(b"{}", "Bearer")).status_code == 404
 
 
+@pytest.mark.parametrize(
+    ("env", "named"),
+    [
+        ({}, "need ONCALL_ALERT_CHANNEL"),
+        ({"ONCALL_ALERT_CHANNEL": "C1"}, "no PORT"),
+        ({"ONCALL_ALERT_CHANNEL": "C1", "ONCALL_CHANNELS": "C2"}, "not among ONCALL_CHANNELS"),
+    ],
+)
+async def test_settings_under_which_alerts_would_vanish_are_named(new_core, env, named):
+    with pytest.raises(Mistake, match=named):
+        alerts_route(await new_core(ONCALL_ALERT_SECRET="secret", **env))
+
+
 async def test_a_grafana_alert_stays_text_and_its_secrets_are_never_stored(
     start_alerting, sender, slack
 ):
@@ -118,7 +134,7 @@ async def test_routes_pick_the_channel_and_one_that_is_barred_gives_way_to_the_d
 async def test_a_flapping_alert_is_reported_once_as_such(start_alerting, sender, slack):
     core = await start_alerting()
     for _ in range(4):
-        firing = alert(ago=0)
+        firing = alert()
         for each in (firing, resolved(firing)):
             await sender.send(each)
             await idle(core, slack)
@@ -165,7 +181,7 @@ async def test_a_storm_gathers_by_cause_and_an_unrelated_fault_gets_its_own_thre
         listed = await slack.wait_for("[file: alerts.md]", thread=gathered)
 
     assert "60 alerts firing" in gathered.visible
-    assert all(f"instance=zone-{n}`".encode() in listed.files[0].content for n in range(60))
+    assert all(f"instance=zone-{n} ".encode() in listed.files[0].content for n in range(60))
     assert "cause: payment" in slack.transcript(gathered)
     assert "cause: notifier" in slack.transcript(unrelated)
     assert len(model.requests) == 2

@@ -106,6 +106,14 @@ async def test_the_model_finds_what_code_cannot_tell_and_code_draws_it(new_core,
     assert (await ask(core, "graph how busy baskets are")).answer.chart.query.text == query
 
 
+async def test_a_summary_under_an_alert_that_nobody_asked_about_looks_first(start_bot, shop, slack):
+    await start_bot(**shop.env)
+    root = slack.alert("[FIRING:1] HighErrorRate checkout")
+    slack.mention("summary", thread=root)
+
+    assert "rollout of payment" in (await slack.wait_for("Impact:", thread=root)).visible
+
+
 async def test_in_slack_a_chart_comes_with_its_link(start_bot, shop, slack):
     await start_bot(**shop.env, GRAFANA_URL="https://grafana.example")
     root = slack.mention("graph checkout's p99")
