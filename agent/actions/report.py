@@ -78,7 +78,8 @@ def describe(proposal: Proposal) -> Prose:
         f"**{title(proposal)}**\n{_place(proposal)}",
         " ".join(filter(None, (headline(proposal), cited, _approval(proposal)))),
         "\n".join(changes),
-        _why(reason.text),
+        # The reason speaks of "now", which would contradict the outcome above it.
+        "" if proposal.written_at else _why(reason.text),
         *(f"⚠️ {warning}" for warning in warnings if not proposal.came_to_nothing),
         " ".join([_pods(proposal), *plan.notes, _undo(proposal)]).strip() if open_ else "",
         "To do it yourself:" if proposal.status is Status.MANUAL else "",
