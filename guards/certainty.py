@@ -30,8 +30,8 @@ _CAUSE_PRECEDES = re.compile(
     re.IGNORECASE,
 )
 _DOUBT = re.compile(
-    r"\b(?:not|no|never|cannot|whether|if|unless|until|once|nicht|kein\w*|pas|não|не)\b|n['’]t\b"
-    r"|[未不]",
+    r"\b(?:not|no|never|cannot|whether|if|unless|until|once|than|short of|yet to"
+    r"|nicht|kein\w*|pas|não|не)\b|n['’]t\b|[未不]",
     re.IGNORECASE,
 )
 _CERTAIN = re.compile(

@@ -16,7 +16,7 @@ _CLOCK_SLACK = 300.0
 # What to look at in each origin, the most telling first.
 _CHECKS: dict[Origin, str] = {
     "logs": "error logs",
-    "traces": "failing or slow traces",
+    "traces": "failing or slow traces, or those of its callers",
     "cluster": "pods, events and rollouts",
     "metrics": "error, latency and resource metrics",
 }

@@ -328,6 +328,10 @@ async def test_a_thin_cause_goes_back_only_when_a_source_is_left_to_read(
         ("It is definitely payment.", "It is probably payment."),
         ("Die Ursache ist bestätigt.", "Die Ursache ist bestätigt (unverified)."),
         ("The cause is not yet confirmed.", "The cause is not yet confirmed."),
+        (
+            "The cause is likely rather than confirmed.",
+            "The cause is likely rather than confirmed.",
+        ),
     ],
 )
 async def test_an_answer_sounds_no_surer_than_its_evidence(written, mended):
