@@ -28,8 +28,6 @@ LOGGED = "logged"
 
 _CLOCK_SKEW = 2.0
 _BLUR_SECONDS = 300.0
-# Less than a third above the noise is not worth a tired reader's time beside stronger evidence.
-_FAINT = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +82,7 @@ class Case:
         return {
             service: suspect
             for at, (service, suspect) in enumerate(ranked)
-            if not at or suspect.faults or suspect.signals[0].strength >= _FAINT
+            if not at or suspect.faults or any(s.noticeable for s in suspect.signals)
         }
 
     @property
@@ -135,7 +133,7 @@ class Case:
 
 def marked(suspect: Suspect) -> list[Signal]:
     """Its signals that are worth telling, strongest first."""
-    clear = [signal for signal in suspect.signals if signal.strength >= _FAINT]
+    clear = [signal for signal in suspect.signals if signal.noticeable]
     return clear or ([] if suspect.faults else list(suspect.signals[:1]))
 
 
