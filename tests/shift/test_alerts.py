@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from sqlalchemy import select
 
 from benchmarks.alerting import alert, alert_threads, resolved, storm
 from bot.alerts.dispatcher import STORM_THREADS
@@ -17,6 +18,8 @@ from lab.scenarios import SCENARIOS
 from lab.shop.model import Effect, Event
 from lab.slack import CHANNEL, PRIVATE_CHANNEL, SHARED_CHANNEL
 from lab.world import world
+from stores.db.posts import posts
+from stores.db.retention import expire
 from tests.running import idle
 
 RECORDED = Path(__file__).parent.parent / "recorded" / "alertmanager"
@@ -41,6 +44,10 @@ async def test_a_group_has_one_thread_through_repeats_and_resolution(
     assert [text.startswith("*All 2 alerts resolved") for text in said] == [False, False, True]
     assert "shop_error_ratio > 0.05" in model.requests[0].text
     assert "service=payment" in model.requests[0].text
+
+    await expire(core.database, core.checkpoints, 0)
+    assert not await core.kit.episodes.active(CHANNEL, 0)
+    assert not await core.database.execute(select(posts))
 
 
 async def test_bad_requests_get_a_4xx_and_harm_nothing(start_alerting, sender, slack):
