@@ -21,7 +21,7 @@ from stores.kubernetes import WORKLOADS, Cluster
 from stores.loki import Loki
 from stores.prometheus import Prometheus
 from stores.sources import Sources
-from stores.telemetry import Service, Source, Window
+from stores.telemetry import Series, Service, Source, Window
 from stores.traces import TraceStore
 
 S = TypeVar("S")
@@ -29,6 +29,7 @@ T = TypeVar("T")
 
 DAY = 86400.0
 _CENSUS_SECONDS = 300.0
+_SILENT_SECONDS = 2700.0
 _DETAILS_SECONDS = 1.0
 # Taken where a metric has no fresh samples to tell by, and as the most that is believed.
 _SLOW_SCRAPE = 60.0
@@ -183,15 +184,22 @@ async def _metrics(store: Prometheus, now: float) -> MetricCatalog:
 async def _metric(store: Prometheus, name: str, only: str, window: Window) -> Metric:
     labels = await store.label_names(window, name)
     query = probes.census(name, labels, only).fleet(_CENSUS_SECONDS)
-    try:
-        series = (await store.instant(query, window.end, max_bytes=MEGABYTE)).series
-    except (BadQuery, TooLarge):
-        # One unwieldy metric must not cost all the others.
-        series = []
-    members = {found: identity(s.labels) for s in series if (found := service_of(s.labels))}
+    # A service that has gone silent is the very one that people ask about.
+    moments = (window.end, window.end - _SILENT_SECONDS)
+    series, earlier = await asyncio.gather(*(_census(store, query, time) for time in moments))
+    seen = (each.labels for each in (*earlier, *series))
+    members = {found: identity(labels) for labels in seen if (found := service_of(labels))}
     # Nearly the slowest: the very slowest is often a service that has only just started.
     samples = np.quantile([s.values[0] for s in series], 0.2) if series else 1
     return Metric(labels, min(_CENSUS_SECONDS / float(samples), _SLOW_SCRAPE), members)
+
+
+async def _census(store: Prometheus, query: str, time: float) -> list[Series]:
+    try:
+        return (await store.instant(query, time, max_bytes=MEGABYTE)).series
+    except (BadQuery, TooLarge):
+        # One unwieldy metric must not cost all the others.
+        return []
 
 
 async def _logs(store: Loki, now: float) -> LogCatalog:

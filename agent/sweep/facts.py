@@ -13,14 +13,14 @@ from agent.sweep.case import LOGGED, Case, marked
 from agent.sweep.changes import Change
 from agent.sweep.logs import LogStory, Shift
 from agent.sweep.metrics import Measure
-from agent.sweep.names import identity
+from agent.sweep.names import fits, identity
 from agent.sweep.pod_logs import PodError
 from agent.sweep.result import Fact
 from agent.templates import trace_id_of
 from agent.wording import clock, code, counted, duration, excerpt, period, plain, quantity
 from stores.evidence import Fault, Origin, Reading
 from stores.selectors import selector
-from stores.telemetry import Query, Service, Source, Trace, Window
+from stores.telemetry import Query, Service, Source, Span, Trace, Window
 
 _METRICS_SHOWN = 3
 _NEAR_SECONDS = 600.0
@@ -33,6 +33,8 @@ _STRUCTURED = re.compile(r"\{|[\w.]+=")
 _CLUTTER = re.compile(
     r"^\[?(?:<\*>|\d[\d/:.,TZ+ -]{7,}\]?) |\b(?:trace|span)[_.-]?id ?[=:] ?\S+ ?", re.IGNORECASE
 )
+_NEW_TAG = re.compile(r"image: (\S+):(\S+) → \1:([\w.-]+)")
+_PEERS = ("peer.service", "server.address", "net.peer.name")
 _OF_SPANS = ("span_errors", "self_time", "call_gap", "missing_span", "missing_log")
 
 
@@ -87,7 +89,10 @@ def course(measure: Measure, case: Case) -> str:
 
 def cluster_facts(case: Case, service: Service) -> list[Fact]:
     faults = [fault for fault in case.faults if fault.service == service and not fault.background]
-    return [Fact(f"Cluster: {plain(f.summary)}", (f.reading,)) for f in faults[:_FAULTS_SHOWN]]
+    return [
+        Fact(f"Cluster: {plain(f.summary.removesuffix('.'))}", (f.reading,))
+        for f in faults[:_FAULTS_SHOWN]
+    ]
 
 
 def blamed_change(case: Case) -> Change | None:
@@ -110,16 +115,16 @@ def change_fact(case: Case) -> Fact | None:
     if blamed is None:
         return _unchanged(case, service)
     gap = case.trouble.start - blamed.time
-    lead = f"Changed {lapse(gap)} before" if gap >= 1 else "Changed just then"
+    when = f"{lapse(gap)} earlier" if gap >= 1 else "just then"
     if change := blamed_change(case):
-        return Fact(f"{lead}: {plain(change.summary)}", (change.reading,))
+        return _told(change, when)
     if blamed.kind != LOGGED:
         return None
     line = next(line for line in case.gathered.deploy_lines if line.time == blamed.time)
     text = gist(line.text)
     query = Query("loki", selector(identity(line.labels)), Window(line.time - 5, line.time + 5))
     said = f"Logged at {clock(line.time, case.scope, seconds=True)}: {text}"
-    return Fact(f"{lead}, by the logs: {code(text)}", (Reading(query, "observed", "logs", said),))
+    return Fact(f"Logged {when}: {code(text)}", (Reading(query, "observed", "logs", said),))
 
 
 def log_facts(case: Case, service: Service, story: LogStory | None) -> list[Fact]:
@@ -147,7 +152,7 @@ def pod_fact(case: Case, service: Service, error: PodError) -> Fact:
     failing = first.faults or any(s.kind in ("errors", "span_errors") for s in marked(first))
     faults = (Fault(service, case.trouble),) if failing else ()
     reading = Reading(error.query, "observed", "logs", said, faults)
-    return Fact(f"One of its pods logs: {code(gist(last.text))}", (reading,))
+    return Fact(f"Pod log: {code(gist(last.text))}", (reading,))
 
 
 def trace_fact(
@@ -167,9 +172,13 @@ def trace_fact(
         if deepest:
             text = f"{code(excerpt(deepest.operation, 80))} fails in {plain(deepest.service)}"
             text += _failure(trace, deepest.service)
+    elif call := _failed_call(case, service):
+        trace, span = call
+        caller = title(case, case.directory.service(span.service))
+        text = f"{caller}'s call to it fails{_failure(trace, span.service)}"
     else:
         return None
-    line = f"{text}. Example: {trace.trace_id}"
+    line = f"Traces, such as {trace.trace_id}: {text}"
     said = f"Sampled traces of {case.directory.title(service)}, {period(case.trouble, case.scope)}"
     query = Query(source, trace.trace_id, trace.window)
     faults = () if signal and signal.inherited else (Fault(service, case.trouble),)
@@ -177,19 +186,69 @@ def trace_fact(
     return Fact(line, (Reading(query, "observed", origin, f"{said}: {line}", faults),))
 
 
+def superseded(case: Case) -> Change | None:
+    """The newest rollout of the first suspect, if one has followed the rollout that is blamed."""
+    blamed = blamed_change(case)
+    if blamed is None or blamed.kind != "rollout":
+        return None
+    own = (c for c in case.changes if c.service == blamed.service and c.kind == "rollout")
+    return next((change for change in own if change.time > blamed.time), None)
+
+
+def superseded_fact(case: Case) -> Fact | None:
+    if (change := superseded(case)) is None:
+        return None
+    verb = "Rolled back" if "(a return to revision" in change.summary else "Rolled out again"
+    return Fact(f"{verb} at {clock(change.time, case.scope)}", (change.reading,))
+
+
 def bystanders(case: Case) -> Iterator[Fact]:
-    """Changes near the onset that people will suspect, but that are not to blame."""
-    blamed, onset = blamed_change(case), case.trouble.start
-    involved = {*case.unwell, *case.named}
+    """Changes near the onset that people will suspect, each with why it is not blamed."""
+    blamed, onset, first = blamed_change(case), case.trouble.start, case.suspects[0]
+    affected = {case.directory.service(key) for key in case.ranking.suspects[0].affected}
+    told = (blamed, superseded(case))
     for change in case.changes:
         service = case.directory.resolve(change.service)
-        earlier_own = service == case.suspects[0] and change.time <= onset and not blamed
         near = abs(change.time - onset) <= _NEAR_SECONDS and change.kind != "scale"
-        if near and service in involved and change is not blamed and not earlier_own:
-            what = "config change" if change.kind == "config" else change.kind
-            late = ", after the onset" if change.time > onset else ""
-            text = f"the {clock(change.time, case.scope)} {what} of {title(case, service)}{late}"
-            yield Fact(text, (change.reading,))
+        if not near or change in told or service not in {*case.unwell, *case.named}:
+            continue
+        if change.time > onset:
+            why = "it came after the onset"
+        elif change.kind == "restart":
+            why = "it changed nothing"
+        elif service in affected:
+            why = f"its trouble comes from {title(case, first)}"
+        elif service not in case.unwell:
+            why = "that service is as usual"
+        else:
+            continue
+        what = "config change" if change.kind == "config" else change.kind
+        text = f"the {clock(change.time, case.scope)} {what} of {title(case, service)} ({why})"
+        yield Fact(text, (change.reading,))
+
+
+def _told(change: Change, when: str) -> Fact:
+    summary = change.summary.removesuffix(".")
+    if change.kind != "rollout":
+        return Fact(f"Changed {when}: {plain(summary)}", (change.reading,))
+    what = _NEW_TAG.sub(r"image \2 → \3", summary.partition(": ")[2])
+    return Fact(f"Rolled out {when} (revision {change.revision}): {plain(what)}", (change.reading,))
+
+
+def _failed_call(case: Case, service: Service) -> tuple[Trace, Span] | None:
+    """A service that is down has no spans, but its callers' failed spans name it."""
+    name = re.compile(rf"(?<![\w-]){re.escape(service.name)}(?![\w-])")
+    calls = (
+        (trace, span)
+        for trace in case.traces.values()
+        for span in trace.spans
+        if span.failed
+        and span.kind == "client"
+        and span.start >= case.trouble.start
+        and fits(case.directory.service(span.service), service)
+        and name.search(" ".join([span.message, *(span.attributes.get(k, "") for k in _PEERS)]))
+    )
+    return next(calls, None)
 
 
 def _metric_fact(case: Case, service: Service, signal: Signal) -> Fact:
@@ -212,13 +271,13 @@ def _unchanged(case: Case, service: Service) -> Fact | None:
         return None
     if earlier := next((change for change in near if change.time <= case.trouble.start), None):
         gap = lapse(case.trouble.start - earlier.time)
-        return Fact(f"Last changed {gap} before: {plain(earlier.summary)}", (earlier.reading,))
+        return _told(earlier, f"{gap} earlier")
     kind = snapshot.workloads[workload].kind.lower()
     command = f"kubectl rollout history {kind}/{workload.name} -n {workload.namespace}"
     looked = Window(case.scope.window.start, case.trouble.start)
     said = f"{workload.name}: no rollout or config change in {period(looked, case.scope)}."
     reading = Reading(Query("kubernetes", command, looked), "observed", "cluster", said)
-    return Fact("No rollout or config change of it beforehand", (reading,))
+    return Fact(f"{title(case, service)} had no rollout or config change before this", (reading,))
 
 
 def _shift_fact(case: Case, service: Service, shift: Shift, story: LogStory) -> Fact:

@@ -14,6 +14,8 @@ def describe(sweep: Sweep, cite: Callable[[Reading], str]) -> Findings:
         return " ".join([fact.text, *(f"[{cite(reading)}]" for reading in fact.readings)])
 
     lines = [cited(sweep.conclusion), "", *(f"- {cited(fact)}" for fact in sweep.facts)]
+    if sweep.footnote:
+        lines += ["", f"_{sweep.footnote}_"]
     return Findings(
         text="\n".join(lines).strip(),
         verdict=sweep.verdict,

@@ -51,7 +51,7 @@ def _services(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:
     groups, room = defaultdict(list), _SERVICE_CHARACTERS
     for shown, service in enumerate(services):
         where = "/".join(filter(None, (service.cluster, service.namespace)))
-        counter = counters.get(service, "no request metrics") if counters else ""
+        counter = counters.get(service, "no request metrics lately") if counters else ""
         heading = ", ".join(filter(None, (where and f"in {where}", counter)))
         room -= len(service.name.encode()) + 1 + (0 if heading in groups else len(heading) + 14)
         if room < 0:
@@ -126,6 +126,7 @@ def _logs(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:
     spelled = (n for s in services[:5] for n in catalog.known.spellings(s, logs.names))
     example = selector({logs.label: next(spelled, logs.names[0])})
     yield f"Loki: {example}; labels: {_some(logs.labels)}.{_respelled(logs.names, catalog)}"
+    yield f'- lines a minute: sum(count_over_time({example} |~ "(?i)error" [1m]))'
     by_parser = defaultdict(list)
     for name, parser in logs.fields.items():
         by_parser[f"after | {parser}" if parser else "with no parser"].append(name)

@@ -15,6 +15,7 @@ from agent.sweep.metrics import Grid, Measure
 from agent.sweep.names import Directory, identity, place_of, service_of
 from agent.sweep.probes import Probe
 from agent.sweep.reads import Reads
+from agent.sweep.traces import DOUBT
 from agent.templates import ERROR_WORDS, Group, group_lines, template, trace_id_of
 from stores.http import MEGABYTE
 from stores.loki import Lines, Loki
@@ -147,7 +148,7 @@ class LogReader:
             return None
         seconds = math.ceil(min(max(trouble.seconds, 30), _COUNTED_SECONDS))
         during = Window(trouble.end - seconds, trouble.end)
-        calm_until = min(trouble.start, during.start) - 60
+        calm_until = min(trouble.start, during.start) - DOUBT
         before = Window(calm_until - seconds, calm_until)
         earlier, later, errors = await asyncio.gather(
             self._lines(selector, before, _SAMPLE_LINES),

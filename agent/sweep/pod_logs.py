@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from agent.sweep.cluster_faults import containers
 from agent.sweep.logs import SURGE
 from agent.sweep.reads import Reads
+from agent.sweep.traces import DOUBT
 from agent.templates import Group, group_lines
 from stores.kubernetes import Cluster, Object
 from stores.telemetry import LogLine, Query, Window
@@ -41,7 +42,7 @@ async def pod_error(
 
 def _risen(lines: Sequence[LogLine], trouble: Window) -> Group | None:
     def split(some: Sequence[LogLine]) -> tuple[int, int]:
-        before = sum(line.time < trouble.start for line in some)
+        before = sum(line.time < trouble.start - DOUBT for line in some)
         return before, sum(trouble.start <= line.time <= trouble.end for line in some)
 
     all_before, all_during = split(lines)

@@ -14,7 +14,7 @@ from agent.sweep.reads import Reads
 from agent.sweep.result import Fact, Rollback, Sweep
 from agent.sweep.signature import signature_of
 from agent.sweep.symptoms import chart_of
-from agent.wording import clock, code, excerpt, listing, period, plain
+from agent.wording import clock, code, excerpt, period, plain
 from guards.sufficiency import Support, assess
 from stores.evidence import Origin, Reading
 from stores.sources import Sources
@@ -63,15 +63,17 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
     first, service = case.ranking.suspects[0], case.suspects[0]
     source = sources.traces.source if sources.traces else "tempo"
     figures = facts.metric_facts(case, first)
+    logged = facts.log_facts(case, service, outcome.story)
+    logged += [facts.pod_fact(case, service, outcome.pod_error)] if outcome.pod_error else []
     traced = facts.trace_fact(case, first, source, outcome.failing)
     own = _present(
         [
             *facts.cluster_facts(case, service),
             joined(f"{title(case, service)}: ", figures) if figures else None,
             facts.change_fact(case),
-            *facts.log_facts(case, service, outcome.story),
-            facts.pod_fact(case, service, outcome.pod_error) if outcome.pod_error else None,
-            joined("Traces: ", [traced]) if traced else None,
+            facts.superseded_fact(case),
+            *logged,
+            _without_echo(traced, logged) if traced else None,
         ]
     )
     readings = [reading for fact in own for reading in fact.readings]
@@ -87,7 +89,6 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
         *_other_episodes(outcome),
         _team_notes(case, catalog),
         gaps,
-        Fact(f"Looked at {period(case.scope.window, case.scope)}"),
     ]
     marks = {"onset": case.trouble.start}
     if case.change:
@@ -97,6 +98,7 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
         case.scope.window,
         _conclusion(case, support, readings),
         (*own, *_present(around)),
+        footnote=f"Looked at {period(case.scope.window, case.scope)}",
         confidence=support.confidence,
         suspects=tuple(_suspect(case, s, source) for s in islice(unwell.values(), MAX_SUSPECTS)),
         onset=case.trouble.start,
@@ -108,6 +110,12 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
         change=case.change,
         signature=signature_of(outcome),
     )
+
+
+def _without_echo(traced: Fact, logged: Sequence[Fact]) -> Fact:
+    head, _, message = traced.text.rpartition(" with ")
+    echoed = head and any(fact.text.endswith(f": {message}") for fact in logged)
+    return Fact(f"{head} with the same message", traced.readings) if echoed else traced
 
 
 def _conclusion(case: Case, support: Support, readings: Sequence[Reading]) -> Fact:
@@ -167,7 +175,7 @@ def _brief(case: Case, suspect: ranking.Suspect, source: Source) -> Fact:
         return found[0]
     traced = facts.trace_fact(case, suspect, source)
     if traced:
-        return Fact(traced.text.rpartition(". Example")[0], traced.readings)
+        return Fact(traced.text.partition(": ")[2], traced.readings)
     lead = "its logs changed" if suspect.signals[0].kind.endswith("_log") else "slightly off"
     return Fact(f"{lead}: {code(excerpt(facts.gist(suspect.signals[0].name), 60))}")
 
@@ -182,10 +190,12 @@ def _affected(case: Case, source: Source) -> Fact | None:
     ranked = [suspect for suspect in case.ranking.suspects[1:] if suspect.service in affected]
     phrases = _named_briefs(case, ranked[: _SHOWN - 1], source)
     rest = [key for key in affected if key not in {s.service for s in ranked[: _SHOWN - 1]}]
-    if rest:
-        phrases.append(
-            Fact(listing([title(case, case.directory.service(k)) for k in rest], _SHOWN))
-        )
+    names = [title(case, case.directory.service(key)) for key in rest]
+    if len(names) > _SHOWN:
+        names[_SHOWN - 1 :] = [f"{len(names) - _SHOWN + 1} more"]
+    phrases += map(Fact, names)
+    if len(phrases) > 1:
+        phrases[-2:] = [joined("", phrases[-2:], " and ")]
     return joined("Also affected: ", phrases) if phrases else None
 
 

@@ -63,6 +63,7 @@ class Sweep:
     window: Window
     conclusion: Fact
     facts: tuple[Fact, ...] = ()
+    footnote: str = ""
     confidence: Confidence | None = None
     suspects: tuple[Suspect, ...] = ()
     onset: float | None = None

@@ -14,6 +14,8 @@ from stores.traces import Found, TraceStore
 
 # In each of two rounds. Jaeger returns whole traces; Tempo needs a request for each.
 MAX_TRACES = {"jaeger": 320, "tempo": 80}
+# An onset is often found late, so the last minute before it is not taken for normal.
+DOUBT = 60.0
 
 _SEARCHED = 3
 _RARE = 4
@@ -22,8 +24,6 @@ _RARE_SHARE = 0.3
 # Services share traces, so each is sampled at a slightly different moment.
 _STAGGER = 15.0
 _EXAMPLES = 5
-# A stated start is often late, so the last minute before it is not taken for normal.
-_DOUBT = 60.0
 _WELL_BEFORE = 600.0
 _FRONT_DOOR = re.compile(r"gateway|ingress|front|proxy|edge|web|api", re.IGNORECASE)
 
@@ -37,7 +37,7 @@ def slices(window: Window, onsets: Sequence[float]) -> list[Window]:
     if last is None:
         cuts = [window.start + share * window.seconds for share in (0.2, 0.5, 0.8, 0.95)]
     else:
-        cuts = [min(onsets) - _WELL_BEFORE, min(onsets) - _DOUBT, last, (last + window.end) / 2]
+        cuts = [min(onsets) - _WELL_BEFORE, min(onsets) - DOUBT, last, (last + window.end) / 2]
     edges = [window.start, *(cut for cut in cuts if window.start < cut < window.end), window.end]
     return [
         Window(start, end) for start, end in pairwise(edges) if end != last or end == window.end

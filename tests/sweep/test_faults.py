@@ -32,7 +32,8 @@ async def test_rollouts_of_a_victim_or_after_the_onset_are_not_blamed(kubernetes
         [sweep] = await sweeps(lab, "why is checkout failing?")
     assert "Likeliest cause: inventory." in sweep.conclusion.text
     assert sweep.rollback is None
-    assert "rollout of inventory, after the onset" in findings_text(sweep)
+    assert "rollout of inventory (it came after the onset)" in findings_text(sweep)
+    assert "rollout of checkout (its trouble comes from inventory)" in findings_text(sweep)
 
 
 async def test_kubernetes_alone_names_a_crash_loop_with_its_last_words(new_world):

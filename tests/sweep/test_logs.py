@@ -76,7 +76,7 @@ async def test_loki_alone_finds_the_service_its_new_error_and_its_deploy_line():
     assert [(s.service, s.namespace) for s in sweep.suspects] == [("shipping", "staging")]
     assert "New in its logs" in text
     assert "no column zone_id" in text
-    assert "by the logs: `deployed shipping 1.5.0`" in text
+    assert "earlier: `deployed shipping 1.5.0`" in text
     assert "cache miss" not in text
     assert "hunter2" not in repr(sweep)
     assert sweep.rollback is None

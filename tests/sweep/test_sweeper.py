@@ -58,11 +58,11 @@ def test_the_rollout_is_blamed_though_the_question_names_a_victim(sweep, shop):
 
 def test_the_findings_are_short_and_cite_what_they_claim(sweep):
     text = findings_text(sweep)
-    for expected in ("payment:2.4.0", "card gateway timed out", "Also affected", "@payments"):
+    for expected in ("2.3.1 → 2.4.0", "card gateway timed out", "Also affected", "@payments"):
         assert expected in text
     assert len(text) < 1200
     for fact in (sweep.conclusion, *sweep.facts):
-        assert fact.readings or fact.text.startswith(("Owner", "Looked at"))
+        assert fact.readings or fact.text.startswith("Owner")
 
 
 async def test_the_symptom_is_one_series_over_a_short_window(sweep, shop):
