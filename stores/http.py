@@ -21,6 +21,7 @@ MAX_BYTES = 8 * MEGABYTE
 # Covers the wait for a free slot, the retry and the whole body.
 MAX_SECONDS = 20.0
 MAX_PARALLEL = 6
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 # Larger answers are parsed in a thread, so that other conversations carry on.
 _INLINE_BYTES = 200_000
@@ -141,7 +142,7 @@ def _client_for(source: str, endpoint: Endpoint) -> httpx.AsyncClient:
         verify=verify,
         timeout=httpx.Timeout(None, connect=5),
         # A proxy named in the environment cannot reach this machine's loopback.
-        trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),
+        trust_env=url.host not in LOOPBACK,
     )
 
 

@@ -6,10 +6,12 @@ import ssl
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
-from cryptography.hazmat.primitives import serialization
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from lab.cluster.api import Api, Manifest
@@ -93,7 +95,8 @@ async def _api_server(storage: Etcd) -> AsyncIterator[tuple[Api, Path]]:
     folder, port, token = new_folder("kubernetes"), free_port(), secrets.token_hex(16)
     url = f"https://{LOOPBACK}:{port}"
     (folder / "tokens.csv").write_text(f"{token},admin,admin,system:masters\n")
-    (folder / "accounts.key").write_bytes(_signing_key())
+    (folder / "accounts.key").write_bytes(_pem(ec.generate_private_key(ec.SECP256R1())))
+    _write_client_certificate(folder)
     command = [
         str(await program("kube-apiserver")),
         f"--etcd-servers={storage.url}",
@@ -102,6 +105,7 @@ async def _api_server(storage: Etcd) -> AsyncIterator[tuple[Api, Path]]:
         f"--secure-port={port}",
         f"--cert-dir={folder}",
         "--token-auth-file=tokens.csv",
+        "--client-ca-file=admin.crt",
         "--authorization-mode=RBAC",
         f"--service-account-issuer={url}",
         "--service-account-key-file=accounts.key",
@@ -147,8 +151,19 @@ async def _controller(name: str, kubeconfig: Path, flags: list[str]) -> AsyncIte
         yield
 
 
-def _signing_key() -> bytes:
-    return ec.generate_private_key(ec.SECP256R1()).private_bytes(
+def _write_client_certificate(folder: Path) -> None:
+    """A second way in for the administrator. The certificate is its own authority."""
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=admin,O=system:masters")
+    validity = (now - timedelta(days=1), now + timedelta(days=365))
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, *validity)
+    certificate = builder.sign(key, hashes.SHA256())
+    (folder / "admin.crt").write_bytes(certificate.public_bytes(serialization.Encoding.PEM))
+    (folder / "admin.key").write_bytes(_pem(key))
+
+
+def _pem(key: ec.EllipticCurvePrivateKey) -> bytes:
+    return key.private_bytes(
         serialization.Encoding.PEM,
         serialization.PrivateFormat.TraditionalOpenSSL,
         serialization.NoEncryption(),

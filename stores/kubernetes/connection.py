@@ -1,6 +1,7 @@
 """One bounded request to the API server, and what its failures mean."""
 
 import asyncio
+import time
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -36,8 +37,6 @@ class Refused(BadQuery):
 
 
 class Connection:
-    """Sends with httpx itself: on a 403, kr8s closes the session under every other request."""
-
     def __init__(self, kubeconfig: Path | None) -> None:
         self._kubeconfig = kubeconfig
         self._credentials: Credentials | None = None
@@ -53,8 +52,10 @@ class Connection:
     async def log_in(self, rejected: httpx.AsyncClient | None = None) -> httpx.AsyncClient:
         """The current client. Requests that were rejected together share one new login."""
         async with self._login:
-            if self._client is None or self._client is rejected:
-                self._credentials = await load_credentials(self._kubeconfig)
+            expired = self._credentials and self._credentials.expires <= time.time()
+            if self._client is None or self._client is rejected or expired:
+                # Someone's `kubectl config use-context` must not move us to another cluster.
+                self._credentials = await load_credentials(self._kubeconfig, self.context)
                 if self._retired:
                     await self._retired.aclose()
                 # Requests may still be under way on the old client, so it closes a login later.

@@ -1,83 +1,136 @@
 """Where the API server is and who we are: from the kubeconfig we were given, or from our pod."""
 
-import asyncio
+import math
 import os
 import ssl
+import tempfile
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+
+import httpx
 
 from stores.errors import Denied, Unreachable
+from stores.files import read_text
+from stores.http import LOOPBACK
+from stores.kubernetes.kubeconfig import Context, Server, Unusable, read_context
+from stores.kubernetes.login import Identity, LoginFailed, log_in
 
 SOURCE = "kubernetes"
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
-_PLUGIN_SECONDS = 15
+# Without it, a plugin whose clock is behind ours would be run for every request.
+LEAST_LIFETIME = 30
 
 
 @dataclass(frozen=True, slots=True)
 class Credentials:
     server: str
-    tls: ssl.SSLContext | bool
+    tls: ssl.SSLContext
     token: str = field(repr=False)
     context: str
-    proxy: str | None = None
+    proxy: str | None = field(default=None, repr=False)
     tls_server_name: str | None = None
+    expires: float = math.inf
 
 
-async def load_credentials(kubeconfig: Path | None) -> Credentials:
+async def load_credentials(kubeconfig: Path | None, context: str = "") -> Credentials:
     """Raises `Denied` for a wrong setting, and `Unreachable` when a login plugin fails."""
-    return await _from_kubeconfig(kubeconfig) if kubeconfig else _from_service_account()
-
-
-async def _from_kubeconfig(path: Path) -> Credentials:
-    import yaml
-    from kr8s.asyncio import Api
-
-    # kr8s's factory would call the server, and would try the pod's identity if the file is bad.
-    auth = Api(bypass_factory=True, kubeconfig=str(path), serviceaccount="").auth
+    if kubeconfig is None:
+        return _from_service_account()
     try:
-        async with asyncio.timeout(_PLUGIN_SECONDS):
-            await auth.reauthenticate()
-        tls = await auth.ssl_context()  # type: ignore[no-untyped-call]
-        _remove_copies(auth)
-    except (RuntimeError, TimeoutError) as error:
-        raise Unreachable(
-            SOURCE, "the kubeconfig's login command failed", "Try `kubectl get pods` with it."
-        ) from error
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError) as error:
-        # The error's own text is left out, since it may quote a line of the file.
-        raise Denied(
-            SOURCE,
-            f"{path} is missing, or is not a usable kubeconfig",
-            "Check KUBECONFIG, the file's current-context, and the files and commands it names.",
-        ) from error
-    token = auth.token or ""
+        return await _from_context(read_context(kubeconfig, context))
+    except LoginFailed as error:
+        reason = f"the kubeconfig's login command failed: {error}"
+        raise Unreachable(SOURCE, reason, "Try `kubectl get pods` with it.") from error
+    except (Unusable, OSError, UnicodeError, httpx.InvalidURL) as error:
+        reason = f"{kubeconfig} is not a usable kubeconfig: {_flaw(error)}"
+        raise Denied(SOURCE, reason, "Check KUBECONFIG, and what the file names.") from None
+
+
+def _flaw(error: Exception) -> str:
+    match error:
+        case Unusable():
+            return str(error)
+        case ssl.SSLError():
+            return "a certificate or key is not PEM, needs a password, or does not match"
+        case OSError():
+            return f"{error.filename}: {error.strerror}"
+        case httpx.InvalidURL():
+            return "its server or proxy-url is not a valid address"
+    return "a file that it names is not text"
+
+
+async def _from_context(context: Context) -> Credentials:
+    server = context.server
+    url = httpx.URL(server.server if "://" in server.server else f"https://{server.server}")
+    authority = _pem(server.certificate_authority_data, server.certificate_authority)
+    tls = _trust(server, authority)
+    # Like kubectl, we send no secret over the network in the clear.
+    private = url.scheme == "https" or (url.host in LOOPBACK and not server.proxy_url)
+    identity = await _identity(context, authority) if private else Identity()
+    if identity.client_certificate_data:
+        _present(tls, identity.client_certificate_data, identity.client_key_data or b"")
+    token = (identity.token or "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise Unusable("its token holds a character that HTTP cannot carry")
+    expiry = identity.expiration_timestamp
     return Credentials(
-        auth.server, tls, token.strip(), auth.active_context, auth.proxy, auth.tls_server_name
+        str(url),
+        tls,
+        token,
+        context.name,
+        server.proxy_url and str(httpx.URL(server.proxy_url)),
+        server.tls_server_name,
+        max(expiry.timestamp(), time.time() + LEAST_LIFETIME) if expiry else math.inf,
     )
 
 
-def _remove_copies(auth: Any) -> None:
-    """At each login kr8s copies inline keys to temporary files, and leaves them there."""
-    config = auth.kubeconfig
-    context = config.get_context(auth.active_context)
-    given = config.get_user(context["user"]) | config.get_cluster(context["cluster"])
-    for setting, file in (
-        ("client-key-data", auth.client_key_file),
-        ("client-certificate-data", auth.client_cert_file),
-        ("certificate-authority-data", auth.server_ca_file),
-    ):
-        if setting in given:
-            Path(file).unlink()
+async def _identity(context: Context, authority: bytes) -> Identity:
+    """As with kubectl, tokenFile wins over token, and a plugin runs only if nothing else is set."""
+    user = context.user
+    token = read_text(user.token_file) if user.token_file else user.token
+    certificate = _pem(user.client_certificate_data, user.client_certificate)
+    if user.exec and not token and not certificate:
+        return await log_in(user.exec, context.server, authority)
+    key = _pem(user.client_key_data, user.client_key)
+    return Identity(token=token, client_certificate_data=certificate, client_key_data=key)
+
+
+def _pem(data: bytes, file: Path | None) -> bytes:
+    return read_text(file).encode() if file and not data else data
+
+
+def _trust(server: Server, authority: bytes) -> ssl.SSLContext:
+    if not authority:
+        return httpx.create_ssl_context(verify=not server.insecure_skip_tls_verify)
+    if server.insecure_skip_tls_verify:
+        raise Unusable("it has both a certificate authority and insecure-skip-tls-verify")
+    return _trusting(authority)
+
+
+def _trusting(authority: bytes) -> ssl.SSLContext:
+    # From Python 3.13, the default context rejects the authorities of many older clusters.
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    tls.load_verify_locations(cadata=authority.decode("ascii", "ignore"))
+    return tls
+
+
+def _present(tls: ssl.SSLContext, certificate: bytes, key: bytes) -> None:
+    """`ssl` reads a key only from a file. This one is private, and is gone at once."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "client.pem")
+        file.write_bytes(certificate + b"\n" + key)
+        # With no password given, OpenSSL would prompt for one.
+        tls.load_cert_chain(file, password="")
 
 
 def _from_service_account() -> Credentials:
-    """Not left to kr8s, which looks in ~/.kube/config first."""
     try:
         host, port = os.environ["KUBERNETES_SERVICE_HOST"], os.environ["KUBERNETES_SERVICE_PORT"]
         token = (SERVICE_ACCOUNT / "token").read_text().strip()
-        tls = ssl.create_default_context(cafile=SERVICE_ACCOUNT / "ca.crt")
-    except (KeyError, OSError) as error:
+        tls = _trusting((SERVICE_ACCOUNT / "ca.crt").read_bytes())
+    except (KeyError, ValueError, OSError) as error:
         raise Denied(
             SOURCE,
             "there is no kubeconfig and no service account",

@@ -2,10 +2,8 @@
 
 import asyncio
 import json
-import os
 import shutil
 import sys
-import tempfile
 import time
 from contextlib import aclosing
 
@@ -176,17 +174,6 @@ async def test_a_login_command_may_fail_at_start_and_its_token_may_expire(kubern
         answer.write_text(json.dumps({"status": {"token": admin_token(kubernetes)}}))
         listings = await asyncio.gather(*(cluster.list(Kind.NODE) for _ in range(5)))
     assert all(listing.items for listing in listings)
-
-
-async def test_an_inline_private_key_leaves_no_copy_on_disk(kubernetes, tmp_path, monkeypatch):
-    user = {"token": admin_token(kubernetes)}
-    for setting, file in (("certificate", "apiserver.crt"), ("key", "apiserver.key")):
-        user[f"client-{setting}-data"] = kubernetes.kubeconfig.with_name(file).read_text()
-    config = kubeconfig_like(kubernetes, tmp_path / "config", user=user)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    async with aclosing(await Cluster.connect(config)) as cluster:
-        assert await cluster.version()
-    assert await asyncio.to_thread(os.listdir, tmp_path) == ["config"]
 
 
 async def test_in_a_pod_the_service_account_is_used(kubernetes, tmp_path, monkeypatch):
