@@ -1,39 +1,84 @@
 """Draws a chart as a PNG that can be read on a phone."""
 
 import asyncio
-import gc
 import io
 import math
 import statistics
-import textwrap
+import unicodedata
+from bisect import bisect_right
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
-from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
+
+from PIL import Image, ImageDraw, ImageFont
 
 from agent.events import Chart, Line
 from agent.wording import one_line, quantity
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from stores.telemetry import Window
 
 # Okabe and Ito's colours, which stay apart under colour blindness. The first line stands out.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-_INK, _FAINT = "#222222", "#DDDDDD"
+_INK, _GREY, _FAINT = "#222222", "#555555", "#DDDDDD"
+# All in pixels.
+_WIDTH, _PLOT_HEIGHT, _MARGIN, _ROW, _SWATCH = 1024, 400, 24, 36, 52
+_TITLE, _TEXT, _SMALL = 34, 27, 23
+# Pillow smooths text but not lines, so those are drawn this much larger and scaled down.
+_SUPERSAMPLING = 3
 _MOST_MARKS = 5
+# Past these, the arithmetic of an axis would overflow.
+_LARGEST, _SMALLEST = 1e300, 1e-300
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
 _TICK_STEPS = (
     *(n * _MINUTE for n in (1, 2, 5, 10, 15, 30)),
     *(n * _HOUR for n in (1, 2, 3, 6, 12)),
     *(n * _DAY for n in (1, 2, 7, 14, 30, 90)),
 )
+# Pillow's own font has ASCII and these few.
+_EXTRA_GLYPHS = "©«°±·»‘’“”…‹›⁄™"
+_SPELLINGS = str.maketrans(
+    {"μ": "u", "→": "->", "←": "<-", "≥": ">=", "≤": "<=", "≈": "~", "×": "x", "ß": "ss"}
+    | {"ø": "o", "æ": "ae", "ł": "l", "€": "EUR"}
+    | dict.fromkeys("‐–—−", "-")
+)
 
-# One thread of its own: Matplotlib's caches are not safe to share, and a queue of charts must not
-# take up the threads that turns need.
+# One thread of its own: a font is not safe to share, and a queue of charts must not take up the
+# threads that turns need.
 _DRAWING = ThreadPoolExecutor(1, "charts")
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    low: float
+    high: float
+    ticks: dict[float, str]
+
+    def share(self, value: float) -> float:
+        return (value - self.low) / (self.high - self.low)
+
+
+@dataclass(frozen=True, slots=True)
+class _Plot:
+    left: int
+    top: int
+    times: Axis
+    values: Axis
+    right: int = _WIDTH - 2 * _MARGIN
+
+    @property
+    def bottom(self) -> int:
+        return self.top + _PLOT_HEIGHT
+
+    def x(self, time: float) -> float:
+        return self.left + self.times.share(time) * (self.right - self.left)
+
+    def y(self, value: float) -> float:
+        return self.bottom - self.values.share(value) * _PLOT_HEIGHT
 
 
 async def drawn(chart: Chart, zone: ZoneInfo) -> bytes:
@@ -48,126 +93,203 @@ def _remembered(chart: str, zone: ZoneInfo) -> bytes:
 
 
 def png(chart: Chart, zone: ZoneInfo) -> bytes:
-    # Importing Matplotlib takes longer than a whole turn without a chart.
-    from matplotlib.figure import Figure
+    lines = [stretches(line) for line in chart.lines[: len(_COLOURS)]]
+    values = [value for line in lines for stretch in line for _, value in stretch]
+    across, up = time_axis(_span(chart), zone), value_axis(values, chart.unit)
+    marks = [each for each in chart.marks.items() if across.low <= each[1] <= across.high]
+    marks = marks[:_MOST_MARKS]
+    title = _title_rows(chart.title)
+    left = _MARGIN + 12 + round(max(_length(label, _TEXT) for label in up.ticks.values()))
+    plot = _Plot(left, _MARGIN + len(title) * (_ROW + 6) + len(marks) * _ROW + 16, across, up)
 
-    figure = Figure(figsize=(6.4, 4.2), dpi=160, layout="constrained")
-    axes = figure.subplots()
-    title = textwrap.fill(_label(chart.title, 100), 52)
-    figure.suptitle(title, x=0.02, ha="left", size=14, weight="bold", parse_math=False)
-    _draw_lines(axes, chart.lines)
-    _draw_value_axis(axes, chart.unit)
-    _draw_time_axis(axes, chart, zone)
-    _draw_marks(axes, chart.marks)
-    axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.tick_params(labelsize=12, colors=_INK, left=False)
-    image = io.BytesIO()
-    figure.savefig(image, format="png")
-    # A figure is full of cycles, and would keep its canvas of several megabytes for a long time.
-    del figure, axes
-    gc.collect()
-    return image.getvalue()
-
-
-def _draw_lines(axes: "Axes", lines: list[Line]) -> None:
-    drawn = []
-    for index, (line, colour) in enumerate(zip(lines, _COLOURS, strict=False)):
-        times, values = with_gaps(line)
-        known = [False, *map(math.isfinite, values), False]
-        # A sample between two gaps makes no line, so it gets a dot.
-        alone = [not known[at] and not known[at + 2] for at in range(len(values))]
-        width = 1.6 if index else 2.4
-        drawn += axes.plot(
-            times, values, color=colour, lw=width, marker=".", markevery=alone, zorder=9 - index
-        )
-    if not any(value is not None for line in lines for value in line.values):
-        axes.text(0.5, 0.5, "No data", transform=axes.transAxes, ha="center", size=14)
-    if not drawn:
-        return
-    labels = [_label(line.label, 56) for line in lines[: len(drawn)]]
-    legend = axes.figure.legend(
-        drawn,
-        labels,
-        loc="outside lower left",
-        ncols=max(1, min(3, 56 // (max(map(len, labels)) + 5))),
-        title=f"{len(drawn)} of {len(lines):,} series" if len(lines) > len(drawn) else None,
-        alignment="left",
-        frameon=False,
-        fontsize=11,
-    )
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    # Taller than any chart, and cut to length once the legend is drawn.
+    image = Image.new("RGB", (_WIDTH, plot.bottom + 12 * _ROW), "white")
+    draw = ImageDraw.Draw(image)
+    for row, text in enumerate(title):
+        place = (_MARGIN, _MARGIN // 2 + row * (_ROW + 6))
+        draw.text(place, text, _INK, _font(_TITLE), "la", stroke_width=0.6)
+    _draw_value_axis(draw, plot)
+    below = _draw_time_axis(draw, plot, zone)
+    _draw_marks(draw, plot, dict(marks))
+    for index, line in reversed(list(enumerate(lines))):
+        _draw_line(image, plot, line, index)
+    if not values:
+        middle = ((plot.left + plot.right) / 2, plot.top + _PLOT_HEIGHT / 2)
+        draw.text(middle, "No data", _INK, _font(_TITLE), "mm")
+    below = _draw_legend(draw, below, chart.lines)
+    file = io.BytesIO()
+    image.crop((0, 0, _WIDTH, below + _MARGIN // 2)).save(file, "png")
+    return file.getvalue()
 
 
-def with_gaps(line: Line) -> tuple[list[float], list[float]]:
-    """NaN breaks a line. It stands for missing values, and is put where samples are missing."""
+def stretches(line: Line) -> list[list[Point]]:
+    """The unbroken parts of a line. A missing value breaks it, and so does a missing sample."""
     step = statistics.median([b - a for a, b in pairwise(line.times)] or [0])
-    times: list[float] = []
-    values: list[float] = []
+    found: list[list[Point]] = []
+    last = -math.inf
     for time, value in zip(line.times, line.values, strict=True):
-        if times and time - times[-1] > 1.5 * step:
-            times.append(times[-1] + step)
-            values.append(math.nan)
-        times.append(time)
-        values.append(value if value is not None and math.isfinite(value) else math.nan)
-    return times, values
+        if value is None or not math.isfinite(value):
+            last = -math.inf
+            continue
+        if time - last > 1.5 * step:
+            found.append([])
+        found[-1].append((time, max(-_LARGEST, min(value, _LARGEST))))
+        last = time
+    return found
 
 
-def _draw_value_axis(axes: "Axes", unit: str) -> None:
-    lowest, highest = axes.dataLim.intervaly
-    low, high = min(0.0, lowest), max(0.0, highest)
-    high = high if high > low else low + 1
-    # Ticks are round in the unit that they are written in.
-    scale = 1024 ** int(math.log(max(high, 1), 1024)) if unit == "bytes" else 1
-    axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
-    spaced = axes.yaxis.get_major_locator().tick_values(low / scale, high / scale)
-    ticks = [tick * scale for tick in spaced]
-    axes.set_yticks(ticks, [quantity(tick, unit) if tick else "0" for tick in ticks])
-    axes.set_ylim(low - (high - low) * 0.02, high + (high - low) * 0.08)
-    axes.grid(axis="y", color=_FAINT)
+def value_axis(values: list[float], unit: str) -> Axis:
+    """Includes zero, so that a ripple does not look like a cliff."""
+    low, high = min([0.0, *values]), max([0.0, *values])
+    if high - low < _SMALLEST:
+        high = 1
+    scale = _written_in(max(high, -low), unit)
+    least = (high - low) / scale / 5
+    power = 10.0 ** math.floor(math.log10(least))
+    step = scale * power * next(n for n in (1, 2, 5, 10) if n * power >= least * 0.999)
+    low, high = low - (high - low) * 0.03, high + (high - low) * 0.08
+    ticks = [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    return Axis(low, high, {tick: legible(quantity(tick, unit)) if tick else "0" for tick in ticks})
 
 
-def _draw_time_axis(axes: "Axes", chart: Chart, zone: ZoneInfo) -> None:
-    """Spans the whole query, so that data which stops early is seen to stop."""
+def _written_in(value: float, unit: str) -> int:
+    """Ticks are round in the unit that they are written in."""
+    sizes = {"bytes": [1024**n for n in range(1, 5)], "seconds": [_MINUTE, _HOUR, _DAY]}
+    return max([1, *(size for size in sizes.get(unit, []) if value >= size)])
+
+
+def _span(chart: Chart) -> Window:
+    """The whole query, so that data which stops early is seen to stop."""
     times = [time for line in chart.lines for time in line.times]
     start = min([chart.query.window.start, *times])
-    end = max([chart.query.window.end, start + _MINUTE, *times])
-    step = next((s for s in _TICK_STEPS if (end - start) / s <= 6), _TICK_STEPS[-1])
-    last = datetime.fromtimestamp(end, zone)
-    offset = int((last.utcoffset() or timedelta()).total_seconds())
-    ticks = range(math.ceil((start + offset) / step) * step - offset, int(end) + 1, step)
+    return Window(start, max([chart.query.window.end, start + _MINUTE, *times]))
+
+
+def time_axis(span: Window, zone: ZoneInfo) -> Axis:
+    start, end = span.start, span.end
+    years = math.ceil((end - start) / 6 / (365 * _DAY)) * 365 * _DAY
+    step = next((each for each in _TICK_STEPS if (end - start) / each <= 6), years)
     layout = "%d %b" if step >= _DAY else "%a\n%H:%M" if end - start > _DAY else "%H:%M"
-    axes.set_xticks(ticks, [datetime.fromtimestamp(t, zone).strftime(layout) for t in ticks])
-    axes.set_xlim(start, end)
-    axes.set_xlabel(f"to {last.day} {last:%b %H:%M %Z}", loc="right", size=10, color="#555555")
+    offset = (datetime.fromtimestamp(end, zone).utcoffset() or timedelta()).total_seconds()
+    first, last = math.floor((start + offset) / step), math.ceil((end + offset) / step)
+    ticks = [n * step - offset for n in range(first, last + 1)]
+    if step > _HOUR:
+        # Long steps follow the clock when it is put forward or back.
+        midnight = datetime(1970, 1, 1, tzinfo=zone)
+        ticks = [(midnight + timedelta(seconds=tick + offset)).timestamp() for tick in ticks]
+    labels = {t: datetime.fromtimestamp(t, zone).strftime(layout) for t in ticks}
+    return Axis(start, end, {tick: label for tick, label in labels.items() if start <= tick <= end})
 
 
-def _draw_marks(axes: "Axes", marks: Mapping[str, float]) -> None:
+def _draw_value_axis(draw: ImageDraw.ImageDraw, plot: _Plot) -> None:
+    for value, label in plot.values.ticks.items():
+        y = round(plot.y(value))
+        draw.line((plot.left, y, plot.right, y), _FAINT, 2)
+        draw.text((plot.left - 12, y), label, _INK, _font(_TEXT), "rm")
+
+
+def _draw_time_axis(draw: ImageDraw.ImageDraw, plot: _Plot, zone: ZoneInfo) -> int:
+    """Returns the height at which it ends."""
+    draw.line((plot.left, plot.bottom, plot.right, plot.bottom), _INK, 2)
+    for time, label in plot.times.ticks.items():
+        x = round(plot.x(time))
+        draw.line((x, plot.bottom, x, plot.bottom + 8), _INK, 2)
+        draw.text((x, plot.bottom + 12), label, _INK, _font(_TEXT), "ma", align="center")
+    rows = 1 + any("\n" in label for label in plot.times.ticks.values())
+    y, last = plot.bottom + 12 + rows * _ROW, datetime.fromtimestamp(plot.times.high, zone)
+    draw.text((plot.right, y), f"to {last.day} {last:%b %H:%M %Z}", _GREY, _font(_SMALL), "ra")
+    return y + _ROW
+
+
+def _draw_marks(draw: ImageDraw.ImageDraw, plot: _Plot, marks: Mapping[str, float]) -> None:
     """Each label has its own row above the plot, and no other mark's rule reaches that row."""
-    start, end = axes.get_xlim()
-    visible = [(time, label) for label, time in marks.items() if start <= time <= end]
-    visible = sorted(visible[:_MOST_MARKS])
-    if not visible:
+    placed = sorted((round(plot.x(time)), label) for label, time in marks.items())
+    if not placed:
         return
     # Labels all run towards the side with more room, the outermost mark's on the lowest row.
-    leftwards = visible[0][0] - start > end - visible[-1][0]
-    for row, (time, label) in enumerate(visible if leftwards else reversed(visible)):
-        room = (time - start if leftwards else end - time) / (end - start)
-        axes.axvline(time, color=_INK, lw=1, ls=(0, (4, 3)))
-        axes.annotate(
-            _label(label, max(12, int(room * 60))),
-            (time, 1),
-            xycoords=("data", "axes fraction"),
-            xytext=(0, 5 + 15 * row),
-            textcoords="offset points",
-            ha="right" if leftwards else "left",
-            va="bottom",
-            size=11,
-            parse_math=False,
-            arrowprops={"arrowstyle": "-", "relpos": (leftwards, 1), "shrinkA": 0, "shrinkB": 0},
-        )
+    leftwards = placed[0][0] > _WIDTH - placed[-1][0]
+    for row, (x, label) in enumerate(placed if leftwards else reversed(placed)):
+        y = plot.top - (row + 1) * _ROW
+        draw.line((x, y + 4, x, plot.top), _INK, 2)
+        for dash in range(plot.top, plot.bottom, 16):
+            draw.line((x, dash, x, dash + 9), _INK, 2)
+        room = (x if leftwards else _WIDTH - x) - _MARGIN
+        place, anchor = ((x - 8, y), "ra") if leftwards else ((x + 9, y), "la")
+        draw.text(place, _fitted(label, _TEXT, room), _INK, _font(_TEXT), anchor)
 
 
-def _label(text: str, limit: int) -> str:
-    text = one_line(text)
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+def _draw_line(image: Image.Image, plot: _Plot, line: list[list[Point]], index: int) -> None:
+    mask = Image.new("L", (_WIDTH * _SUPERSAMPLING, _PLOT_HEIGHT * _SUPERSAMPLING))
+    draw, width = ImageDraw.Draw(mask), _thickness(index) * _SUPERSAMPLING
+    for stretch in line:
+        points = [
+            (plot.x(time) * _SUPERSAMPLING, (plot.y(value) - plot.top) * _SUPERSAMPLING)
+            for time, value in stretch
+        ]
+        draw.line(points, 255, width)
+        # Discs round the joints. A sample between two gaps makes no line, so its disc is larger.
+        for point in points:
+            draw.circle(point, width * 1.4 if len(points) == 1 else width / 2 - 1, 255)
+    image.paste(_COLOURS[index], (0, plot.top), mask.reduce(_SUPERSAMPLING))
+
+
+def _thickness(index: int) -> int:
+    return 4 if index else 6
+
+
+def _draw_legend(draw: ImageDraw.ImageDraw, top: int, lines: list[Line]) -> int:
+    """Returns the height at which it ends."""
+    room = _WIDTH - 2 * _MARGIN
+    labels = [_fitted(line.label, _TEXT, room - _SWATCH) for line in lines[: len(_COLOURS)]]
+    if len(lines) > len(labels):
+        note = f"{len(labels)} of {len(lines):,} series"
+        draw.text((_MARGIN, top - _ROW), note, _GREY, _font(_SMALL), "la")
+    width = _SWATCH + max((_length(label, _TEXT) for label in labels), default=0) + _ROW
+    columns = max(1, int((room + _ROW) / width))
+    for index, label in enumerate(labels):
+        row, column = divmod(index, columns)
+        x, y = _MARGIN + column * width, top + row * _ROW + _ROW // 2
+        draw.line((x, y, x + _SWATCH - 12, y), _COLOURS[index], _thickness(index) + 1)
+        draw.text((x + _SWATCH, y), label, _INK, _font(_TEXT), "lm")
+    return top + math.ceil(len(labels) / columns) * _ROW
+
+
+def _title_rows(title: str) -> list[str]:
+    """One row or two, broken between words where there are any."""
+    text, room = legible(title), _WIDTH - 2 * _MARGIN
+    if _length(text, _TITLE) <= room:
+        return [text]
+    head = _fitted(text, _TITLE, room)[:-1]
+    head = head.rpartition(" ")[0] or head
+    return [head, _fitted(text[len(head) :], _TITLE, room)]
+
+
+def legible(text: str) -> str:
+    """`text` in the characters that the font has, without its accents, and "?" for the rest."""
+    # No row has room for more.
+    return "".join(map(_glyphs, one_line(text)[:300]))
+
+
+def _glyphs(character: str) -> str:
+    if character in _EXTRA_GLYPHS:
+        return character
+    parts = unicodedata.normalize("NFKD", character).translate(_SPELLINGS)
+    kept = (each for each in parts if unicodedata.category(each) != "Mn")
+    return "".join(each if each.isascii() or each in _EXTRA_GLYPHS else "?" for each in kept)
+
+
+def _fitted(text: str, size: int, room: float) -> str:
+    text = legible(text)
+    if _length(text, size) <= room:
+        return text
+    fitting = bisect_right(range(1, len(text)), room, key=lambda n: _length(text[:n] + "…", size))
+    return text[:fitting] + "…"
+
+
+def _length(text: str, size: int) -> float:
+    return _font(size).getlength(text)
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)

@@ -10,7 +10,6 @@ from typing import Self
 
 from lab import process
 from lab.errors import LabError
-from lab.programs import user_cache
 from lab.tasks import until
 
 ONCALL = Path(sysconfig.get_path("scripts"), "oncall")
@@ -25,12 +24,7 @@ class Bot:
     def __init__(self, env: Mapping[str, str], home: Path) -> None:
         self._stack = AsyncExitStack()
         self.home = home
-        self.env = {
-            "ONCALL_HOST": process.LOOPBACK,
-            # Saves Matplotlib from listing the fonts on every run.
-            "MPLCONFIGDIR": str(user_cache() / "oncall-lab" / "matplotlib"),
-            **env,
-        }
+        self.env = {"ONCALL_HOST": process.LOOPBACK, **env}
 
     async def __aenter__(self) -> Self:
         await self.start()
