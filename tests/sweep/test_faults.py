@@ -1,5 +1,7 @@
 """The lab's faults, swept on real servers. benchmarks/sweep_faults.py runs them all."""
 
+import asyncio
+import time
 from dataclasses import replace
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from agent.sweep import Focus, Sweeper
 from benchmarks.sweeping import QUESTION, findings_text, scope_at, sources_of
 from lab.fleet import fleet
+from lab.programs import program
 from lab.scenarios import SCENARIOS
 from lab.shop.model import HOUR, MINUTE, Effect, Event
 from lab.world import world
@@ -103,3 +106,17 @@ async def test_a_glaring_fault_is_found_in_its_first_minute():
     async with world(scenario, kubernetes=False, live=False) as lab:
         [sweep] = await sweeps(lab, "why is checkout failing?")
     assert sweep.suspects[0].service == "payment"
+
+
+async def test_a_rollout_that_was_rolled_back_is_not_offered_again(new_world):
+    lab = await new_world("bad-rollout", live=False)
+    undo = ("--kubeconfig", lab.kubernetes.kubeconfig, "-n", lab.namespace, "rollout", "undo")
+    kubectl = await asyncio.create_subprocess_exec(
+        await program("kubectl"), *undo, "deploy/payment"
+    )
+    assert await kubectl.wait() == 0
+    await lab.kubernetes.rolled_out(lab.namespace, "payment")
+    async with sources_of(lab) as sources:
+        sweep = await Sweeper(sources, {}).sweep(Focus(QUESTION, scope_at(time.time() + 1)))
+    assert "Rolled back at" in findings_text(sweep)
+    assert sweep.rollback is None
