@@ -1,0 +1,41 @@
+"""Runs every benchmark, one after another. It takes about an hour, and wants a quiet machine.
+
+python -m benchmarks [INCIDENTS]
+
+INCIDENTS is a folder of labelled recordings. Without it, accuracy is not measured.
+"""
+
+import subprocess
+import sys
+
+RUNS = [
+    ["peer"],
+    ["features"],
+    ["sweep_speed", "--services", "50"],
+    ["sweep_speed", "--services", "500", "--series", "100000"],
+    ["sweep_speed", "--services", "500", "--series", "500000"],
+    ["sweep_faults"],
+    ["sweep_healthy"],
+    ["alerts"],
+    ["rubric"],
+    ["redaction"],
+    ["limits"],
+    ["long_thread"],
+    ["load"],
+    ["chaos"],
+    ["chaos", "--replicas", "3"],
+]
+
+
+def main() -> int:
+    labelled = [[name, folder] for folder in sys.argv[1:] for name in ("accuracy", "sweep_live")]
+    failed = False
+    for name, *arguments in RUNS + labelled:
+        print(f"\n## {name} {' '.join(arguments)}", flush=True)
+        command = [sys.executable, "-m", f"benchmarks.{name}", *arguments]
+        failed |= subprocess.run(command, check=False).returncode != 0
+    return failed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
