@@ -12,7 +12,6 @@ from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import AIMessage, AnyMessage
 from langchain_core.outputs import ChatResult
 from langchain_openai import ChatOpenAI
-from pydantic import SecretStr
 
 from agent.model_errors import ModelFailed, Overflow
 from agent.tools.tool import UNREADABLE
@@ -29,11 +28,15 @@ class Model:
     def __init__(
         self, name: str, *, base_url: str, api_key: str, seconds: float, responses_api: bool
     ) -> None:
+        async def key() -> str:
+            # Local servers want no key, but the client insists on one.
+            return api_key or "none"
+
         self._chat = _Chat(
             model=name,
             base_url=base_url,
-            # Local servers want no key, but the client insists on one.
-            api_key=SecretStr(api_key or "none"),
+            # Given a coroutine, ChatOpenAI builds no blocking client, with certificates of its own.
+            api_key=key,
             timeout=seconds,
             # The client waits out 429s and 5xxs itself, honouring Retry-After.
             max_retries=2,

@@ -1,5 +1,7 @@
 """The `oncall` command. Each command imports its module when it runs, so `--help` is instant."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +34,10 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Investigate one question in the terminal."""
+    # Nearly all that one turn allocates is modules, which are never garbage. Searching them for
+    # cycles, as they load and again at exit, would take a third of its time.
+    gc.set_threshold(10_000, 50)
+    atexit.register(gc.freeze)
     from bot.commands import ask
 
     ask.run(" ".join(question), thread, as_json)
