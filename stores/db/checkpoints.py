@@ -61,13 +61,34 @@ async def open_checkpoints(database: Database) -> AsyncIterator[Checkpoints]:
         yield Checkpoints(database, saver)
 
 
+class _Transaction:
+    """Stands in for the SQLite saver's lock, and rolls back what the saver leaves half done.
+
+    A turn that is stopped between an INSERT and its COMMIT would keep the file locked for good.
+    """
+
+    def __init__(self, database: Database, connection: aiosqlite.Connection) -> None:
+        self._lock = database.lock
+        self._connection = connection
+
+    async def __aenter__(self) -> None:
+        await self._lock.__aenter__()
+
+    async def __aexit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            if failure:
+                await self._connection.rollback()
+        finally:
+            await self._lock.__aexit__()
+
+
 @asynccontextmanager
 async def _sqlite(database: Database, serde: JsonPlusSerializer) -> AsyncIterator[AsyncSqliteSaver]:
     async with aiosqlite.connect(database.path, timeout=SQLITE_BUSY_SECONDS) as connection:
         # A power cut may lose the last checkpoint, which only repeats a step of the turn.
         await connection.execute("PRAGMA synchronous=NORMAL")
         saver = AsyncSqliteSaver(connection, serde=serde)
-        saver.lock = cast(asyncio.Lock, database.lock)
+        saver.lock = cast(asyncio.Lock, _Transaction(database, connection))
         await saver.setup()
         yield saver
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from langgraph.checkpoint.base import empty_checkpoint
 from sqlalchemy import text
 
 from stores.db.audit import AuditEntry
@@ -37,6 +38,19 @@ async def test_the_migrations_build_the_tables_that_the_code_declares(database):
 async def test_processes_that_start_together_share_one_set_up(url):
     starts = await asyncio.gather(*(oncall("ask", "help", env={"DATABASE_URL": url}) for _ in "ab"))
     assert [(code, errors.count("Traceback")) for code, _, errors in starts] == [(0, 0)] * 2
+
+
+async def test_a_checkpoint_that_is_cancelled_midway_leaves_sqlite_unlocked(new_core):
+    """Stop cancels a turn wherever it is, which may be between an INSERT and its COMMIT."""
+    core = await new_core()
+    saver, where = core.checkpoints.saver, {"thread_id": "t", "checkpoint_ns": ""}
+    saving = asyncio.create_task(saver.aput({"configurable": where}, empty_checkpoint(), {}, {}))
+    await asyncio.sleep(0)
+    saving.cancel()
+    await asyncio.wait([saving])
+    await saver.aget_tuple({"configurable": where})
+
+    assert not saver.conn.in_transaction
 
 
 async def test_a_newer_database_is_refused(url, database):
