@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from guards.redaction import redact
+from agent.wording import admitted
 from stores.db.evidence import EvidenceStore
 from stores.evidence import Evidence, Reading
 
@@ -35,8 +35,8 @@ class Notebook:
         """Returns the reading's evidence id."""
         if reading not in self._cited:
             self._last_number += 1
-            query = replace(reading.query, text=redact(reading.query.text))
-            clean = replace(reading, query=query, text=redact(reading.text))
+            query = replace(reading.query, text=admitted(reading.query.text))
+            clean = replace(reading, query=query, text=admitted(reading.text))
             evidence = Evidence(f"e{self._last_number}", self._turn, clean)
             self._cited[reading] = evidence.id
             self._unsaved.append(evidence)

@@ -38,7 +38,7 @@ async def propose(
 
 async def offer_cards(ids: Sequence[str], answer: Answer | None, turn: Turn) -> None:
     """Cards come after the rubric, so that the reason on each has been checked."""
-    for proposal_id in ids:
+    for proposal_id in dict.fromkeys(ids):
         if answer and turn.kit.proposer:
             await turn.kit.proposer.explain(proposal_id, lead(answer))
         await turn.publish(Proposed(proposal_id=proposal_id))

@@ -12,6 +12,8 @@ from stores.telemetry import Window
 _MARKUP = re.compile(r"[\\`*\[\]<>~&|]|(?<![^\W_])_|_(?![^\W_])")
 # Control characters, lone surrogates, and the marks that hide text or reverse its direction.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u200b\u202a-\u202e\u2066-\u2069]")
+# PostgreSQL refuses a NUL, and UTF-8 half of a surrogate pair, which a sender's cut can leave.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Longer than any secret that starts inside an excerpt, so that redaction sees it whole.
 _REDACTION_MARGIN = 4000
@@ -81,6 +83,11 @@ def listing(names: Sequence[str], limit: int) -> str:
 
 def one_line(text: str) -> str:
     return _UNPRINTABLE.sub("", " ".join(_COLOUR.sub("", text).split()))
+
+
+def admitted(text: str) -> str:
+    """Text from outside as a thread may hold it: redacted, and fit for either database."""
+    return redact(_UNSTORABLE.sub("", text))
 
 
 def excerpt(text: str, limit: int) -> str:

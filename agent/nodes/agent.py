@@ -51,6 +51,7 @@ async def force_answer(state: State, turn: Turn) -> State:
     if not reply.text.strip():
         return update | _instead("The model gave no answer within its budget.", state, turn)
     # Any calls in this reply are dropped with it: only its text is kept.
+    update["messages"] = [*refusals, AIMessage(reply.text)]
     return update | drafted(Answer(text=reply.text), model_wrote=True)
 
 

@@ -8,7 +8,7 @@ from agent.proposing import lead
 from agent.state import Incident, State, incident_of
 from agent.sweep import Focus, describe
 from agent.turn import Turn
-from guards.redaction import redact
+from agent.wording import admitted
 from guards.rubric import review_findings
 
 
@@ -17,7 +17,7 @@ async def sweep(state: State, turn: Turn) -> State:
     findings, update = await look(turn.focus, state, turn)
     known = await post(findings, update, turn)
     inventory = await turn.kit.sweeper.inventory(turn.scope, findings.suspects)
-    brief = prompts.brief(findings.text, redact(inventory))
+    brief = prompts.brief(findings.text, admitted(inventory))
     if known.runbook:
         brief += prompts.runbook(known.runbook.name, known.runbook.text)
         update["runbook"] = known.runbook.model_dump()
@@ -35,7 +35,7 @@ async def look(focus: Focus, state: State, turn: Turn) -> tuple[Findings, State]
     """Checked findings, and what the thread should remember of them."""
     found = await turn.kit.sweeper.sweep(focus)
     findings = describe(found, turn.notebook.cite)
-    text = redact(findings.text)
+    text = admitted(findings.text)
     review = await review_findings(text, await grounds_for(text, state, turn))
     findings = findings.model_copy(
         update={
@@ -43,7 +43,7 @@ async def look(focus: Focus, state: State, turn: Turn) -> tuple[Findings, State]
             "evidence": review.evidence,
             "traces": review.traces,
             "suspects": [
-                suspect.model_copy(update={"reason": redact(suspect.reason)})
+                suspect.model_copy(update={"reason": admitted(suspect.reason)})
                 for suspect in findings.suspects
             ],
         }

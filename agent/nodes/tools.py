@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, get_args
 
 import structlog
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
@@ -19,15 +19,17 @@ from agent.sweep import Focus
 from agent.times import parse_window
 from agent.tools.tool import UNREADABLE, AnyTool, Arguments, schema
 from agent.turn import Kit, Turn
+from agent.wording import admitted
 from guards.budget import Ruling, rule_on, signature
 from stores.errors import StoreError
 from stores.evidence import Reading
-from stores.telemetry import Query
+from stores.telemetry import Query, Source
 
 log = structlog.get_logger()
 
 _SWEEP = "Rank suspects across all sources again, for now or another time or service."
-_schema = cache(schema)
+_SOURCES: dict[str, Source] = {name: name for name in get_args(Source)}
+_schema: Callable[[str, str, type[Arguments]], dict[str, Any]] = cache(schema)
 
 
 class SweepArguments(Arguments):
@@ -70,7 +72,7 @@ async def _answer(
     call: ToolCall, ruling: Ruling, state: State, turn: Turn, update: State
 ) -> ToolMessage:
     def refusal(text: str) -> ToolMessage:
-        return ToolMessage(text, tool_call_id=call["id"])
+        return ToolMessage(admitted(text), tool_call_id=call["id"])
 
     if ruling != "run":
         return refusal(prompts.REPEATED if ruling == "repeat" else prompts.OVER_BUDGET)
@@ -87,7 +89,7 @@ async def _answer(
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         return refusal(f"Not run: {'; '.join(problems)}.")
-    except ValueError as error:
+    except (StoreError, ValueError) as error:
         log.info("a call could not be run", tool=call["name"], error=str(error))
         return refusal(f"Not run: {error}")
 
@@ -100,7 +102,7 @@ async def _run(call: ToolCall, state: State, turn: Turn, update: State) -> ToolM
         turn.progress("Preparing a proposal")
         offer = await propose(Request.model_validate(given), state, turn)
         update["proposals"] += offer.ids
-        text = offer.text
+        text = admitted(offer.text)
     else:
         tool = next(tool for tool in turn.kit.tools if tool.name == name)
         ids = [turn.notebook.cite(reading) for reading in await _read(tool, given, turn)]
@@ -122,5 +124,8 @@ async def _read(tool: AnyTool, given: dict[str, Any], turn: Turn) -> Sequence[Re
     try:
         return await tool.run(arguments, turn.scope)
     except StoreError as error:
-        query = Query(error.source, "", turn.scope.window)
+        if error.source not in _SOURCES:
+            # Such as Grafana, on the way to a source. Only a source's failure is evidence.
+            raise
+        query = Query(_SOURCES[error.source], "", turn.scope.window)
         return [Reading(query, "failed", "other", str(error))]

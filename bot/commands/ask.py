@@ -10,12 +10,12 @@ from contextlib import asynccontextmanager
 from agent.actions import describe
 from agent.events import Event, Proposed, Prose
 from agent.turn import Question
+from agent.wording import admitted
 from bot.logs import configure_logs
 from bot.mistakes import Mistake, named_mistakes
 from bot.settings import Settings
 from bot.terminal import Terminal, as_json, exit_code
 from bot.wiring import Core, open_core, read_settings
-from guards.redaction import redact
 from stores.db.inbox import LEASE_SECONDS, Inbox
 from stores.db.journal import Entry
 from stores.db.threads import TERMINAL, Thread, thread_lane
@@ -30,7 +30,7 @@ def run(text: str, thread: str, json: bool) -> None:
             raise Mistake(f"The question has {len(text):,} characters; the limit is {limit:,}.")
         configure_logs("error")
         name = thread or uuid.uuid4().hex[:8]
-        sys.exit(asyncio.run(_ask(settings, redact(text.strip()), name, json)))
+        sys.exit(asyncio.run(_ask(settings, admitted(text.strip()), name, json)))
 
 
 async def _ask(settings: Settings, text: str, name: str, json: bool) -> int:

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal, Self
 
 from agent.shortcuts import words
+from agent.wording import admitted
 from bot.slack.directory import Identity
 from bot.slack.place import Place
 from bot.worker import STOP
-from guards.redaction import redact
 from stores.db.inbox import Item
 from stores.db.threads import thread_lane
 
@@ -61,7 +61,7 @@ class Inbound:
             root_ts=message.get("thread_ts") or message["ts"],
             user=user,
             from_bot="bot_id" in message,
-            text=redact(plain_text(unaddressed)).strip()[:LONGEST],
+            text=admitted(plain_text(unaddressed)).strip()[:LONGEST],
             mentions_us=us.user_id in mentioned or is_direct(channel),
             mentions_others=bool(mentioned - {us.user_id}),
             shared=shared,

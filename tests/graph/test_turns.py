@@ -9,8 +9,12 @@ import pytest
 
 from agent import prompts
 from agent.events import Answer, Findings, Proposed
+from agent.tools.tool import Arguments, Tool
 from lab.model import Reply, call, together
 from lab.process import free_address
+from stores.errors import Unreachable
+from stores.evidence import Reading
+from stores.telemetry import Query
 from tests.running import ask, question
 
 INVENTED = "4bf92f3577b34da6a3ce929d0e0e4736"
@@ -112,6 +116,46 @@ async def test_bad_calls_are_explained_to_the_model(core, model):
     assert "query: Field required" in missing
     assert "failed" in broken
     assert when.startswith("Not run")
+
+
+def offer_tool(core, run):
+    core.kit.tools.append(Tool("probe", "Probes.", Arguments, run, "Probing"))
+
+
+@pytest.mark.parametrize(
+    "error", [Unreachable("grafana", "refused password=hunter2"), ValueError("password=hunter2")]
+)
+async def test_a_failure_that_is_no_reading_is_told_redacted_and_not_kept(new_core, model, error):
+    async def fail(*_):
+        raise error
+
+    core = await new_core(**model.env)
+    offer_tool(core, fail)
+    model.script = [call("probe"), "I could not tell.", "Still not."]
+    await ask(core, "why?")
+
+    assert "password=[redacted]" in model.requests[1].results[0]
+    assert (await ask(core, "and now?")).answer.text == "Still not."
+
+
+async def test_a_reading_with_half_a_character_is_kept(new_core, model):
+    async def read(_, scope):
+        return [Reading(Query("loki", "\ud83d", scope.window), "observed", "logs", "cut \ud83d")]
+
+    core = await new_core(**model.env)
+    offer_tool(core, read)
+    model.script = [call("probe"), "It was cut."]
+
+    assert (await ask(core, "why?")).answer.text == "It was cut."
+
+
+async def test_a_forced_answer_that_is_sent_back_is_there_to_be_mended(new_core, model):
+    core = await new_core(**model.env, ONCALL_TURN_SECONDS="0.001")
+    model.script = [call("sweep"), f"The zebra did it, see {INVENTED}.", "The zebra did it."]
+    await ask(core, "why?")
+
+    assert "The zebra did it" in model.requests[2].text
+    assert not model.rejections
 
 
 async def test_tools_exist_only_for_configured_sources(new_core, shop, model):
