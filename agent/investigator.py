@@ -60,6 +60,12 @@ class Investigator:
             await self._graph.ainvoke(start, config, context=turn, durability="sync")
             await self._checkpoints.prune(question.thread)
 
+    async def progress_of(self, thread: str) -> tuple[str, str]:
+        """The thread's latest turn, and the node that it has yet to get through, if any."""
+        with self._checkpoints.outages():
+            saved = await self._graph.aget_state({"configurable": {"thread_id": thread}})
+        return saved.values.get("turn", ""), next(iter(saved.next), "")
+
     async def _send_again(self, question: Question, send: Callable[[Event], None]) -> bool:
         """True if the turn had reached its end."""
         kinds: tuple[Kind, ...] = ("findings", "answer", "proposal", "work")

@@ -160,7 +160,7 @@ class Approvals:
 
     async def _whisper(self, press: Press, reply: Message) -> None:
         place = Place("", press.channel, press.thread_ts)
-        await _unless_refused(self._poster.whisper(place, press.user, reply))
+        await self._poster.whisper(place, press.user, reply)
 
 
 async def _unless_refused(call: Awaitable[None]) -> None:

@@ -11,6 +11,7 @@ import structlog
 from agent.alerts import Alert
 from agent.shortcuts import shortcut_for
 from agent.turn import Question
+from agent.wording import admitted
 from bot.alerts.opening import OPENING, Opening
 from bot.metrics import Metrics
 from bot.slack.api import SlackRefused, patiently, read_thread
@@ -23,7 +24,6 @@ from bot.slack.turn_view import TurnView
 from bot.slack.workspace import Workspace
 from bot.wiring import Core
 from bot.worker import STOP, Handler
-from guards.redaction import redact
 from stores.db.inbox import Batch
 from stores.db.journal import Entry
 
@@ -32,6 +32,18 @@ log = structlog.get_logger()
 BARE_MENTION = "What is wrong?"
 LONGEST_SUBJECT = 2000
 STORM = "Many alerts are being looked into, and I use the model for more only when asked"
+
+# By the node that a turn could not get through. With none left, the answer was ready.
+_STEPS = {
+    "sweep": "sweeping the telemetry",
+    "agent": "asking the model",
+    "force_answer": "asking the model",
+    "tools": "running the model's queries",
+    "direct": "writing the answer",
+    "rubric": "checking the answer",
+    "": "posting the answer",
+}
+_FIRST_STEP = "reading the message"
 
 
 class Conversation:
@@ -47,6 +59,7 @@ class Conversation:
         except SlackRefused as refusal:
             # An archived channel, or one that we were removed from. There is nobody to tell.
             log.error("Slack refused a post", error=refusal.code)
+            await self._core.threads.touch(batch.name)
 
     async def _converse(self, batch: Batch, stop: asyncio.Event) -> None:
         core = self._core
@@ -58,8 +71,8 @@ class Conversation:
         triage = Triage(core, self._slack, before, again=batch.attempts > 1)
         for message in _messages(batch):
             await triage.take(message)
-        joining = triage.questions and not before.last_asker
-        so_far = await self._thread_so_far(triage.questions[0]) if joining else []
+        joining = None if before.last_asker else triage.first_question
+        so_far = await self._thread_so_far(joining) if joining else []
         await core.kit.journal.write(batch.name, *so_far, *_notes(batch), *triage.entries)
         for together in self._turns(triage.questions):
             if not stop.is_set():
@@ -148,16 +161,20 @@ class Conversation:
 
     async def _give_up(self, batch: Batch) -> None:
         self._metrics.set_aside.inc()
-        text = (
-            "I kept failing on that, so I have set it aside. It is a fault of mine, and my log "
-            "has the detail. The thread still works: ask again, perhaps in other words."
-        )
+        await self._core.threads.touch(batch.name)
+        messages, access = _messages(batch), self._slack.access
         alerted = any(item.kind == OPENING for item in batch.items)
-        if alerted or any(
-            [not await self._slack.access.refusal(each) for each in _messages(batch)]
-        ):
-            key = f"{batch.items[0].key}:set-aside"
-            await self._slack.poster.post(Place.of(batch.name), key, notice(text))
+        if not alerted and all([await access.refusal(each) for each in messages]):
+            return
+        turn, node = await self._core.investigator.progress_of(batch.name)
+        begun = (alerted and turn == OPENING) or any(each.ts == turn for each in messages)
+        step = _STEPS.get(node, _FIRST_STEP) if begun else _FIRST_STEP
+        text = (
+            f"I kept failing while {step}, so I have set it aside. It is a fault of mine, and my "
+            "log has the detail. The thread still works: ask again, perhaps in other words."
+        )
+        key = f"{batch.items[0].key}:set-aside"
+        await self._slack.poster.post(Place.of(batch.name), key, notice(text))
 
 
 def _messages(batch: Batch) -> list[Inbound]:
@@ -173,4 +190,4 @@ def _alert(entry: Entry) -> Alert:
 
 def _notes(batch: Batch) -> list[Entry]:
     notes = (item for item in batch.items if item.kind == "note")
-    return [Entry(item.key, "note", redact(item.payload["text"])) for item in notes]
+    return [Entry(item.key, "note", admitted(item.payload["text"])) for item in notes]

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 import structlog
-from slack_sdk.errors import SlackApiError
+from slack_sdk.errors import SlackApiError, SlackRequestError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.slack.api import SlackRefused, once, patiently, read_thread
@@ -64,31 +64,39 @@ class Poster:
 
     async def whisper(self, place: Place, user: str, message: Message) -> None:
         """Only that person sees it. It cannot be looked for afterwards, so it has no key."""
-        await patiently(
-            lambda: self._client.chat_postEphemeral(
-                channel=place.channel,
-                thread_ts=place.root_ts or None,
-                user=user,
-                text=message.text,
-                blocks=message.blocks,
-                parse="none",
+        try:
+            await patiently(
+                lambda: self._client.chat_postEphemeral(
+                    channel=place.channel,
+                    thread_ts=place.root_ts or None,
+                    user=user,
+                    text=message.text,
+                    blocks=message.blocks,
+                    parse="none",
+                )
             )
-        )
+        except SlackRefused as refusal:
+            # They may have left the channel, which must cost nobody else an answer.
+            log.warning("Slack refused a private reply", error=refusal.code)
 
     async def upload(self, place: Place, key: str, name: str, title: str, content: bytes) -> None:
         """A file cannot carry a key, so a crash in the middle of this may upload it twice."""
         await self._posts.begin(place.thread_id, key)
         if await self._posts.timestamp(place.thread_id, key):
             return
-        await patiently(
-            lambda: self._client.files_upload_v2(
-                channel=place.channel,
-                thread_ts=place.root_ts,
-                filename=name,
-                title=title,
-                content=content,
+        try:
+            await patiently(
+                lambda: self._client.files_upload_v2(
+                    channel=place.channel,
+                    thread_ts=place.root_ts,
+                    filename=name,
+                    title=title,
+                    content=content,
+                )
             )
-        )
+        except SlackRequestError as error:
+            # The bytes go to another host than the API's, and the SDK has its own error for that.
+            raise SlackRefused("upload_failed") from error
         await self._posts.sent(place.thread_id, key, f"{time.time():.6f}")
 
     async def react(self, channel: str, ts: str, emoji: str) -> None:

@@ -36,6 +36,8 @@ class Triage:
     thread: Thread
     # A batch that is taken again has been counted against its askers already.
     again: bool
+    # The first that was accepted, even if a "stop" has since taken it out of `questions`.
+    first_question: Inbound | None = None
     questions: list[Inbound] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
 
@@ -93,15 +95,22 @@ class Triage:
                 f"That has {len(message.text):,} characters, and I take at most "
                 f"{settings.question_size:,}. Please ask again with only the part that matters."
             )
-        turns = Counter(self.core.database, "turns", HOUR)
-        if await turns.add(0 if self.again else 1, message.user) > settings.turns_per_hour:
+        if await self._out_of_turns(message):
             return (
                 f"You have had your {settings.turns_per_hour:,} turns for this hour "
                 "(`ONCALL_TURNS_PER_HOUR`). They start afresh on the hour."
             )
         return None
 
+    async def _out_of_turns(self, message: Inbound) -> bool:
+        if self.again:
+            # The count now includes later questions, so it is the first decision that stands.
+            return await self.slack.posts.begun(self.thread.id, _reply_key(message))
+        turns = Counter(self.core.database, "turns", HOUR)
+        return await turns.add(1, message.user) > self.core.settings.oncall.turns_per_hour
+
     def _accept(self, message: Inbound) -> None:
+        self.first_question = self.first_question or message
         self.questions.append(message)
         self.entries.append(heard(message, "question"))
         self.thread = replace(self.thread, last_asker=message.user)
@@ -111,7 +120,7 @@ class Triage:
             )
 
     async def _reply(self, message: Inbound, text: str) -> None:
-        await self.slack.poster.post(Place.of(self.thread.id), f"{message.ts}:reply", notice(text))
+        await self.slack.poster.post(Place.of(self.thread.id), _reply_key(message), notice(text))
 
     async def _refuse(self, message: Inbound, why: str) -> None:
         place = Place.of(self.thread.id)
@@ -119,3 +128,7 @@ class Triage:
             # Slack does not show a private reply in a thread that has no replies yet.
             place = replace(place, root_ts="")
         await self.slack.poster.whisper(place, message.user, notice(why))
+
+
+def _reply_key(message: Inbound) -> str:
+    return f"{message.ts}:reply"

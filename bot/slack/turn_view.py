@@ -41,15 +41,22 @@ class TurnView:
         turn.add_done_callback(lambda _: self._events.put_nowait(None))
         stopping = asyncio.create_task(stop.wait())
         stopping.add_done_callback(lambda _: turn.cancel())
+        showing = asyncio.create_task(self._show_events())
         try:
-            while event := await self._events.get():
-                await self._show(event)
+            # The turn ends even if posting fails, so its checkpoint tells which of them did.
+            await asyncio.wait([turn, showing])
             if not turn.cancelled():
                 turn.result()
+            showing.result()
         finally:
             self._progress.end()
             stopping.cancel()
-            await asyncio.wait([turn])
+            showing.cancel()
+            await asyncio.gather(turn, showing, return_exceptions=True)
+
+    async def _show_events(self) -> None:
+        while event := await self._events.get():
+            await self._show(event)
 
     def _receive(self, event: Event) -> None:
         if isinstance(event, Progress):

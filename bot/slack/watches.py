@@ -49,7 +49,9 @@ class Watches:
 
     async def _end(self, watch: Watch, text: str, query: Query | None) -> None:
         pings = " ".join(f"<@{user}>" for user in await watchers(self._core.kit.journal, watch))
-        if not pings:
+        place = Place.of(watch.thread)
+        # In the hours since it was asked for, the channel may have been shared.
+        if not pings or await self._slack.access.channel_refusal(place.channel):
             return
         prose = Prose(
             text=f"{text} [{MEASUREMENT}]", evidence={MEASUREMENT: query} if query else {}
@@ -57,7 +59,7 @@ class Watches:
         said = prose_message(prose, self._core.links, context(pings))
         message = Message(f"{pings} {said.text}", said.blocks)
         try:
-            await self._slack.poster.post(Place.of(watch.thread), watch.ending_key, message)
+            await self._slack.poster.post(place, watch.ending_key, message)
         except SlackRefused as refusal:
             log.error("Slack refused the end of a watch", error=refusal.code)
         note = Item(thread_lane(watch.thread), watch.ending_key, "note", {"text": text})

@@ -50,6 +50,10 @@ class Threads:
         rows = await self._database.execute(select(threads.c.id, threads.c.active_at))
         return {row["id"]: row["active_at"] for row in rows}
 
+    async def touch(self, thread_id: str) -> None:
+        """Puts the thread on record as it stands. One that is not would never expire."""
+        await self.save(await self.get(thread_id))
+
     async def save(self, thread: Thread) -> None:
         values = asdict(thread) | {"active_at": time.time()}
         await self._database.execute(

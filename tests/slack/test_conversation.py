@@ -1,20 +1,26 @@
 """Who gets an answer in a thread, through the real Bolt app."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
+from agent.watches import Watch
 from lab.model import Reply
 from lab.slack import (
     APPROVER,
     BOT,
+    CHANNEL,
     DIRECT_MESSAGE,
     GUEST,
     OUTSIDER,
     PRIVATE_CHANNEL,
     SHARED_CHANNEL,
 )
-from tests.running import idle
+from lab.slack.workspace import TEAM
+from stores.evidence import Symptom
+from stores.telemetry import Service
+from tests.running import idle, question
 
 
 def answers(slack, thread):
@@ -174,6 +180,29 @@ async def test_outsiders_are_refused_by_default(bot, slack, echo, where, allowan
 async def test_outsiders_can_be_allowed(start_bot, slack, echo, where, allowance):
     await start_bot(**echo.env, ONCALL_ALLOW=allowance)
     assert await slack.wait_for("Heard: why?", thread=slack.mention("why?", **where))
+
+
+async def test_a_guest_who_writes_through_an_app_is_still_a_guest(bot, slack, echo):
+    """What an app posts with a person's token carries both the person and a `bot_id`."""
+    event = {"type": "app_mention", "text": f"<@{BOT}> show me the logs", "bot_id": "B0APP"}
+    event |= {"user": GUEST, "channel": CHANNEL, "ts": slack.workspace.next_ts()}
+    slack.delivery.send_event(event, slack.workspace.channels[CHANNEL])
+    await idle(bot, slack)
+
+    assert not echo.requests
+
+
+@pytest.mark.parametrize(("channel", "posts"), [(CHANNEL, 1), (SHARED_CHANNEL, 0)])
+async def test_a_watch_posts_only_where_the_bot_may_still_speak(bot, slack, channel, posts):
+    root = slack.say("an incident", channel=channel)
+    thread = f"{TEAM}:{channel}:{root.ts}"
+    symptom = Symptom(Service("cart"), "error rate", "up", "ratio", 0, 1, 60)
+    watch = Watch(id="w", thread=thread, symptom=symptom, since=0, bad_at=0, until=0)
+    await bot.kit.journal.write(thread, watch.note(replace(question("watch it"), user=APPROVER)))
+    await bot.inbox.add(watch.check(0))
+    await idle(bot, slack)
+
+    assert len(slack.replies(root)) == posts
 
 
 async def test_a_failed_look_up_refuses(bot, slack, echo):

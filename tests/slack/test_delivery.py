@@ -2,11 +2,21 @@
 
 import httpx
 import pytest
+from slack_sdk.errors import SlackRequestError
 
 from bot import worker
+from bot.slack.api import SlackRefused
+from bot.slack.inbound import Inbound
+from bot.slack.place import Place
+from bot.slack.poster import Poster
+from bot.slack.triage import Triage
+from bot.slack.turn_view import TurnView
 from lab.process import free_port
+from lab.slack import GUEST, RESPONDER
+from lab.slack.workspace import TEAM
 from lab.tasks import until
 from stores.db.database import DatabaseDown
+from stores.db.posts import Posts
 from tests.running import idle
 
 
@@ -62,18 +72,101 @@ async def test_a_question_that_cannot_be_stored_is_not_acknowledged(bot, slack, 
     assert [each.ack_seconds for each in slack.delivery.envelopes] == [None, None]
 
 
-async def test_a_turn_that_keeps_failing_is_set_aside_and_said_so(bot, slack, monkeypatch):
-    async def bug(_):
-        raise ZeroDivisionError
+async def bug(*_, **__):
+    raise ZeroDivisionError
 
-    monkeypatch.setattr(worker, "MOST_ATTEMPTS", 2)
+
+@pytest.mark.parametrize(
+    ("broken_part", "step"),
+    [
+        (lambda bot: (bot.kit.sweeper, "sweep"), "sweeping the telemetry"),
+        (lambda bot: (bot.kit.model, "reply"), "asking the model"),
+        (lambda _: (TurnView, "_post"), "posting the answer"),
+        (lambda _: (Triage, "take"), "reading the message"),
+    ],
+)
+async def test_a_turn_that_keeps_failing_is_set_aside_and_its_step_named(
+    bot, slack, monkeypatch, broken_part, step
+):
+    monkeypatch.setattr(worker, "MOST_ATTEMPTS", 1)
     with monkeypatch.context() as broken:
-        broken.setattr(bot.kit.sweeper, "sweep", bug)
+        broken.setattr(*broken_part(bot), bug)
         root = slack.mention("one")
         notice = await slack.wait_for("set it aside", thread=root)
 
+    assert step in notice.visible
     assert "ZeroDivisionError" not in notice.visible
+    assert await bot.threads.activity(), "only a thread on record ever expires"
     assert await slack.wait_for("Heard: two", thread=slack.mention("two", thread=root))
+
+
+async def test_a_thread_that_cannot_be_posted_in_is_on_record_to_expire(bot, slack):
+    slack.fail("chat.postMessage", "is_archived", times=9)
+    slack.mention("why?")
+    await idle(bot, slack)
+
+    assert await bot.threads.activity()
+
+
+async def add_together(bot, slack, *said):
+    """One batch of mentions, each a user and a text, under an alert."""
+    root = slack.alert("[FIRING:1] Down")
+    where = {"channel": root.channel, "root_ts": root.ts, "from_bot": False, "mentions_us": True}
+    messages = [
+        Inbound(ts=slack.workspace.next_ts(), user=user, text=text, **where) for user, text in said
+    ]
+    await bot.database.execute(*(bot.inbox.adding(each.item(TEAM)) for each in messages))
+    bot.inbox.on_add()
+    await idle(bot, slack)
+    return root
+
+
+async def test_a_refusal_that_cannot_be_delivered_costs_nobody_else_an_answer(bot, slack):
+    slack.fail("chat.postEphemeral", "user_not_in_channel")
+    root = await add_together(bot, slack, (GUEST, "one"), (RESPONDER, "two"))
+
+    assert count(slack, root, "Heard: two") == 1
+
+
+async def test_a_question_within_the_limit_stays_so_when_its_batch_is_taken_again(
+    start_bot, slack, echo, monkeypatch
+):
+    bot = await start_bot(**echo.env, ONCALL_TURNS_PER_HOUR="1")
+
+    async def fail_once(*_):
+        monkeypatch.undo()
+        raise DatabaseDown
+
+    monkeypatch.setattr(bot.investigator, "answer", fail_once)
+    root = await add_together(bot, slack, (RESPONDER, "one"), (RESPONDER, "two"))
+
+    assert [count(slack, root, each) for each in ("Heard: one", "two", "this hour")] == [1, 0, 1]
+
+
+async def test_a_first_question_that_is_stopped_at_once_still_reads_the_alert(bot, slack, echo):
+    root = await add_together(bot, slack, (RESPONDER, "one"), (RESPONDER, "stop"))
+    await slack.wait_for("Heard: two", thread=slack.mention("two", thread=root))
+
+    assert "[FIRING:1] Down" in echo.requests[0].text
+
+
+async def test_half_an_emoji_in_an_alert_does_not_break_its_thread(bot, slack, monkeypatch):
+    monkeypatch.setattr(worker, "MOST_ATTEMPTS", 1)
+    root = slack.alert("[FIRING:1] Down", "cut short \ud83d")
+    slack.mention("why?", thread=root)
+    await idle(bot, slack)
+
+    assert count(slack, root, "Heard: why?") == 1
+
+
+async def test_a_file_whose_bytes_are_not_taken_is_a_refusal(new_core):
+    class Client:
+        async def files_upload_v2(self, **_):
+            raise SlackRequestError("Failed to upload a file (status: 503)")
+
+    poster = Poster(Client(), Posts((await new_core()).database), "B1")
+    with pytest.raises(SlackRefused):
+        await poster.upload(Place("T", "C"), "k", "", "", b"")
 
 
 async def test_http_events_work_and_need_a_signature(start_bot, slack, echo):
