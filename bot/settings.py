@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from importlib.util import find_spec
 from io import StringIO
 from operator import attrgetter
 from pathlib import Path
@@ -272,9 +273,12 @@ def load_settings(given: Mapping[str, str]) -> Settings:
             # A misspelt restriction would otherwise be no restriction.
             raise Mistake(f"{name} is not a setting. Did you mean {meant}?")
     try:
-        return Settings.model_validate(values)
+        settings = Settings.model_validate(values)
     except ValidationError as error:
         raise Mistake(reasons(error, lambda place: "_".join(place[:2]).upper())) from error
+    if not settings.database_url.startswith("sqlite") and find_spec("psycopg") is None:
+        raise Mistake("DATABASE_URL is PostgreSQL, which needs oncall-bot's `postgres` extra.")
+    return settings
 
 
 def misspelt(given: Mapping[str, str]) -> dict[str, str]:

@@ -4,7 +4,6 @@ import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from agent.actions import Actions, Ledger
@@ -59,8 +58,6 @@ def read_settings() -> Settings:
     given = environment()
     settings = load_settings(given)
     _set_langsmith(given, enabled=settings.oncall.langsmith)
-    if not settings.database_url.startswith("sqlite") and find_spec("psycopg") is None:
-        raise Mistake("DATABASE_URL is PostgreSQL, which needs oncall-bot's `postgres` extra.")
     return settings
 
 

@@ -6,15 +6,14 @@ import getpass
 from agent.wording import one_line
 from bot.commands.audit import moment, open_audit
 from bot.mistakes import named_mistakes
-from bot.settings import Settings
-from bot.wiring import read_settings
+from bot.settings import Settings, environment, load_settings
 from guards.redaction import redact
 
 
 def run(*, paused: bool | None, reason: str = "") -> None:
     """With `paused` None, only says how the switch stands."""
     with named_mistakes():
-        print(asyncio.run(_switch(read_settings(), paused, redact(one_line(reason)))))
+        print(asyncio.run(_switch(load_settings(environment()), paused, redact(one_line(reason)))))
 
 
 async def _switch(settings: Settings, paused: bool | None, reason: str) -> str:

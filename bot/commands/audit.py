@@ -11,8 +11,7 @@ from zoneinfo import ZoneInfo
 
 from agent.wording import one_line
 from bot.mistakes import Mistake, named_mistakes
-from bot.settings import Settings
-from bot.wiring import read_settings
+from bot.settings import Settings, environment, load_settings
 from stores.db.audit import Audit, AuditEntry
 from stores.db.database import open_database
 from stores.kubernetes import FieldChange
@@ -23,7 +22,7 @@ _WITH_CHANGES = ("proposed", "applied")
 
 def run(matching: str, limit: int, as_json: bool) -> None:
     with named_mistakes():
-        settings = read_settings()
+        settings = load_settings(environment())
         entries = asyncio.run(_latest(settings, matching, limit))
     for entry in entries:
         print(json.dumps(asdict(entry)) if as_json else _text(entry, settings.oncall.timezone))
