@@ -42,6 +42,7 @@ _PROVIDER_TOKENS = {
     "dop_v1_": r"[a-f0-9]{40,}",  # DigitalOcean
     "shp": r"(?:at|ss|ca|pa)_[a-fA-F0-9]{32,}",  # Shopify
     "AGE-SECRET-KEY-": r"[A-Z0-9]{40,}",
+    "LS0tLS1CRUdJTi": rf"{_BASE64}{{20,}}",  # A PEM file in Base64, as in a kubeconfig
     # A JWT, whole or cut short, or Base64 of some other JSON, as Grafana's older keys are.
     "eyJ": r"[\w+/=-]{10,}(?:\.[\w=-]+){0,4}",
 }
@@ -62,15 +63,19 @@ _SHAPES = [
         r"(?:(?:[^-]|-(?!----))*+-----END [A-Z ]{0,40}-----"
         rf"|(?:(?:\s|\\+[nr])*+(?:{_BASE64}{{16,}}+|[\w-]{{1,20}}: [\w,-]++))*+))",
         # The password of a URL may itself hold an @, or a slash if it does not begin like a port.
-        r"://[^\s/:\"'<>\[]{0,128}+:(?P<secret>(?!\d{1,5}[/?,|])[^\s\"'<>]{1,256})@(?=[\w\[])",
+        r":(?://|\\/\\/)[^\s/:\"'<>\[]{0,128}+:"
+        r"(?P<secret>(?!\d{1,5}\\?[/?,|])[^\s\"'<>]{1,256})@(?=[\w\[])",
+        r"%3A%2F%2F[\w.-]{0,128}+%3A(?P<secret>(?!\d{1,5}%2F)[\w.~%-]{1,256})%40",
         r"://(?P<secret>[A-Za-z0-9_-]{20,256}+)@",
         r":(?<=\w:)(?P<secret>[^\s:\"']{1,128})@(?:tcp|unix)\(",  # Go's MySQL driver
         r"hooks\.slack(?:-gov)?\.com/(?:services|workflows|triggers)/(?P<secret>[\w/]{16,})",
+        r"webhook\.office\.com/webhookb2/(?P<secret>[\w@/-]{16,})",
         r"discord(?:app)?\.com/api/webhooks/(?P<secret>[\w/-]{16,})",
         r"api\.telegram\.org/bot(?P<secret>\d{5,12}:[\w-]{20,})",
         r"curl\b[^\n]{0,300}? (?:-u ?|--user[ =])[\"']?[^\s:]{0,64}:(?P<secret>[^\s\"'`]+)",
         r"mysql\w{0,5} (?:[^\n]{0,200}? )?-p[\"']?(?P<secret>[^\s\"'`]+)",
         r"redis-cli (?:[^\n]{0,200}? )?-a [\"']?(?P<secret>[^\s\"'`]+)",
+        r"(?:IDENTIFIED|identified) (?:\w{1,30} ){0,2}(?:BY|by) '(?P<secret>[^'\n]{1,256})'",
         r"sshpass -p ?[\"']?(?P<secret>[^\s\"'`]+)",
         r"docker login (?:[^\n]{0,200}? )?-p [\"']?(?P<secret>[^\s\"'`]+)",
     )

@@ -10,6 +10,7 @@ _JUDGED = 64
 # Whatever follows one of these is a secret, however short or plain. Each is a literal and a tail.
 _PASSWORDS = (
     r"pass(?:words?|wd|wort|phrase|code|(?<![a-z]pass)(?![:=] ?\d{1,3}\b| )|(?<=(?:db|pg)pass))",
+    "requirepass",
     r"pw(?:d|(?<![a-z]pw))",
     "kennwort",
     "contraseña",
@@ -27,18 +28,20 @@ _KEYS = (
     r"key(?:(?<=apikey)|(?<=api[ _.-]key)|(?<=(?:access|master|client|shared)key)"
     r"|(?<=(?:access|master|client|shared|secret)[ _.-]key)|(?<=(?:private|account|license)key)"
     r"|(?<=(?:private|account|license|signing)[ _.-]key)|(?<=encryption[ _.-]key)"
-    r"|(?<=(?:app|ssh|jwt)[_.-]key)|(?<=subscription-key))(?:-data)?",
-    r"sig(?:(?<=[?&;]sig)|nature(?:(?<=[?&;]signature)|(?<=-signature)))(?==)",
+    r"|(?<=(?:app|ssh|jwt)[_.-]key)|(?<=hmac[_.-]key)|(?<=subscription-key))(?:-data|s)?",
+    r"sig(?:(?<=[?&;]sig)|nature(?:(?<=[?&;]signature)|(?<=-signature)|(?<=, signature)))(?==)",
     r"sess(?:ionid(?<=jsessionid)|id)",
     r"auth(?:(?<=_auth)(?==)|(?<=\"auth)(?=\\*\"))",
 )
 
 _QUOTE = r"(?:\\{0,7}[\"'`]|[“”‘’«»「」])"
 _SEPARATOR = (
-    rf"(?:[_-]?(?:\d{{1,2}}|hash|value|b64))?(?:{_QUOTE}|\*{{1,2}})?\]?(?:"
+    r"(?:[_-]?(?:\d{1,2}|hash|value|b64)|_(?:prod(?:uction)?|staging|dev|test|old|new|r[ow]))?"
+    # Loggers that write to a terminal colour the name.
+    rf"(?:\x1b\[[\d;]{{0,12}}m)?(?:{_QUOTE}|\*{{1,2}})?\]?(?:"
     # The name and the value are fields of their own, as in a pod's env and a span's attributes.
     rf"(?P<paired>,?(?:\s|\\n){{0,40}}{_QUOTE}?value{_QUOTE}?: ?(?:\{{\s{{0,40}}\S{{11,17}}: ?)?)"
-    r"|(?P<assigned>[ \t]{0,20}(?:=>|:=|=(?![=~]))(?:(?<!\S=)[ \t]{1,4})?|%3d)"
+    r"|(?P<assigned>[ \t]{0,20}(?:=>|:=|=(?![=~]))(?:(?<!\S=)[ \t]{1,4})?|%3d|\\u003d)"
     r"|(?P<spoken>(?: (?:for|of|to|on|in)(?: [\w.@-]{1,40}){1,3}?)?"
     r"(?:(?: (?:is|was|ist|lautet|es|est|é|should be|(?:changed|set|reset) to)|['’]s)"
     r"(?: now| still)?:? |是|は| [-–—] ))"
@@ -52,18 +55,25 @@ _HEADERS = [
     re.compile(pattern)
     for pattern in (
         rf"authorization{_QUOTE}?(?: ?[:=]>? ?)\[?{_QUOTE}?"
-        r"(?:(?:bearer|basic|token|apikey|digest|negotiate|splunk) |(?=[\w+/=.~-]{20}))"
+        r"(?:(?:bearer|basic|token|apikey|digest|negotiate|splunk)(?: |%20)"
+        r"|[a-z-]{2,20} (?=[a-z_-]{0,20}\d)(?=[\w+/.-]{20})|(?=[\w+/=.~-]{20}))"
         r"(?P<secret>(?!token\b)[\w+/=.~:-]{4,}+)",
         r"bearer(?: |%20)(?P<secret>(?=[a-z_.-]{0,40}\d|[a-z]{16})[\w+/=.~-]{8,}+)",
+        r"key(?<=[?&]key)=(?P<secret>(?=[a-z_-]{0,20}\d)[\w-]{20,}+)",
+        r"code(?<=[?&]code)=(?P<secret>(?=[a-z_-]{0,20}\d)[\w%./=-]{20,}+)",
         r"basic (?P<secret>[a-z\d+/]{10,}+={1,2})(?![\w\"'])",
         rf"cookie{_QUOTE}? ?[:=] ?\[?{_QUOTE}?(?P<secret>[\w.-]{{1,64}}=[^\s\"'\\;]++"
         r"(?:; ?[\w.-]{1,64}=[^\s\"'\\;]++)*+)",
     )
 ]
 # STRIPE_KEY is a secret when its value is long and opaque; CACHE_KEY=cart:42 is not.
-_ENV_KEY = re.compile(
-    rf"_KEY{_QUOTE}?(?:=|: ?){_QUOTE}?(?P<secret>(?=[A-Za-z+/_-]{{0,40}}\d)[\w+/=-]{{16,}}+)"
-)
+_ENV_KEYS = [
+    re.compile(
+        rf"{word}(?:_(?!FILE|PATH|DIR|NAME|ID|REF|UR[IL]|PREFIX)[A-Z\d]{{1,20}}){{0,3}}{_QUOTE}?"
+        rf"(?:=|: ?){_QUOTE}?(?P<secret>(?=[A-Za-z+/_-]{{0,40}}\d)[\w+/=-]{{16,}}+)"
+    )
+    for word in ("_KEY", "TOKEN", "SECRET", "PASSWORD")
+]
 
 # In `|= "token=" |= "x"` the quote after the name closes a string, and opens none.
 _QUOTED = re.compile(
@@ -105,7 +115,8 @@ def named_secrets(text: str) -> Iterator[_Span]:
                 position = spans[-1][1] if spans else name.end()
     for header in _HEADERS:
         yield from (found.span("secret") for found in header.finditer(lowered))
-    yield from (found.span("secret") for found in _ENV_KEY.finditer(text))
+    for variable in _ENV_KEYS:
+        yield from (found.span("secret") for found in variable.finditer(text))
 
 
 def _values(text: str, name: re.Match[str], *, is_password: bool) -> Iterator[_Span]:

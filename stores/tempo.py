@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import json
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -157,9 +158,21 @@ def _span(raw: Any, resource: dict[str, str]) -> Span:
 
 
 def _attributes(holder: Any) -> dict[str, str]:
+    pairs = holder.get("attributes", ())
+    return {pair["key"]: _text(_plain(pair["value"])) for pair in pairs if pair.get("value")}
+
+
+def _plain(value: Any) -> object:
     """Each value is an object with one key, which names its type."""
-    return {
-        pair["key"]: attribute_text(value)
-        for pair in holder.get("attributes", ())
-        for value in pair.get("value", {}).values()
-    }
+    match value:
+        case {"arrayValue": inner}:
+            return [_plain(item) for item in inner.get("values", ())]
+        case {"kvlistValue": inner}:
+            return _attributes({"attributes": inner.get("values", ())})
+    return next(iter(value.values()), "")
+
+
+def _text(value: object) -> str:
+    """Lists and maps are JSON, as Jaeger has them, which is a form that redaction can read."""
+    nested = isinstance(value, list | dict)
+    return json.dumps(value, ensure_ascii=False) if nested else attribute_text(value)

@@ -71,6 +71,15 @@ NAMED = [
     "das Passwort ist §",
     "İİİ пароль: §",
     "密码是§",
+    "\x1b[36mpassword\x1b[0m=§ ok",
+    "DB_PASSWORD_PROD=§",
+    "password\\u003d§",
+    '"apiKeys":["§"]',
+    "hmac_key=§",
+    '{"dsn":"mysql:\\/\\/app:§@db\\/shop"}',
+    "next=postgres%3A%2F%2Fapp%3A§%40db",
+    "CREATE USER app IDENTIFIED BY '§';",
+    "redis-server --requirepass § --port 1",
 ]
 
 KEPT = [
@@ -98,6 +107,9 @@ KEPT = [
     "ts=1735689600000000000 ms=1735689600000 ratio=0.4111" + "1111" * 3,
     "order 4111" + "1111" * 2 + "1112",
     "http://cart:8080/users/bo@example.com",
+    "TOKEN_FILE=/var/run/secrets/v1/token SECRET_NAME=db-credentials-2024-blue",
+    "GET /search?key=colour&code=500",
+    "authorization: denied for-user-without-role",
 ]
 
 
@@ -124,6 +136,14 @@ def test_a_named_secret_goes_and_nothing_else_does(place):
         ("env PAYMENT_API_KEY: § → §", "plainword"),
         ("sent Basic § upstream", "dXNl" + "cjpwYXNzd29yZA=="),
         ("STRIPE_KEY=§", BODY),
+        ("TOKEN_GITHUB=§", BODY),
+        ("GET /maps?q=a&key=§&z=1", BODY),
+        ("GET /callback?code=§", BODY),
+        ("Authorization: GenieKey §", BODY),
+        ("OTEL_EXPORTER_OTLP_HEADERS=Authorization=Basic%20§", BODY),
+        ("SignedHeaders=host, Signature=§", BODY),
+        ("https://shop.webhook.office" + ".com/webhookb2/§", f"a-1@b-2/IncomingWebhook/{BODY}"),
+        ("tls.key: §", "LS0tLS1C" + "RUdJTiBS" + BODY),
         ("sent bearer § upstream", BODY),
         ("https://§@git.example/shop", BODY),
         ("https://hooks.slack" + ".com/services/§", "T01/B02/" + BODY),

@@ -6,14 +6,16 @@ from contextlib import aclosing
 from types import SimpleNamespace
 
 import pytest
+from aiohttp import web
 
+from guards.redaction import redact
 from lab.servers.tempo import tempo as real_tempo
 from lab.tasks import until
 from stores.endpoint import Endpoint
 from stores.errors import BadQuery, TooLarge
 from stores.telemetry import Window
 from stores.tempo import Tempo
-from tests.stores.servers import RECORDED_WINDOW, TENANT, needs, recording, replaying
+from tests.stores.servers import RECORDED_WINDOW, TENANT, answering, needs, recording, replaying
 
 TRACE_ID = "064c123b1612dd272d1371c17149d439"
 
@@ -119,3 +121,20 @@ async def test_a_trace_past_the_byte_limit_keeps_its_first_spans(tempo, monkeypa
             assert trace.partial
             sizes.add(len(trace.spans))
     assert len(sizes) > 2
+
+
+async def test_a_list_is_written_so_that_a_header_in_it_is_redacted():
+    """OpenTelemetry records each captured header as a list."""
+    body = recording("tempo", "trace-v2-found")["response"]["body"]
+    value = {"arrayValue": {"values": [{"stringValue": "k3y-0f-ours"}]}}
+    first = body["trace"]["resourceSpans"][0]["scopeSpans"][0]["spans"][0]
+    first["attributes"] = [{"key": "http.request.header.x_api_key", "value": value}]
+
+    async def answer(_):
+        return web.json_response(body)
+
+    async with answering(answer) as url, aclosing(Tempo(Endpoint(url))) as tempo:
+        attributes = (await tempo.get(TRACE_ID)).spans[0].attributes
+    assert redact(f"x_api_key={attributes['http.request.header.x_api_key']}") == (
+        'x_api_key=["[redacted]"]'
+    )
