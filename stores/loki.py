@@ -64,12 +64,12 @@ class Loki:
 
     async def instant(self, query: str, time: float) -> Samples:
         params = {"query": confine_logql(query, self._namespaces), "time": _nanoseconds(time)}
-        return await self._reader.get("loki/api/v1/query", parse_samples, params)
+        return await self._reader.get("loki/api/v1/query", _parse_samples, params)
 
     async def range(self, query: str, window: Window, step: float) -> Samples:
         """Loki widens the window to multiples of `step`, and leaves out points that would be 0."""
         params = {**self._params(query, window), "step": f"{step:g}"}
-        return await self._reader.get("loki/api/v1/query_range", parse_samples, params)
+        return await self._reader.get("loki/api/v1/query_range", _parse_samples, params)
 
     async def label_names(self, window: Window) -> list[str]:
         return await self._reader.get("loki/api/v1/labels", parse_names, self._params("", window))
@@ -92,6 +92,10 @@ class Loki:
 
 def _nanoseconds(time: float) -> str:
     return str(round(time * 1000) * 1_000_000)
+
+
+def _parse_samples(document: Any, cut: bool) -> Samples:
+    return parse_samples("loki", document, cut)
 
 
 def _parse_lines(limit: int, document: Any, cut: bool) -> Lines:

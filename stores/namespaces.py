@@ -1,16 +1,18 @@
 """Keeps queries inside the namespaces that may be read.
 
 Every selector gains matchers that leave out data labelled with another namespace. Data with no
-namespace label, such as a node's metrics, belongs to none and stays readable.
+namespace label, such as a node's metrics, belongs to none and stays readable. Metrics sent
+by OTLP name their namespace only in `job`, as namespace/name, so that label is fenced too.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import promql_parser
 
 from stores.errors import BadQuery
-from stores.selectors import any_of
+from stores.promql import PROMQL_STRING, STRING, parse_promql, vector_selectors
+from stores.selectors import any_of, escape, quote
 
 NAMESPACE_LABELS = (
     "namespace",
@@ -22,31 +24,34 @@ NAMESPACE_LABELS = (
     "service_namespace",
 )
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"|`[^`]*`'
-_PROMQL_STRING = rf"{_STRING}|'(?:[^'\\\n]|\\.)*'"
-_PROMQL_COMMENT = re.compile(rf"({_PROMQL_STRING})|#[^\r\n]*")
+_JOB_LABELS = ("job", "exported_job")
+# Jobs that name no namespace: those without a slash, and Grafana Alloy's own.
+_PLAIN_JOBS = ("[^/]*", "integrations/.*")
+
+_PROMQL_COMMENT = re.compile(rf"({PROMQL_STRING})|#[^\r\n]*")
 _PROMQL_TOKEN = re.compile(
-    rf"""{_PROMQL_STRING} | \[[^\]]*\]
-    | (?i:by|without|on|ignoring|group_left|group_right) \s* \( (?:{_PROMQL_STRING}|[^)"'`])* \)
-    | (?P<braces> \{{ (?:{_PROMQL_STRING}|[^}}"'`])* \}} )
+    rf"""{PROMQL_STRING} | \[[^\]]*\]
+    | (?i:by|without|on|ignoring|group_left|group_right) \s* \( (?:{PROMQL_STRING}|[^)"'`])* \)
+    | (?P<braces> \{{ (?:{PROMQL_STRING}|[^}}"'`])* \}} )
     | (?P<name> [\w:.]++ ) (?P<opens> (?=\s*[({{]) )?""",
     re.VERBOSE,
 )
 _LOGQL_TOKEN = re.compile(
-    rf"""{_STRING} | (?P<comment> \#[^\n]* | //[^\n]* | /\*[\s\S]*?\*/ )
+    rf"""{STRING} | (?P<comment> \#[^\n]* | //[^\n]* | /\*[\s\S]*?\*/ )
     | (?P<brace> \{{ ) | (?P<stray> ["'`\\] )""",
     re.VERBOSE,
 )
 
 
-def confine_promql(query: str, allowed: frozenset[str]) -> str:
+def confine_promql(query: str, allowed: frozenset[str], scrapers: Iterable[str]) -> str:
     """The text is edited in place, because the parser's printer does not escape strings.
 
     The parser then vouches for the result, so a slip in the edit refuses the query.
+    `scrapers` are the jobs that `scraper_selector` finds.
     """
-    if not allowed:
-        return query
-    fence = _fence(allowed)
+    jobs = (*_PLAIN_JOBS, *(f"{escape(name)}/.*" for name in allowed), *map(escape, scrapers))
+    readable = quote("|".join(sorted(jobs)))
+    fence = ",".join([_fence(allowed), *(f"{label}=~{readable}" for label in _JOB_LABELS)])
     query = _PROMQL_COMMENT.sub(lambda match: match[1] or " ", query)
     metrics = {found.name for found in vector_selectors(_parse(query))}
 
@@ -66,6 +71,11 @@ def confine_promql(query: str, allowed: frozenset[str]) -> str:
     return confined
 
 
+def scraper_selector(allowed: frozenset[str]) -> str:
+    """Finds jobs such as a PodMonitor's, named after its own namespace and not its targets'."""
+    return f'{{job=~".+/.+",namespace=~{any_of(allowed)}}}'
+
+
 def confine_logql(query: str, allowed: frozenset[str]) -> str:
     """Outside strings and comments, a brace always opens a stream selector."""
     if not allowed:
@@ -82,16 +92,6 @@ def confine_logql(query: str, allowed: frozenset[str]) -> str:
     return _LOGQL_TOKEN.sub(edit, query)
 
 
-def vector_selectors(expression: promql_parser.Expr) -> Iterator[promql_parser.VectorSelector]:
-    nodes: list[promql_parser.Expr] = []
-    promql_parser.walk(expression, nodes.append)
-    for node in nodes:
-        if isinstance(node, promql_parser.MatrixSelector):
-            yield node.vector_selector
-        elif isinstance(node, promql_parser.VectorSelector):
-            yield node
-
-
 def _fence(allowed: frozenset[str]) -> str:
     return ",".join(f"{label}=~{any_of({*allowed, ''})}" for label in NAMESPACE_LABELS)
 
@@ -102,6 +102,6 @@ def _matchers(found: promql_parser.VectorSelector) -> set[tuple[str, str, str]]:
 
 def _parse(query: str) -> promql_parser.Expr:
     try:
-        return promql_parser.parse(query)
+        return parse_promql(query)
     except ValueError as error:
         raise BadQuery("prometheus", f"parse error: {error}") from error

@@ -1,13 +1,18 @@
 """Prometheus, and the servers that speak its API: Mimir, Thanos, VictoriaMetrics."""
 
+from functools import partial
+from time import time as current_time
+
 from stores.endpoint import Endpoint
 from stores.http import MAX_BYTES, MAX_SECONDS, Params, Reader
-from stores.namespaces import confine_promql
+from stores.namespaces import confine_promql, scraper_selector
 from stores.samples import Samples, parse_names, parse_samples
 from stores.selectors import label_name
 from stores.telemetry import Source, Window
 
 _EVERYTHING = '{__name__=~".+"}'
+_SCRAPERS_KEPT_SECONDS = 300
+_SCRAPERS_SEEN_SECONDS = 86400
 
 
 class Prometheus:
@@ -16,6 +21,8 @@ class Prometheus:
     def __init__(self, endpoint: Endpoint, namespaces: frozenset[str] = frozenset()) -> None:
         self._reader = Reader(self.source, endpoint)
         self._namespaces = namespaces
+        self._scrapers: list[str] = []
+        self._scrapers_expire = 0.0
 
     async def aclose(self) -> None:
         await self._reader.aclose()
@@ -46,18 +53,33 @@ class Prometheus:
 
     async def _evaluate(self, path: str, query: str, params: Params, max_bytes: int) -> Samples:
         params = {
-            "query": confine_promql(query, self._namespaces),
+            "query": await self._confined(query),
             # Lets the server stop working, and say so, just before we stop waiting.
             "timeout": f"{MAX_SECONDS - 2:g}s",
             **params,
         }
-        return await self._reader.get(f"api/v1/{path}", parse_samples, params, max_bytes=max_bytes)
+        parse = partial(parse_samples, self.source)
+        return await self._reader.get(f"api/v1/{path}", parse, params, max_bytes=max_bytes)
 
     async def _names(self, path: str, window: Window, match: str) -> list[str]:
         params = _times(window)
         if match or self._namespaces:
-            params["match[]"] = confine_promql(match or _EVERYTHING, self._namespaces)
+            params["match[]"] = await self._confined(match or _EVERYTHING)
         return await self._reader.get(f"api/v1/{path}", parse_names, params)
+
+    async def _confined(self, query: str) -> str:
+        if not self._namespaces:
+            return query
+        return confine_promql(query, self._namespaces, await self._known_scrapers())
+
+    async def _known_scrapers(self) -> list[str]:
+        """Not under a lock: callers would then wait out a hung server one after another."""
+        if (now := current_time()) >= self._scrapers_expire:
+            lately = _times(Window(now - _SCRAPERS_SEEN_SECONDS, now))
+            params = {**lately, "match[]": scraper_selector(self._namespaces)}
+            self._scrapers = await self._reader.get("api/v1/label/job/values", parse_names, params)
+            self._scrapers_expire = now + _SCRAPERS_KEPT_SECONDS
+        return self._scrapers
 
 
 def _times(window: Window) -> dict[str, str]:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from stores.errors import BadQuery
 from stores.http import without_addresses
-from stores.telemetry import Series
+from stores.telemetry import Series, Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +20,15 @@ class Samples:
     # The server's own, such as that part of its storage did not answer.
     warnings: tuple[str, ...] = ()
 
+    @property
+    def whole(self) -> bool:
+        """A warning about the query itself begins with "PromQL", and means no loss of data."""
+        return not self.truncated and all(text.startswith("PromQL ") for text in self.warnings)
 
-def parse_samples(document: Any, cut: bool) -> Samples:
+
+def parse_samples(source: Source, document: Any, cut: bool) -> Samples:
+    if document["data"]["resultType"] in ("string", "streams"):
+        raise BadQuery(source, "this query does not give numbers")
     rows = document["data"]["result"] or []
     if document["data"]["resultType"] == "scalar":
         rows = [{"metric": {}, "value": rows}]

@@ -23,14 +23,15 @@ from stores.errors import BadQuery, StoreError, TooLarge
 from stores.evidence import Reading, Status
 from stores.loki import Loki
 from stores.namespaces import NAMESPACE_LABELS
+from stores.promql import STRING
 from stores.selectors import any_of, escape, quote
 from stores.sources import Sources
 from stores.telemetry import Query, Window, full_trace_id
 
 LONGEST = DAY
 
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*"|`[^`]*`')
-_SELECTOR = re.compile(rf"\{{(?:{_STRING.pattern}|[^}}\"`])*\}}")
+_STRING = re.compile(STRING)
+_SELECTOR = re.compile(rf"\{{(?:{STRING}|[^}}\"`])*\}}")
 _MENDS = {
     "pipeline error": 'Use the parser that fits the lines, or add | __error__="".',
     "empty-compatible": 'Match at least one label, as in {service_name=~".+"}.',
@@ -125,7 +126,7 @@ def _filters(contains: str) -> list[str]:
 
 async def _measure(store: Loki, query: Query, scope: Scope) -> Reading:
     window = query.window
-    ranges = re.findall(r"\[\s*(\d[\w.]*)\s*[\]]", _STRING.sub("", query.text))
+    ranges = re.findall(r"\[\s*(\d[\w.]*)\s*\]", _STRING.sub("", query.text))
     try:
         lookback = max(map(parse_duration, ranges), default=0)
     except ValueError as error:

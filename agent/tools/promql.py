@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import promql_parser as ast
 
-from stores.namespaces import vector_selectors
+from stores.promql import nodes_of, parse_promql, vector_selectors
 from stores.selectors import quote
 
 _RANKINGS = ("topk", "bottomk")
@@ -13,6 +13,8 @@ _KEEPS_UNIT = re.compile(
     r"sum|avg|m(in|ax)|quantile|topk|bottomk|(avg|min|max|last|quantile)_over_time"
     r"|clamp(_min|_max)?|abs|sort(_desc)?|label_(replace|join)|delta|increase"
 )
+# What sets a counter apart from the one that it is a share of.
+_PART = re.compile(r"_(throttled|failed|failures?|errors?|dropped|rejected)(?=_)")
 _FILTERS = ("or", "and", "unless", ">", "<", ">=", "<=", "==", "!=")
 
 
@@ -45,11 +47,14 @@ class Outline:
 
 def outline(query: str) -> Outline:
     try:
-        root = ast.parse(query)
+        return _outline(parse_promql(query))
     except ValueError:
         return Outline()
-    nodes: list[ast.Expr] = []
-    ast.walk(root, nodes.append)
+
+
+def _outline(root: ast.Expr) -> Outline:
+    """Raises ValueError for a range that is too long to be a `timedelta`."""
+    nodes = nodes_of(root)
     ranged = (node for node in nodes if isinstance(node, ast.MatrixSelector | ast.SubqueryExpr))
     ranges = [node.range.total_seconds() for node in ranged if node.range]
     selectors = list(vector_selectors(root))
@@ -115,8 +120,9 @@ def _unit_of_operation(node: ast.BinaryExpr) -> str:
     above, below = _metrics(node.lhs), _metrics(node.rhs)
     if {name.replace("_seconds_sum", "_seconds_count") for name in above} == below != above:
         return "seconds" if (left, right) in (("per_second",) * 2, ("seconds", "")) else ""
-    # Errors among requests, or memory within its limit.
-    return "ratio" if left and left == right and (above == below or left == "bytes") else ""
+    # Errors among requests, throttled periods among all, or memory within its limit.
+    share = below in (above, {_PART.sub("", name) for name in above}) or left == "bytes"
+    return "ratio" if left and left == right and share else ""
 
 
 def _metrics(node: ast.Expr) -> set[str]:

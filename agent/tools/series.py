@@ -21,7 +21,7 @@ _WORSE_WHEN_HIGH = re.compile(
 )
 _FAILURES = re.compile(r'(?<!!=")(?<!!~")(error|fail)|=~?"5', re.IGNORECASE)
 _WORSE_WHEN_ZERO = re.compile(r"(sum|min|avg)?[\s(]*(by ?\([^)]*\))?[\s(]*(up|\w+_available)\b")
-# The least that counts as a rise, so that 1 ms to 3 ms is none.
+# The least that counts as a change, so that 1 ms to 3 ms is none.
 _NOTICEABLE = {"ratio": 0.01, "seconds": 0.02, "cores": 0.05, "bytes": 10e6}
 _HIGH_ERROR_RATIO = 0.05
 
@@ -121,7 +121,7 @@ def _story(course: Course, unit: str, window: Window, scope: Scope) -> str:
             f"start {quantity(first, unit)}",
             f"peak {quantity(values[peak], unit)} at {clock(times[peak], scope)}",
             f"low {quantity(values[low], unit)} at {clock(times[low], scope)}" * bool(course.fall),
-            f"end {quantity(last, unit)}{_change(first, last)}",
+            f"end {quantity(last, unit)}{_change(first, last, unit)}",
         ]
     for word, span in (("raised", course.rise), ("lowered", course.fall)):
         if span:
@@ -135,7 +135,9 @@ def _story(course: Course, unit: str, window: Window, scope: Scope) -> str:
     return ", ".join(filter(None, parts))
 
 
-def _change(first: float, last: float) -> str:
+def _change(first: float, last: float, unit: str) -> str:
+    if abs(last - first) <= _NOTICEABLE.get(unit, 0):
+        return ""
     if first <= 0 or last < 0 or abs(last / first - 1) < 0.05:
         return ""
     return f" (×{number(last / first)})" if last >= 2 * first else f" ({last / first - 1:+.0%})"

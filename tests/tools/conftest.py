@@ -19,6 +19,8 @@ from stores.prometheus import Prometheus
 from stores.sources import Sources
 from stores.telemetry import Window
 
+JOBS = ("shop/cart", "bank/ledger", "bank/a/b", "node", "integrations/node_exporter")
+
 
 @pytest.fixture(scope="session")
 def scope():
@@ -26,7 +28,7 @@ def scope():
     return Scope(now, ZoneInfo("UTC"), Window(now - 1800, now))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def run(scope):
     """Calls a tool as the graph does, and holds its one reading to the size limit."""
 
@@ -58,6 +60,12 @@ async def metrics_server(scope):
         (requests("cart", "500"), steady * 0),
         (requests("ledger", "200", "bank"), steady),
         ({"__name__": "vault_keys", "k8s_namespace_name": "bank"}, steady),
+        *(({"__name__": "pushed", "job": job}, steady) for job in JOBS),
+        ({"__name__": "pushed", "job": "collector", "exported_job": "bank/ledger"}, steady),
+        ({"__name__": "pushed", "job": "mesh/sidecars", "namespace": "shop"}, steady),
+        ({"__name__": "pushed", "job": "mesh/sidecars", "namespace": "bank"}, steady),
+        ({"__name__": "cfs_periods_total"}, steady),
+        ({"__name__": "cfs_throttled_periods_total"}, steady * 0.002 + failing * 0.02),
     ]
     async with prometheus() as server:
         old = scope.now - ages[:10]

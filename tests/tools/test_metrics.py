@@ -40,6 +40,13 @@ async def test_healthy_or_unclear_series_blame_nobody(run, sources, query):
     assert (await run(sources, "query_metrics", query=query)).faults == ()
 
 
+async def test_throttling_under_one_percent_is_no_change(run, sources):
+    query = "rate(cfs_throttled_periods_total[1m]) / rate(cfs_periods_total[1m])"
+    reading = await run(sources, "query_metrics", query=query)
+    assert "start 0.2%, peak 0.6% at" in reading.text
+    assert reading.text.endswith("end 0.6%")
+
+
 async def test_a_range_as_long_as_the_window_gives_one_total(run, sources):
     query = 'sum(increase(http_requests_total{status="500"}[30m]))'
     assert (await run(sources, "query_metrics", query=query)).text.endswith("value: 1,200")
@@ -73,6 +80,8 @@ async def test_an_empty_result_says_why(run, sources, query, why):
         ({"query": "up", "start": "teatime"}, "is not a time"),
         ({"query": "up", "start": "90d"}, "at most 31 d"),
         ({"query": "rate(up[1y])"}, "at most 31 d"),
+        ({"query": "rate(up[9999999y])"}, "parse error"),
+        ({"query": "up offset 1e30"}, "parse error"),
     ],
 )
 async def test_an_error_gives_the_reason_and_the_mend(run, sources, arguments, words):
@@ -126,6 +135,25 @@ async def test_other_namespaces_cannot_be_listed(run, sources, scope):
         await sources.metrics.instant('up{a="b" or namespace="bank"}', scope.now)
 
 
+@only_the_shop
+async def test_a_namespace_that_only_the_job_names_cannot_be_read(sources, scope):
+    found = await sources.metrics.instant("pushed", scope.now)
+    assert {(each.labels["job"], each.labels.get("namespace")) for each in found.series} == {
+        ("shop/cart", None),
+        ("node", None),
+        ("integrations/node_exporter", None),
+        ("mesh/sidecars", "shop"),
+    }
+    assert "bank/ledger" not in await sources.metrics.label_values("job", scope.window)
+
+
+@only_the_shop
+@pytest.mark.parametrize("query", ["up" + "+up" * 150, "(" * 150 + "up" + ")" * 150])
+async def test_a_query_too_deep_to_parse_quickly_is_refused(sources, scope, query):
+    with pytest.raises(BadQuery, match="over 100 operators"):
+        await sources.metrics.instant(query, scope.now)
+
+
 @given(st.text())
 def test_any_text_stays_one_label_value(text):
     (matcher,) = parse(f"up{selector({'job': text})}").matchers.matchers
@@ -150,6 +178,8 @@ async def test_a_regex_matches_just_its_values(sources, scope):
         ("sum(rate(container_cpu_usage_seconds_total[5m]))", "cores"),
         ("max(working_set_bytes) > 5", "bytes"),
         ("count(working_set_bytes)", ""),
+        ("rate(jobs_failed_total[5m]) / rate(jobs_total[5m])", "ratio"),
+        ("rate(jobs_bytes_total[5m]) / rate(jobs_total[5m])", ""),
         ("process_start_time_seconds", ""),
         (f"100 * ({ERROR_RATIO})", ""),
     ],

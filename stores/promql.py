@@ -1,0 +1,50 @@
+"""The one way into the PromQL parser, which is not safe on every input."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+
+import promql_parser
+
+# LogQL has these two forms, and PromQL adds single quotes.
+STRING = r'"(?:[^"\\\n]|\\.)*"|`[^`]*`'
+PROMQL_STRING = rf"{STRING}|'(?:[^'\\\n]|\\.)*'"
+
+# The parser's time grows with the cube of a query's depth, and it holds up every thread meanwhile.
+_DEEPEST = 100
+_NOT_AN_OPERATOR = re.compile(rf"{PROMQL_STRING}|#[^\r\n]*|\{{(?:{PROMQL_STRING}|[^{{}}\"'`])*\}}")
+_OPERATOR = re.compile(r"[-+*/%^<>]|[=!]=|(?<![A-Za-z_])(?:and|or|unless|atan2)\b", re.IGNORECASE)
+
+
+def parse_promql(query: str) -> promql_parser.Expr:
+    """Raises ValueError."""
+    if _depth(query) > _DEEPEST:
+        raise ValueError(f"it has over {_DEEPEST} operators and levels of brackets")
+    try:
+        return promql_parser.parse(query)
+    except BaseException as error:
+        # It panics on `x[1e30]`. That class cannot be imported, and is no `Exception`.
+        if type(error).__name__ == "PanicException":
+            raise ValueError("a number in it is out of range") from error
+        raise
+
+
+def nodes_of(expression: promql_parser.Expr) -> list[promql_parser.Expr]:
+    nodes: list[promql_parser.Expr] = []
+    promql_parser.walk(expression, nodes.append)
+    return nodes
+
+
+def vector_selectors(expression: promql_parser.Expr) -> Iterator[promql_parser.VectorSelector]:
+    for node in nodes_of(expression):
+        if isinstance(node, promql_parser.MatrixSelector):
+            yield node.vector_selector
+        elif isinstance(node, promql_parser.VectorSelector):
+            yield node
+
+
+def _depth(query: str) -> int:
+    """At least the depth of its tree, since each operator may add a level."""
+    bare = _NOT_AN_OPERATOR.sub(" ", query)
+    brackets = accumulate((letter == "(") - (letter == ")") for letter in bare)
+    return max(brackets, default=0) + len(_OPERATOR.findall(bare))
