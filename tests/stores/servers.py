@@ -1,8 +1,10 @@
-"""Small loopback servers, one of which replays recordings of Loki and Tempo."""
+"""Small loopback servers, some of which take or replay recordings of Loki and Tempo."""
 
 import json
+from contextlib import asynccontextmanager
 from pathlib import Path
 
+import httpx
 import pytest
 from aiohttp import web
 
@@ -51,6 +53,47 @@ def replaying(server, *, compared):
         return web.Response(status=418, text=f"not recorded: {request.path_qs}")
 
     return answering(replay)
+
+
+def _asked(request):
+    return " ".join([request.path, *(f"{k}={v}" for k, v in sorted(request.query.items()))])
+
+
+@asynccontextmanager
+async def taping(url, tape):
+    """Passes each request on to `url`, and keeps its answer in the dictionary `tape`."""
+
+    async def forward(request):
+        headers = {k: v for k, v in request.headers.items() if k.lower().startswith("x-")}
+        answer = await client.get(request.raw_path, headers=headers)
+        body = answer.json() if answer.is_success else answer.text
+        if answer.is_success and isinstance(body.get("data"), dict):
+            body["data"].pop("stats", None)
+        tape[_asked(request)] = [answer.status_code, body]
+        return web.json_response(body, status=answer.status_code)
+
+    async with (
+        httpx.AsyncClient(base_url=url, trust_env=False) as client,
+        answering(forward) as address,
+    ):
+        yield address
+
+
+@asynccontextmanager
+async def playing(tape):
+    """Tools carry on past some failed requests, so one that is not on the tape fails here."""
+    missing = []
+
+    async def play(request):
+        if _asked(request) not in tape:
+            missing.append(_asked(request))
+            return web.Response(status=418, text="not on the tape")
+        status, body = tape[_asked(request)]
+        return web.json_response(body, status=status)
+
+    async with answering(play) as address:
+        yield address
+    assert not missing
 
 
 def needs(program):

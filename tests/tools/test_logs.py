@@ -1,45 +1,71 @@
-"""Counting by pattern is Loki's work, so these need the real one."""
+"""Held against a tape of the real Loki's answers, and against Loki itself when it is on PATH.
 
+When the tool's requests change, delete the tape and run this file with Loki on PATH and `-k real`.
+"""
+
+import gzip
+import json
+import time
 from contextlib import aclosing
+from types import SimpleNamespace
+from zoneinfo import ZoneInfo
 
 import pytest
 
+from agent.scope import Scope
 from agent.wording import clock
 from lab.servers.loki import loki as real_loki
 from stores.endpoint import Endpoint
 from stores.errors import BadQuery
 from stores.loki import Loki
 from stores.sources import Sources
-from stores.telemetry import Service
-from tests.stores.servers import TENANT, needs
+from stores.telemetry import Service, Window
+from tests.stores.servers import RECORDED, TENANT, needs, playing, taping
 
 TRACE_ID = "00ab" * 8
+TAPE = RECORDED / "loki" / "search-logs.json.gz"
 
 
-@pytest.fixture(scope="module")
-async def loki_url(scope):
+def streams_until(now):
     def stream(app, lines, namespace="shop"):
-        values = [[str(int((scope.now - age) * 1000) * 10**6), *rest] for age, *rest in lines]
+        values = [[str(int((now - age) * 1000) * 10**6), *rest] for age, *rest in lines]
         return {"stream": {"app": app, "namespace": namespace}, "values": values}
 
     payment = [(n / 2, f"level=info msg=charged order=o-{n}") for n in range(1, 2001)]
     payment += [(n, f"level=info msg=charged order=o-{n} after a retry") for n in range(1, 41)]
     payment += [(600 + n, f'level=error msg="bank timeout" wait={n}ms') for n in range(300)]
-    streams = [
+    return [
         stream("payment", sorted(payment, reverse=True)),
         stream("cart", [(9, '{"status": 502}'), (5, "emptied", {"trace_id": TRACE_ID})]),
         stream("retired", [(2400, "bye")]),
         stream("ledger", [(5, "balance 12")], "bank"),
     ]
+
+
+@pytest.fixture(scope="module", params=["recorded", "real"])
+async def server(request):
+    if request.param == "recorded":
+        now, tape = json.loads(gzip.decompress(TAPE.read_bytes()))
+        async with playing(tape) as url:
+            yield SimpleNamespace(url=url, now=now)
+        return
     needs("loki")
-    async with real_loki(auth_enabled=True) as real:
-        await real.write(streams, tenant=TENANT)
-        yield real.url
+    now, tape = time.time() // 60 * 60, {}
+    async with real_loki(auth_enabled=True) as real, taping(real.url, tape) as url:
+        await real.write(streams_until(now), tenant=TENANT)
+        yield SimpleNamespace(url=url, now=now)
+    if not TAPE.exists():
+        TAPE.write_bytes(gzip.compress(json.dumps([now, tape]).encode()))
 
 
 @pytest.fixture
-async def sources(loki_url, allowed):
-    async with aclosing(Loki(Endpoint(loki_url, tenant=TENANT), allowed)) as loki:
+def scope(server):
+    return Scope(server.now, ZoneInfo("UTC"), Window(server.now - 1800, server.now))
+
+
+@pytest.fixture
+async def sources(server, allowed):
+    async with aclosing(Loki(Endpoint(server.url, tenant=TENANT), allowed)) as loki:
         yield Sources(logs=loki)
 
 
@@ -89,6 +115,11 @@ async def test_an_empty_search_says_why(run, sources, arguments, why):
 async def test_an_error_comes_with_a_mend(run, sources):
     with pytest.raises(BadQuery, match=r"syntax error.*The form is"):
         await run(sources, "search_logs", query='{app="cart"} | where level = error')
+
+
+async def test_a_log_query_taken_for_a_metric_one_is_not_blamed_on_the_url(run, sources):
+    with pytest.raises(BadQuery, match="does not give numbers"):
+        await run(sources, "search_logs", query='({app="cart"})')
 
 
 @pytest.mark.parametrize("allowed", [frozenset({"shop"})])
