@@ -16,6 +16,8 @@ from stores.telemetry import Query, Window
 ALREADY_CLEAR = "It had already cleared by then."
 
 _POINTS = 4
+# Data may always be this late, however long the query looks back.
+_LATE_SECONDS = 120
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,17 +69,18 @@ async def measure(
 
 
 async def _level(metrics: Prometheus, symptom: Symptom, moment: float) -> float | None:
-    """A ratio with no traffic under it is NaN, which is no data."""
+    """A ratio with no traffic under it is NaN, and a partial answer may lack the bad series."""
     samples = await metrics.instant(symptom.query, moment, fresh=symptom.lookback)
-    if samples.truncated:
+    if not samples.whole:
         return None
-    values = [float(one.values[-1]) for one in samples.series if not np.isnan(one.values[-1])]
+    values = [float(value) for one in samples.series for value in one.values if not np.isnan(value)]
     return max(values, default=None)
 
 
 async def _is_reporting(metrics: Prometheus, symptom: Symptom, now: float) -> bool:
     """A query can answer without samples: with `or vector(0)`, or with a gauge's last value."""
     selectors = {selector_text(one) for one in outline(symptom.query).selectors}
-    seconds = math.ceil(symptom.lookback)
+    # A long window still gives a rate from samples that ended in its first moments.
+    seconds = math.ceil(min(symptom.lookback, max(symptom.lookback / 2, _LATE_SECONDS)))
     counts = (f"count(count_over_time({selector}[{seconds}s]))" for selector in sorted(selectors))
     return bool((await metrics.instant(" or ".join(counts), now)).series)

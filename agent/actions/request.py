@@ -24,8 +24,8 @@ class Request(Arguments):
     revision: int | None = Field(None, description="rollback; default: before the last change")
     replicas: int | None = None
     container: str = ""
-    cpu: str = Field("", description="resources, e.g. 500m", coerce_numbers_to_str=True)
-    memory: str = Field("", description="resources, e.g. 1Gi", coerce_numbers_to_str=True)
+    cpu: str = Field("", description="e.g. 500m", coerce_numbers_to_str=True)
+    memory: str = Field("", description="e.g. 1Gi", coerce_numbers_to_str=True)
 
 
 _NAME = r"[a-z0-9][a-z0-9./-]*"

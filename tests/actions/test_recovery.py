@@ -1,15 +1,20 @@
 """Recovery is measured in a real Prometheus, and missing data never passes for it."""
 
 import time
+from contextlib import aclosing
 
 import numpy as np
 import pytest
+from aiohttp import web
 
 from agent.actions import Status, outcome
 from agent.recovery import measure
 from lab.servers.remote_write import Samples
+from stores.endpoint import Endpoint
 from stores.evidence import Symptom
+from stores.prometheus import Prometheus
 from stores.telemetry import Service
+from tests.stores.servers import answering
 
 # Errors and requests a second after the change, which found 4 of 10 failing. None: no samples.
 AFTERWARDS = {"mended": (0, 10), "halved": (2, 10), "idle": (0, 0), "silent": None}
@@ -63,6 +68,43 @@ async def test_a_low_reading_alone_is_not_recovery(metrics, name, query, levels,
 
     assert result.verdict == "unknown"
     assert says in result.text
+
+
+async def test_data_that_stopped_early_in_a_long_window_is_not_recovery(metrics):
+    server, client = metrics
+    since = time.time() - 500
+    await server.write([Samples([{"__name__": "restarts"}], since + np.arange(30), [[7] * 30])])
+    symptom = Symptom(Service("web"), "restarts", "increase(restarts[5m])", "count", 0, 4, 300)
+
+    result = await measure(client, symptom, since=since, now=since + 301, before_at=since)
+
+    assert result.verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("point", "warnings", "verdict"),
+    [
+        ("value", [], "recovered"),
+        ("value", ["PromQL info: metric might not be a counter"], "recovered"),
+        ("value", ["remote_read: connection refused"], "unknown"),
+        ("histogram", [], "unknown"),
+    ],
+)
+async def test_only_a_whole_and_recent_answer_counts(point, warnings, verdict):
+    """The lab's Prometheus is too old for these answers, and for `lookback_delta`."""
+    lookbacks = set()
+
+    async def answer(request):
+        if request.query["query"] == "queue":
+            lookbacks.add(request.query.get("lookback_delta"))
+        data = {"resultType": "vector", "result": [{"metric": {}, point: [100, "0"]}]}
+        return web.json_response({"data": data, "warnings": warnings})
+
+    symptom = Symptom(Service("web"), "queue", "queue", "count", 0, 9, lookback=60)
+    async with answering(answer) as url, aclosing(Prometheus(Endpoint(url))) as client:
+        result = await measure(client, symptom, since=0, now=100, before_at=0)
+
+    assert (result.verdict, lookbacks) == (verdict, {"60"})
 
 
 async def test_a_failing_query_is_not_recovery(metrics):
