@@ -110,6 +110,8 @@ async def _postgres(
         max_size=POSTGRES_CONNECTIONS,
         check=AsyncConnectionPool.check_connection,
         timeout=5,
+        # Otherwise its pauses grow to minutes, and turns go on failing after an outage has ended.
+        reconnect_timeout=2,
     ) as pool:
         async with pool.connection() as connection:
             # Replicas take turns at set-up. They poll, because a session that is blocked on a
