@@ -74,11 +74,12 @@ class Conversation:
         joining = None if before.last_asker else triage.first_question
         so_far = await self._thread_so_far(joining) if joining else []
         await core.kit.journal.write(batch.name, *so_far, *_notes(batch), *triage.entries)
-        for together in self._turns(triage.questions):
+        for together in self._turns(triage.questions, before.last_ts):
             if not stop.is_set():
                 question = await self._question(batch.name, together, so_far)
                 await TurnView(core, self._slack, self._metrics, question).run(stop)
-        await core.threads.save(triage.thread)
+        # In one step: judged again by the thread as it now stands, the batch would differ.
+        await core.threads.save(triage.thread, core.inbox.finishing(batch))
 
     async def _investigate(self, thread: str, opening: Opening, stop: asyncio.Event) -> None:
         core, place = self._core, Place.of(thread)
@@ -107,12 +108,15 @@ class Conversation:
         )
         return [heard(message) for message in messages if message]
 
-    def _turns(self, questions: Sequence[Inbound]) -> Iterator[list[Inbound]]:
-        """Questions that waited together are answered together, but a shortcut stands alone."""
+    def _turns(self, questions: Sequence[Inbound], last_ts: str) -> Iterator[list[Inbound]]:
+        """Questions that waited together are answered together, but a shortcut stands alone.
+
+        So does an older message that was edited: it may have had its turn, which is then replayed.
+        """
         together: list[Inbound] = []
         size = self._core.settings.oncall.question_size
         for question in questions:
-            alone = shortcut_for(question.text, self._core.kit)
+            alone = question.ts <= last_ts or shortcut_for(question.text, self._core.kit)
             if together and (alone or sum(len(each.text) for each in [*together, question]) > size):
                 yield together
                 together = []

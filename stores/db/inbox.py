@@ -162,11 +162,13 @@ class Inbox:
         items = [Item(lane, row["key"], row["kind"], row["payload"]) for row in rows]
         return Batch(lane, items, rows[0]["attempts"])
 
-    async def finish(self, batch: Batch) -> None:
+    def finishing(self, batch: Batch) -> Executable:
+        """The statement behind `finish`, for callers that need it inside their own transaction."""
         keys = [item.key for item in batch.items]
-        await self._database.execute(
-            update(inbox).where(inbox.c.key.in_(keys)).values(done=True, payload={})
-        )
+        return update(inbox).where(inbox.c.key.in_(keys)).values(done=True, payload={})
+
+    async def finish(self, batch: Batch) -> None:
+        await self._database.execute(self.finishing(batch))
 
     async def lease(self, lane: str, owner: str) -> bool:
         """False while someone else holds the lane."""

@@ -3,7 +3,7 @@
 import time
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import Boolean, Column, Double, Table, Text, select
+from sqlalchemy import Boolean, Column, Double, Executable, Table, Text, select
 
 from stores.db.database import Database
 from stores.db.schema import metadata
@@ -54,10 +54,11 @@ class Threads:
         """Puts the thread on record as it stands. One that is not would never expire."""
         await self.save(await self.get(thread_id))
 
-    async def save(self, thread: Thread) -> None:
+    async def save(self, thread: Thread, *together_with: Executable) -> None:
         values = asdict(thread) | {"active_at": time.time()}
         await self._database.execute(
             self._database.insert(threads)
             .values(values)
-            .on_conflict_do_update(index_elements=["id"], set_=values)
+            .on_conflict_do_update(index_elements=["id"], set_=values),
+            *together_with,
         )

@@ -3,6 +3,7 @@
 import httpx
 import pytest
 from slack_sdk.errors import SlackRequestError
+from structlog.testing import capture_logs
 
 from bot import worker
 from bot.slack.api import SlackRefused
@@ -89,7 +90,8 @@ async def test_a_turn_that_keeps_failing_is_set_aside_and_its_step_named(
     bot, slack, monkeypatch, broken_part, step
 ):
     monkeypatch.setattr(worker, "MOST_ATTEMPTS", 1)
-    with monkeypatch.context() as broken:
+    # Drawing the traceback would take seconds.
+    with capture_logs(), monkeypatch.context() as broken:
         broken.setattr(*broken_part(bot), bug)
         root = slack.mention("one")
         notice = await slack.wait_for("set it aside", thread=root)
@@ -108,12 +110,13 @@ async def test_a_thread_that_cannot_be_posted_in_is_on_record_to_expire(bot, sla
     assert await bot.threads.activity()
 
 
-async def add_together(bot, slack, *said):
-    """One batch of mentions, each a user and a text, under an alert."""
-    root = slack.alert("[FIRING:1] Down")
-    where = {"channel": root.channel, "root_ts": root.ts, "from_bot": False, "mentions_us": True}
+async def add_together(bot, slack, *said, root=None):
+    """One batch: mentions of the responder's, under an alert, unless their fields say otherwise."""
+    root = root or slack.alert("[FIRING:1] Down")
+    usual = {"channel": root.channel, "root_ts": root.ts, "user": RESPONDER, "mentions_us": True}
     messages = [
-        Inbound(ts=slack.workspace.next_ts(), user=user, text=text, **where) for user, text in said
+        Inbound(**usual | {"ts": slack.workspace.next_ts(), "from_bot": False} | each)
+        for each in said
     ]
     await bot.database.execute(*(bot.inbox.adding(each.item(TEAM)) for each in messages))
     bot.inbox.on_add()
@@ -123,28 +126,50 @@ async def add_together(bot, slack, *said):
 
 async def test_a_refusal_that_cannot_be_delivered_costs_nobody_else_an_answer(bot, slack):
     slack.fail("chat.postEphemeral", "user_not_in_channel")
-    root = await add_together(bot, slack, (GUEST, "one"), (RESPONDER, "two"))
+    root = await add_together(bot, slack, {"text": "one", "user": GUEST}, {"text": "two"})
 
     assert count(slack, root, "Heard: two") == 1
 
 
-async def test_a_question_within_the_limit_stays_so_when_its_batch_is_taken_again(
-    start_bot, slack, echo, monkeypatch
-):
-    bot = await start_bot(**echo.env, ONCALL_TURNS_PER_HOUR="1")
-
-    async def fail_once(*_):
-        monkeypatch.undo()
+def fail_once(owner, method):
+    async def down(*_):
+        delattr(owner, method)
         raise DatabaseDown
 
-    monkeypatch.setattr(bot.investigator, "answer", fail_once)
-    root = await add_together(bot, slack, (RESPONDER, "one"), (RESPONDER, "two"))
+    setattr(owner, method, down)
+
+
+async def test_a_batch_that_was_answered_is_not_judged_afresh_after_a_crash(bot, slack):
+    root = await add_together(bot, slack, {"text": "one"})
+    fail_once(bot.inbox, "finish")
+    await add_together(
+        bot, slack, {"text": "so?", "mentions_us": False}, {"text": "two"}, root=root
+    )
+
+    assert count(slack, root, "two") == 1
+
+
+async def test_an_edit_of_an_answered_question_does_not_swallow_a_new_one(bot, slack):
+    root = await add_together(bot, slack, {"text": "one"})
+    old = {"text": "so?", "ts": slack.workspace.next_ts()}
+    await add_together(bot, slack, old | {"mentions_us": False}, root=root)
+    await add_together(bot, slack, old, {"text": "two"}, root=root)
+
+    assert [count(slack, root, each) for each in ("so?", "two")] == [1, 1]
+
+
+async def test_a_question_within_the_limit_stays_so_when_its_batch_is_taken_again(
+    start_bot, slack, echo
+):
+    bot = await start_bot(**echo.env, ONCALL_TURNS_PER_HOUR="1")
+    fail_once(bot.investigator, "answer")
+    root = await add_together(bot, slack, {"text": "one"}, {"text": "two"})
 
     assert [count(slack, root, each) for each in ("Heard: one", "two", "this hour")] == [1, 0, 1]
 
 
 async def test_a_first_question_that_is_stopped_at_once_still_reads_the_alert(bot, slack, echo):
-    root = await add_together(bot, slack, (RESPONDER, "one"), (RESPONDER, "stop"))
+    root = await add_together(bot, slack, {"text": "one"}, {"text": "stop"})
     await slack.wait_for("Heard: two", thread=slack.mention("two", thread=root))
 
     assert "[FIRING:1] Down" in echo.requests[0].text
