@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Annotated
 
-import promql_parser
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+
+from stores.promql import parse_promql
 
 # Grafana's placeholder, so that a panel's query can be pasted as it is.
 RATE_INTERVAL = "$__rate_interval"
@@ -17,11 +18,11 @@ def _promql(text: str) -> str:
     query = text.strip() + ("\n" if "#" in text else "")
     sample = query.replace(RATE_INTERVAL, "1m")
     try:
-        promql_parser.parse(sample)
+        parse_promql(sample)
     except ValueError as error:
         raise ValueError(f"not valid PromQL: {error}") from error
     try:
-        promql_parser.parse(f"max({sample})")
+        parse_promql(f"max({sample})")
     except ValueError as error:
         raise ValueError("this PromQL must give series, not a range or a bare number") from error
     return query

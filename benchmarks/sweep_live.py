@@ -108,6 +108,10 @@ async def swept(recording: Recording, show: bool) -> list[str]:
                 await servers.loki.write([stream])
         sweeper = Sweeper(await stack.enter_async_context(clients(servers)), {})
         sweep = await sweeper.sweep(Focus(QUESTION, scope_at(now), started_at=started_at))
+    for reading in sweep.readings:
+        if reading.status == "failed":
+            # On a busy machine a store can miss its deadline, and the case with it.
+            print(f"In the next case: {reading.text}")
     if show:
         print(findings_text(sweep))
     return [suspect.service for suspect in sweep.suspects]
