@@ -167,8 +167,9 @@ class Proposer:
         )
         if why := await over_limits(self._ledger, self._policy, proposal, change):
             raise Impossible(why)
-        if occasion.actor == BOT and not occasion.replaces:
-            await self._refuse_repeat(proposal)
+        unasked = occasion.actor == BOT and not occasion.replaces
+        if unasked and (earlier := await self._repeated(proposal)):
+            return earlier
         return await self._ledger.save(proposal, "proposed", occasion.actor)
 
     async def _preview(self, change: Change, mark: str) -> tuple[Object, str | None]:
@@ -181,7 +182,8 @@ class Proposer:
         except Forbidden as error:
             return change.expected, f"The bot lacks the rights. {failure(error)}"
 
-    async def _refuse_repeat(self, proposal: Proposal) -> None:
+    async def _repeated(self, proposal: Proposal) -> Proposal | None:
+        """Refuses a repeat, unless the turn of the first was stopped before it gave a card."""
         plan = proposal.plan
         for earlier in await self._ledger.in_thread(proposal.thread):
             if (earlier.plan.target, earlier.plan.action.verb) != (plan.target, plan.action.verb):
@@ -194,7 +196,10 @@ class Proposer:
             waiting = earlier.status in (Status.PENDING, Status.MANUAL)
             unchanged = (earlier.plan.action, earlier.plan.before) == (plan.action, plan.before)
             if waiting and unchanged and earlier.expires_at > plan.made_at:
+                if earlier.reason is None:
+                    return earlier
                 raise Impossible("That is already proposed, on a card in this thread.")
+        return None
 
 
 async def over_limits(

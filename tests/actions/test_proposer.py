@@ -140,6 +140,9 @@ async def test_a_restart_under_flux_is_written_so_that_flux_keeps_it(site):
 async def test_the_bot_does_not_repeat_what_is_waiting_or_was_rejected_unless_asked(site):
     await site.release("app:1", "app:2")
     first = await site.propose("rollback", asked_by="")
+    # Until it has its reason it has no card, and a stopped turn leaves it so.
+    assert await site.propose("rollback", asked_by="") == first
+    await site.actions.proposer.explain(first.id, Prose(text="The rollout broke it."))
     assert "already proposed" in await site.propose("rollback", asked_by="")
 
     await site.click(first, "reject")
