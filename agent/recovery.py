@@ -56,9 +56,12 @@ async def measure(
     if latest is None or not reporting:
         return Recovery("unknown", f"There is no fresh data for {name}.", query)
     before = symptom.during if before is None else before
-    was, is_, normal = (quantity(value, symptom.unit) for value in (before, latest, symptom.normal))
-    figures = f"{name}: {was} before, {is_} now (normal is {normal})."
     limit = healthy_below(symptom)
+    # One short reading is noisy, so the findings' own figure stands unless the level has moved.
+    if max(limit, symptom.during / 2) < before < symptom.during * 2:
+        before = symptom.during
+    was, is_, normal = (_figure(value, symptom) for value in (before, latest, symptom.normal))
+    figures = f"{name}: {was} before, {is_} now (normal is {normal})."
     if latest > limit:
         return Recovery("not_recovered", figures, query)
     if any(level is None or level > limit for level in recent):
@@ -66,6 +69,12 @@ async def measure(
     if before <= limit:
         figures += f" {ALREADY_CLEAR}"
     return Recovery("recovered", figures, query)
+
+
+def _figure(value: float, symptom: Symptom) -> str:
+    """A share or a latency from a short window is good for two digits at most."""
+    sampled = symptom.unit in ("ratio", "seconds")
+    return quantity(float(f"{value:.2g}") if sampled else value, symptom.unit)
 
 
 async def _level(metrics: Prometheus, symptom: Symptom, moment: float) -> float | None:

@@ -51,7 +51,7 @@ class Rollback(BaseModel):
             raise Impossible(f"{code(target.name)} is changing right now. Ask again in a moment.")
         current, wanted = history[-1], self._choose(target, history)
         notes = [
-            f"Revision {wanted.number} is {duration(round(now - wanted.created))} old.",
+            f"Revision {wanted.number} is {_age(now - wanted.created)} old.",
             "Database migrations and ConfigMaps are not reverted.",
         ]
         skipped = [str(r.number) for r in history if wanted.number < r.number < current.number]
@@ -265,6 +265,11 @@ def _annotations_after_undo(target: Object, revision: Revision) -> dict[str, str
         return None
     kept = {k: v for k, v in target.annotations.items() if k.startswith(_BOOKKEEPING)}
     return kept | {k: v for k, v in revision.annotations.items() if not k.startswith(_BOOKKEEPING)}
+
+
+def _age(seconds: float) -> str:
+    days = int(seconds // 86400)
+    return counted(days, "day") if days >= 2 else duration(round(seconds))
 
 
 def _reference(target: Object) -> str:

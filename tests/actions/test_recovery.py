@@ -2,6 +2,7 @@
 
 import time
 from contextlib import aclosing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -67,6 +68,17 @@ async def test_a_low_reading_alone_is_not_recovery(metrics, name, query, levels,
     result = await measure(client, symptom, since=since, now=since + 120, before_at=since)
 
     assert result.verdict == "unknown"
+    assert says in result.text
+
+
+@pytest.mark.parametrize(("during", "says"), [(0.372, "37% before"), (0.9, "40% before")])
+async def test_the_level_before_is_the_findings_own_unless_it_had_moved(metrics, during, says):
+    server, client = metrics
+    since = time.time() - 500
+    symptom = replace(await symptom_of(server, says, (0, 10), since), during=during)
+
+    result = await measure(client, symptom, since=since, now=since + 61, before_at=since)
+
     assert says in result.text
 
 
