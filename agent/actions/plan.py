@@ -91,7 +91,6 @@ class Change:
             target.namespace,
             target.name,
             [{"op": "add", "path": path, "value": value} for path, value in values.items()],
-            patch_type="json",
             field_manager=field_manager(target),
             dry_run=dry_run,
         )

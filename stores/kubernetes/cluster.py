@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
-from typing import Literal
 
 import orjson
 
@@ -23,8 +22,6 @@ PAGE_SIZE = 500
 MAX_OBJECTS = 5000
 MAX_LOG_LINES = 2000
 MAX_LOG_BYTES = 2 * 2**20
-
-PatchType = Literal["json", "merge", "strategic-merge"]
 
 _NAME = re.compile(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?")
 _METADATA_ONLY = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
@@ -130,21 +127,19 @@ class Cluster:
         kind: Kind,
         namespace: str,
         name: str,
-        patch: Json | Sequence[Json],
+        operations: Sequence[Json],
         *,
-        patch_type: PatchType,
-        subresource: Literal["scale"] | None = None,
         field_manager: str = "oncall-bot",
         dry_run: bool = False,
     ) -> Object:
-        """Returns the object as it now is, or would be. With `subresource`, that is its Scale."""
+        """Applies a JSON Patch, and returns the object as it now is, or would be."""
         path = f"{self._path(kind, namespace)}/{checked_name(name)}"
         answer = await self._json(
             "PATCH",
-            f"{path}/{subresource}" if subresource else path,
+            path,
             params={"fieldManager": field_manager, **_dry_run(dry_run)},
-            headers={"Content-Type": f"application/{patch_type}-patch+json"},
-            body=patch,
+            headers={"Content-Type": "application/json-patch+json"},
+            body=operations,
         )
         return Object.parse(kind, answer)
 

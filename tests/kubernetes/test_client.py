@@ -52,7 +52,7 @@ async def test_other_namespaces_are_off_limits_even_to_an_administrator(room):
     with pytest.raises(Denied, match=f"Allowed: {room.name}"):
         await room.cluster.list(Kind.POD, "kube-system")
     with pytest.raises(Denied):
-        await room.cluster.patch(Kind.DEPLOYMENT, "default", "web", {}, patch_type="merge")
+        await room.cluster.patch(Kind.DEPLOYMENT, "default", "web", [])
     services = await room.cluster.list(Kind.SERVICE)
     assert services.items == ()
 
@@ -94,23 +94,23 @@ async def test_a_dry_run_shows_the_result_and_stores_nothing(room):
     await room.apply(workload("web", replicas=0))
     target = (Kind.DEPLOYMENT, room.name, "web")
     preview = await room.cluster.patch(
-        *target, {"spec": {"replicas": 4}}, patch_type="merge", subresource="scale", dry_run=True
+        *target, [{"op": "add", "path": "/spec/replicas", "value": 4}], dry_run=True
     )
     assert (preview.wanted, (await room.cluster.get(*target)).wanted) == (4, 0)
 
 
 @pytest.mark.parametrize(
-    ("name", "patch_type", "patch", "status"),
+    ("name", "patch", "status"),
     [
-        ("gone", "strategic-merge", {}, 404),
-        ("web", "merge", {"metadata": {"resourceVersion": "1"}}, 409),
-        ("web", "json", [{"op": "test", "path": "/metadata/generation", "value": 9}], 422),
+        ("gone", [], 404),
+        ("web", [{"op": "add", "path": "/metadata/resourceVersion", "value": "1"}], 409),
+        ("web", [{"op": "test", "path": "/metadata/generation", "value": 9}], 422),
     ],
 )
-async def test_a_refused_write_carries_its_status(room, name, patch_type, patch, status):
+async def test_a_refused_write_carries_its_status(room, name, patch, status):
     await room.apply(workload("web", replicas=0))
     with pytest.raises(Refused) as refusal:
-        await room.cluster.patch(Kind.DEPLOYMENT, room.name, name, patch, patch_type=patch_type)
+        await room.cluster.patch(Kind.DEPLOYMENT, room.name, name, patch)
     assert refusal.value.status == status
 
 
@@ -228,5 +228,5 @@ async def test_a_write_is_sent_once_whatever_a_proxy_answers(
         config = kubeconfig_like(kubernetes, tmp_path / "config", server=url)
         async with aclosing(await Cluster.connect(config)) as cluster:
             with pytest.raises(error):
-                await cluster.patch(Kind.DEPLOYMENT, "shop", "web", {}, patch_type="merge")
+                await cluster.patch(Kind.DEPLOYMENT, "shop", "web", [])
     assert requests == ["PATCH"]
