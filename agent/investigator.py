@@ -79,7 +79,8 @@ class Investigator:
         shortcut = await self._is_shortcut(question, saved)
         disputed, correction = saved.get("disputed"), False
         if disputed and disputed["by"] == question.asker:
-            if correction := not shortcut and is_correction(question.text):
+            awaited = not shortcut and time.time() < disputed["until"]
+            if correction := awaited and is_correction(question.text):
                 await correct(question, kit, disputed["service"])
             disputed = None
         heard, no_model = await asyncio.gather(

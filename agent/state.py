@@ -32,6 +32,14 @@ class Incident(BaseModel):
     rollback: Rollback | None
 
 
+class Dispute(TypedDict):
+    """Someone marked the conclusion about a service as wrong, and has yet to say what it was."""
+
+    by: str
+    service: str
+    until: float
+
+
 class Lasting(TypedDict, total=False):
     # A tool message holds the ids of its evidence as its artifact, and not the text.
     messages: Annotated[list[AnyMessage], add_messages]
@@ -42,8 +50,7 @@ class Lasting(TypedDict, total=False):
     incident: dict[str, Any] | None
     # The `Part` of a runbook that the brief holds.
     runbook: dict[str, str] | None
-    # Who marked the conclusion about which service as wrong, and has yet to say what it was.
-    disputed: dict[str, str] | None
+    disputed: Dispute | None
     # The id of the last journal entry that `messages` has taken in.
     heard: int
     # The turn before this one, and the turn that wrote the brief.

@@ -2,8 +2,6 @@
 
 import re
 
-import promql_parser
-
 from agent.events import Answer, Chart
 from agent.scope import Scope
 from agent.shortcuts.shortcut import Shortcut, say
@@ -13,6 +11,7 @@ from agent.turn import Kit, Turn
 from agent.wording import excerpt, plain
 from stores.errors import StoreError
 from stores.evidence import Reading
+from stores.promql import parse_promql
 
 _REQUEST = re.compile(
     r"(?is)\W*(?:(?:can|could) you\s+)?(?:please\s+)?(?:show me an? )?(?:graph|plot|chart|draw)\s+"
@@ -57,7 +56,7 @@ def _promql(text: str) -> str:
     request = asks_for_chart(text)
     query = request[1].strip("` \n") if request else ""
     try:
-        promql_parser.parse(query)
+        parse_promql(query)
     except ValueError:
         return ""
     return query if re.search(r"[({_]", query) else ""

@@ -11,6 +11,8 @@ from agent.wording import code, excerpt
 from stores.db.journal import Entry
 
 RIGHT, WRONG, FORGET_HINT = "That's right", "That's wrong", "Forget the hint"
+# For so long after "wrong", what that person says next is the real cause.
+REPLY_SECONDS = 3600
 
 is_wrong = words(r"(no\W+)?(that('s| is| was) )?wrong")
 _is_unsure = words(
@@ -51,8 +53,9 @@ async def _wrong(_: State, turn: Turn) -> State:
         return say(_NO_CONCLUSION)
     await _record(question, kit, "wrong", "", f"A responder marked as wrong: {conclusion.cause}")
     await kit.memory.settle(question.thread, conclusion.service, "")
+    until = turn.scope.now + REPLY_SECONDS
     return say("What was it really? Reply here, and I will carry on from that.") | State(
-        disputed={"by": question.asker, "service": conclusion.service}
+        disputed={"by": question.asker, "service": conclusion.service, "until": until}
     )
 
 

@@ -3,7 +3,7 @@
 from agent.actions import Button, Ledger, Proposal, Status, action_lane, describe, news
 from agent.events import Prose
 from bot.links import Links
-from bot.slack.blocks import Block, Message, button, buttons, context, fallback, prose_blocks
+from bot.slack.blocks import Block, Message, button, buttons, context, prose_message
 from bot.slack.place import Place
 from bot.slack.poster import Poster
 from stores.db.inbox import Inbox, Item
@@ -38,8 +38,7 @@ class Cards:
 
     async def announce(self, proposal: Proposal) -> None:
         """Says how it ended in a new message, since an edit notifies nobody."""
-        prose = Prose(text=news(proposal))
-        message = Message(fallback(prose.text), prose_blocks(prose, self._links))
+        message = prose_message(Prose(text=news(proposal)), self._links)
         await self._poster.post(Place.of(proposal.thread), f"outcome:{proposal.id}", message)
 
     async def timestamp(self, proposal: Proposal) -> str | None:
@@ -58,13 +57,12 @@ class Cards:
 
 
 def card(proposal: Proposal, links: Links, *, undone: bool = False) -> Message:
-    prose = describe(proposal)
-    blocks = prose_blocks(prose, links)
+    footer = []
     if undone:
-        blocks.append(context("This has since been undone."))
+        footer.append(context("This has since been undone."))
     elif offered := _buttons(proposal):
-        blocks.append(buttons(*offered))
-    return Message(fallback(prose.text), blocks)
+        footer.append(buttons(*offered))
+    return prose_message(describe(proposal), links, *footer)
 
 
 def _buttons(proposal: Proposal) -> list[Block]:

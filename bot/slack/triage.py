@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from agent.shortcuts.verdicts import is_wrong
+from agent.shortcuts.verdicts import REPLY_SECONDS, is_wrong
 from bot.slack.blocks import notice
 from bot.slack.inbound import Command, Inbound
 from bot.slack.place import Place
@@ -73,7 +73,7 @@ class Triage:
         """Their last word to us was "wrong", so we have just asked them what it really was."""
         asked = [*await self.core.kit.journal.read(self.thread.id, ["question"]), *self.entries]
         at = float(message.ts)
-        earlier = [each for each in asked if each.kind == "question" and at - HOUR < each.at < at]
+        earlier = [e for e in asked if e.kind == "question" and 0 < at - e.at < REPLY_SECONDS]
         return bool(earlier and is_wrong(earlier[-1].text))
 
     async def _overhear(self, message: Inbound) -> None:

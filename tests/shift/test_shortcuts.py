@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from agent import watches
 from agent.events import Prose
-from agent.shortcuts import shortcut_for, watching
+from agent.shortcuts import shortcut_for, verdicts, watching
 from agent.wording import code, plain
 from bot.document import document
 from bot.links import Links
@@ -154,6 +154,18 @@ async def test_help_lists_only_what_this_installation_can_do(core, new_core):
     assert "`graph" in (await ask(core, "help")).answer.text
     assert "`graph" not in (await ask(bare, "help")).answer.text
     assert "`runbook" not in (await ask(core, "help")).answer.text
+
+
+async def test_a_number_that_the_parser_cannot_hold_is_no_query(core):
+    assert "cannot tell what to draw" in (await ask(core, "chart x[1e30]")).answer.text
+
+
+async def test_words_long_after_wrong_are_not_taken_for_the_real_cause(core, monkeypatch):
+    monkeypatch.setattr(verdicts, "REPLY_SECONDS", 0)
+    for text in ("why is checkout failing?", "wrong", "look at the zebra"):
+        await ask(core, text)
+
+    assert "zebra" not in (await ask(core, "summary")).answer.text
 
 
 async def test_text_never_approves(core):
