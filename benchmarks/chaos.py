@@ -119,7 +119,7 @@ class Run:
 
     async def kill(self, bots: list[Bot], times: int) -> None:
         for _ in range(times):
-            await asyncio.sleep(self.draw.uniform(0.1, 3))
+            await asyncio.sleep(self.draw.uniform(0.1, 4))
             bot = self.draw.choice(bots)
             await bot.kill()
             self.tally.faults["kill -9"] += 1

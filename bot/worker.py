@@ -15,8 +15,11 @@ from stores.db.inbox import LEASE_SECONDS, Batch, Inbox
 
 log = structlog.get_logger()
 
-# A restart for any reason counts against every batch under way, so this is generous.
 MOST_ATTEMPTS = 6
+# A crash counts against every batch under way. So after this many attempts, a batch waits until
+# the process has stayed up for so many seconds: a crash loop with another cause then uses up no
+# attempts, and a batch that does kill the process leaves it time to answer the others.
+UPTIME_NEEDED = {3: 10, 4: 20, 5: 30}
 # The poll finds delayed items, and what other replicas added or left behind.
 POLL_SECONDS = 0.25
 # An item of this kind also interrupts the batch that is running in its lane.
@@ -59,7 +62,7 @@ class Worker:
         self._running: dict[str, _Running] = {}
         self._wake = asyncio.Event()
         self._draining = False
-        self._renewed_at = self._polled_at = time.monotonic()
+        self._started_at = self._renewed_at = self._polled_at = time.monotonic()
         inbox.on_add = self._wake.set
 
     async def run(self) -> None:
@@ -91,9 +94,10 @@ class Worker:
         if self._draining or self._held():
             return
         busy = Counter(_kind(lane) for lane in self._running)
-        for lane in ready:
+        uptime = time.monotonic() - self._started_at
+        for lane, attempts in ready.items():
             handler = self._handlers.get(_kind(lane))
-            if lane in self._running or handler is None:
+            if lane in self._running or handler is None or uptime < UPTIME_NEEDED.get(attempts, 0):
                 continue
             if busy[_kind(lane)] < handler.limit:
                 busy[_kind(lane)] += 1

@@ -116,17 +116,17 @@ class Inbox:
             )
         )
 
-    async def ready(self) -> list[str]:
-        """The lanes that have work due and no worker, longest waiting first."""
+    async def ready(self) -> dict[str, int]:
+        """The lanes with work due and no worker, longest waiting first, and the attempts so far."""
         now = time.time()
         held = select(leases.c.lane).where(leases.c.until > now)
         rows = await self._database.execute(
-            select(inbox.c.lane)
+            select(inbox.c.lane, func.max(inbox.c.attempts).label("attempts"))
             .where(_WAITING, inbox.c.due_at <= now, inbox.c.lane.not_in(held))
             .group_by(inbox.c.lane)
             .order_by(func.min(inbox.c.id))
         )
-        return [row["lane"] for row in rows]
+        return {row["lane"]: row["attempts"] for row in rows}
 
     async def backlog(self) -> int:
         """How many items are due or under way."""

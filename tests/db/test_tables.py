@@ -2,6 +2,8 @@
 
 import asyncio
 
+from bot.worker import Handler, Worker
+from lab.tasks import background
 from stores.db import inbox as inbox_module
 from stores.db.counters import Counter
 from stores.db.evidence import EvidenceStore
@@ -44,7 +46,7 @@ async def test_an_unfinished_batch_is_taken_again_as_it_was(database):
 async def test_a_delayed_item_waits_and_blocks_nothing(database):
     inbox = Inbox(database)
     await inbox.add(item("later"), delay=60)
-    assert await inbox.ready() == []
+    assert await inbox.ready() == {}
 
     await inbox.add(item("now"))
     assert (await inbox.take("thread:a")).items == [item("now")]
@@ -54,12 +56,12 @@ async def test_a_lane_has_one_owner_until_the_lease_runs_out(database, monkeypat
     inbox = Inbox(database)
     await inbox.add(item("1"))
     won = await asyncio.gather(*(inbox.lease("thread:a", str(n)) for n in range(10)))
-    assert (sum(won), await inbox.ready()) == (1, [])
+    assert (sum(won), await inbox.ready()) == (1, {})
 
     owner = str(won.index(True))
     monkeypatch.setattr(inbox_module, "LEASE_SECONDS", 0)
     assert await inbox.renew(["thread:a"], owner) == {"thread:a"}
-    assert await inbox.ready() == ["thread:a"]
+    assert await inbox.ready() == {"thread:a": 0}
     assert await inbox.lease("thread:a", "next")
     assert await inbox.renew(["thread:a"], owner) == set()
 
@@ -104,3 +106,18 @@ async def test_a_counter_loses_no_concurrent_addition(database):
     await asyncio.gather(*(counter.add(5, "someone") for _ in range(20)))
 
     assert (await counter.total("someone"), await counter.total("another")) == (100, 0)
+
+
+async def test_a_batch_that_died_with_three_processes_waits_while_others_are_served(database):
+    inbox, handled = Inbox(database), asyncio.Queue()
+    await inbox.add(item("suspect"))
+    for _ in range(3):
+        await inbox.take("thread:a")
+    await inbox.add(item("innocent", "thread:b"))
+    handler = Handler(lambda batch, _: handled.put(batch.lane), handled.put, limit=1)
+
+    worker = Worker(inbox, {"thread": handler})
+    async with background(worker.run()):
+        assert await handled.get() == "thread:b"
+        await worker.drain(5)
+    assert await inbox.ready() == {"thread:a": 3}
