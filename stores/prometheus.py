@@ -1,5 +1,6 @@
 """Prometheus, and the servers that speak its API: Mimir, Thanos, VictoriaMetrics."""
 
+import asyncio
 from functools import partial
 from time import time as current_time
 
@@ -21,10 +22,14 @@ class Prometheus:
     def __init__(self, endpoint: Endpoint, namespaces: frozenset[str] = frozenset()) -> None:
         self._reader = Reader(self.source, endpoint)
         self._namespaces = namespaces
-        self._scrapers: list[str] = []
+        self._scrapers: asyncio.Task[list[str]] | None = None
         self._scrapers_expire = 0.0
 
     async def aclose(self) -> None:
+        if read := self._scrapers:
+            self._scrapers = None
+            read.cancel()
+            await asyncio.gather(read, return_exceptions=True)
         await self._reader.aclose()
 
     async def instant(
@@ -73,13 +78,15 @@ class Prometheus:
         return confine_promql(query, self._namespaces, await self._known_scrapers())
 
     async def _known_scrapers(self) -> list[str]:
-        """Not under a lock: callers would then wait out a hung server one after another."""
-        if (now := current_time()) >= self._scrapers_expire:
+        """Queries that start together share one look-up. One that failed is not kept."""
+        now, read = current_time(), self._scrapers
+        if read is None or now >= self._scrapers_expire or (read.done() and read.exception()):
             lately = _times(Window(now - _SCRAPERS_SEEN_SECONDS, now))
             params = {**lately, "match[]": scraper_selector(self._namespaces)}
-            self._scrapers = await self._reader.get("api/v1/label/job/values", parse_names, params)
+            request = self._reader.get("api/v1/label/job/values", parse_names, params)
+            read = self._scrapers = asyncio.create_task(request)
             self._scrapers_expire = now + _SCRAPERS_KEPT_SECONDS
-        return self._scrapers
+        return await asyncio.shield(read)
 
 
 def _times(window: Window) -> dict[str, str]:

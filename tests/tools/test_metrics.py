@@ -1,4 +1,8 @@
+import asyncio
+from contextlib import aclosing
+
 import pytest
+from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 from promql_parser import parse
@@ -6,9 +10,12 @@ from promql_parser import parse
 from agent.tools.metrics import chart_metrics
 from agent.tools.promql import outline
 from agent.wording import clock
-from stores.errors import BadQuery, TooLarge
+from stores.endpoint import Endpoint
+from stores.errors import BadQuery, TooLarge, Unreachable
+from stores.prometheus import Prometheus
 from stores.selectors import any_of, quote, selector
 from stores.telemetry import Service
+from tests.stores.servers import answering
 
 ERROR_RATIO = (
     'sum by (service_name, namespace) (rate(http_requests_total{status=~"5.."}[1m]))'
@@ -145,6 +152,25 @@ async def test_a_namespace_that_only_the_job_names_cannot_be_read(sources, scope
         ("mesh/sidecars", "shop"),
     }
     assert "bank/ledger" not in await sources.metrics.label_values("job", scope.window)
+
+
+async def test_queries_share_one_look_up_of_jobs_and_none_is_sent_without_it():
+    asked = []
+
+    async def answer(request):
+        asked.append(request.path.rpartition("/")[2])
+        data = [] if asked[-1] == "values" else {"resultType": "vector", "result": []}
+        body = {"status": "success", "data": data}
+        return web.json_response(body, status=500 if len(asked) == 1 else 200)
+
+    async with (
+        answering(answer) as url,
+        aclosing(Prometheus(Endpoint(url), frozenset({"shop"}))) as store,
+    ):
+        with pytest.raises(Unreachable):
+            await store.instant("up", 0)
+        await asyncio.gather(*(store.instant("up", 0) for _ in range(3)))
+    assert asked == ["values", "values", "query", "query", "query"]
 
 
 @only_the_shop
