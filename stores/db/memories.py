@@ -19,6 +19,7 @@ from sqlalchemy import (
 )
 
 from stores.db.database import Database
+from stores.db.proposals import proposals
 from stores.db.schema import metadata
 
 MOST_READ = 200
@@ -70,8 +71,13 @@ class Memories:
         return await self._newest_first(memories.c.thread == thread)
 
     async def of_service(self, service: str) -> list[MemoryRow]:
-        wanted = memories.c.service == service, memories.c.forgotten == false()
-        return await self._newest_first(*wanted)
+        """Only those that may have taught something: most threads end with no word and no fix."""
+        acted = select(proposals.c.thread).where(proposals.c.counted_at.is_not(None))
+        return await self._newest_first(
+            memories.c.service == service,
+            memories.c.forgotten == false(),
+            (memories.c.cause != "") | memories.c.thread.in_(acted),
+        )
 
     async def set_cause(self, row: MemoryRow, cause: str) -> None:
         await self._database.execute(
