@@ -1,11 +1,15 @@
-"""Reads times as people and models write them. Clock times are the asker's, and in the past."""
+"""Reads times as people and models write them. Clock times are in the past.
+
+They are in the asker's zone, unless another is typed after them.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
 from agent.scope import Scope
+from agent.zones import ZONE, zone_of
 from stores.telemetry import Window
 
 _UNITS = {
@@ -47,14 +51,16 @@ _PARTS_OF_DAYS = {
 _UNIT = "|".join(_UNITS)
 _AMOUNT = rf"(\d{{1,9}}(?:\.\d+)? ?|(?:{'|'.join(_COUNTS)}) )({_UNIT})(?![a-z])"
 _DURATION = rf"(?:{_AMOUNT}(?: and | )?){{1,4}}"
-_ISO = r"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?: ?(?:z|utc)\b|[+-]\d\d:?\d\d)?)?"
+_ISO = r"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:[+-]\d\d:?\d\d)?)?"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = (
     rf"(?:(?P<day>\d\d?) (?P<month>{'|'.join(_MONTHS)}) )?"
     r"(?<![\w:.])(?P<hour>\d\d?)(?=:\d\d| ?[ap]m\b)(?::(?P<minute>\d\d))?(?::(?P<second>\d\d))?"
-    r"(?: ?(?P<half>[ap]m))?(?: ?(?P<utc>utc|gmt|z))?(?![\w:])"
+    r"(?: ?(?P<half>[ap]m))?"
 )
-_MOMENT = rf"(?P<iso>{_ISO})|{_CLOCK}|\b(?P<ago>{_DURATION}) ?ago\b"
+_ZONED = rf"(?:(?P<iso>{_ISO})|{_CLOCK})(?:(?: in)? ?\(?(?P<zone>{ZONE})\b\)?(?: time\b)?)?"
+_MOMENT = rf"{_ZONED}(?(iso)|(?![\w:]))|\b(?P<ago>{_DURATION}) ?ago\b"
+_UNTIL = r" ?(-|–|to|and|until|till) ?"
 
 
 def parse_duration(text: str) -> float:
@@ -87,7 +93,7 @@ def parse_window(start: str, end: str, scope: Scope) -> Window:
         return scope.window
     last = min(parse_time(end, scope.now, scope.zone), scope.now) if end else scope.now
     first = parse_time(start, scope.now, scope.zone) if start else last - scope.window.seconds
-    if first > last and re.fullmatch(_CLOCK, _tidy(end)):
+    if first > last and (typed := re.fullmatch(_MOMENT, _tidy(end))) and typed["hour"]:
         # An end a little ahead of now was read as yesterday's.
         last = min(last + 86400, scope.now) if first - last > 43200 else last
     if first > last:
@@ -103,9 +109,7 @@ def find_window(question: str, now: float, zone: ZoneInfo) -> Window | None:
     """
     text = _tidy(question)
     moments = list(_moments(text, now, zone))
-    if len(moments) > 1 and re.fullmatch(
-        r" ?(-|–|to|and|until|till) ?", text[moments[0][0].end() : moments[1][0].start()]
-    ):
+    if len(moments) > 1 and _is_range(moments[0][0], moments[1][0]):
         first, last = moments[0][1], moments[1][1]
         return Window(first, min(last if last > first else last + 86400, now))
     if moments and moments[0][1] < now:
@@ -122,6 +126,20 @@ def find_window(question: str, now: float, zone: ZoneInfo) -> Window | None:
     return _part_of_day(text, now, zone)
 
 
+def guessed_zone(question: str, now: float, zone: ZoneInfo) -> str:
+    """A sentence on how a typed zone was read, if it could have meant another."""
+    for match, _ in _moments(_tidy(question), now, zone):
+        if match["zone"]:
+            taken, guessed = zone_of(match["zone"], zone, now)
+            if guessed:
+                return f"I took {match['zone'].upper()} to mean the time in {taken}"
+    return ""
+
+
+def _is_range(first: re.Match[str], second: re.Match[str]) -> bool:
+    return bool(re.fullmatch(_UNTIL, first.string[first.end() : second.start()]))
+
+
 def _part_of_day(text: str, now: float, zone: ZoneInfo) -> Window | None:
     midnight = datetime.fromtimestamp(now, zone).replace(hour=0, minute=0, second=0, microsecond=0)
     for phrase, hours in _PARTS_OF_DAYS.items():
@@ -134,14 +152,20 @@ def _part_of_day(text: str, now: float, zone: ZoneInfo) -> Window | None:
 
 
 def _moments(text: str, now: float, zone: ZoneInfo) -> Iterator[tuple[re.Match[str], float]]:
-    for match in re.finditer(_MOMENT, text):
+    matches = list(re.finditer(_MOMENT, text))
+    for at, match in enumerate(matches):
+        # In "13:00 to 13:30 CET" the zone is that of both.
+        ends = [other for other in matches[at + 1 : at + 2] if _is_range(match, other)]
+        ends += [other for other in matches[max(at - 1, 0) : at] if _is_range(other, match)]
+        typed = next((each["zone"] for each in (match, *ends) if each["zone"]), None)
         try:
+            there = zone_of(typed, zone, now)[0] if typed else zone
             if match["ago"]:
                 moment = now - parse_duration(match["ago"])
             elif match["iso"]:
-                moment = _iso(match["iso"], zone)
+                moment = _iso(match["iso"], there)
             else:
-                moment = _clock(match, now, zone, yesterday="yesterday" in text)
+                moment = _clock(match, now, there, yesterday="yesterday" in text)
         except ValueError:
             # It only looked like a time, as 80:80 does.
             continue
@@ -149,16 +173,16 @@ def _moments(text: str, now: float, zone: ZoneInfo) -> Iterator[tuple[re.Match[s
             yield match, moment
 
 
-def _iso(text: str, zone: ZoneInfo) -> float:
-    moment = datetime.fromisoformat(re.sub(r" ?(z|utc)$", "Z", text).upper())
+def _iso(text: str, zone: tzinfo) -> float:
+    moment = datetime.fromisoformat(text.upper())
     return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
 
 
-def _clock(match: re.Match[str], now: float, zone: ZoneInfo, *, yesterday: bool) -> float:
+def _clock(match: re.Match[str], now: float, zone: tzinfo, *, yesterday: bool) -> float:
     hour = int(match["hour"])
     if match["half"] and hour <= 12:
         hour = hour % 12 + (12 if match["half"] == "pm" else 0)
-    moment = datetime.fromtimestamp(now, UTC if match["utc"] else zone).replace(
+    moment = datetime.fromtimestamp(now, zone).replace(
         hour=hour, minute=int(match["minute"] or 0), second=int(match["second"] or 0), microsecond=0
     )
     if match["day"]:

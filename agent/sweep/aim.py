@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from agent.sweep.names import IDENTITY_LABELS, Directory, fits, place_of, service_of, workload_of
+from agent.sweep.places import WORD, copies_of, environment_in, exists, place_in
 from agent.sweep.result import Focus
-from agent.times import find_window
+from agent.sweep.strangers import Stranger, strangers_in
+from agent.times import find_window, guessed_zone
 from stores.telemetry import Service, Window
 
 HOUR = 3600.0
@@ -19,9 +20,7 @@ MAX_NAMED = 3
 # Trouble shows only against a stretch of normal time before it.
 _LEAST_LEAD_IN = HOUR / 2
 _LONGEST_NAME = 3
-_WORD = re.compile(r"\w+(?:[-.]\w+)*")
 _MATCHER = re.compile(r'(\w+)\s*=~?\s*"([\w./-]+)"')
-_SAME_PLACE = {"prod": "production", "production": "prod", "stage": "staging", "staging": "stage"}
 _SYMPTOMS: dict[Literal["latency", "errors"], re.Pattern[str]] = {
     "latency": re.compile(r"slow|latenc|duration|\bp9\d\b|sluggish"),
     "errors": re.compile(r"error|fail|\b5(\d\d|xx)s?\b|5\.\."),
@@ -40,6 +39,12 @@ class Aim:
     # A nameless service, standing for the namespace and cluster asked about.
     place: Service
     symptom: Literal["latency", "errors"] | None
+    # Production or staging, if the question says so, and whether any place is known to be that.
+    environment: str = ""
+    environment_exists: bool = True
+    strangers: tuple[Stranger, ...] = ()
+    # How an ambiguous time zone was read, as a sentence.
+    guess: str = ""
 
     def window(self, now: float) -> Window:
         asked = self.asked or Window(self.started_at or now, now)
@@ -50,15 +55,8 @@ class Aim:
 
         Other namespaces stay in view, since a shared database often lives in one.
         """
-        names = defaultdict(set)
-        for service in (services := list(services)):
-            names[service.namespace].add(service.name)
-        here = names.pop(self.place.namespace, set()) if self.place.namespace else set()
-        copies = {
-            namespace
-            for namespace, there in names.items()
-            if namespace and here and 2 * len(there & here) > min(len(there), len(here))
-        }
+        services = list(services)
+        copies = copies_of(self.place.namespace, services)
         cluster = Service("", cluster=self.place.cluster)
         return {s for s in services if s.namespace in copies or not fits(s, cluster)}
 
@@ -73,14 +71,15 @@ def aim_of(focus: Focus, directory: Directory) -> Aim:
     scope = focus.scope
     labels = {**_selected(focus.expression), **focus.labels}
     told = place_of(labels)
-    said = _place_in(focus.question, directory, scope.namespace)
+    said = place_in(focus.question, directory, scope.namespace)
     place = Service("", told.namespace or said.namespace, told.cluster or said.cluster)
     alerted = [s for name in _alerted(labels) for s in directory.called(name) if fits(s, place)]
     named = [*alerted[:MAX_NAMED], *_named(focus.question, directory, place)]
 
-    asked, started_at = focus.window, focus.started_at
+    asked, started_at, guess = focus.window, focus.started_at, ""
     if asked is None and started_at is None:
         asked = find_window(focus.question, scope.now, scope.zone)
+        guess = guessed_zone(focus.question, scope.now, scope.zone)
         if asked and re.search(r"\bsince\b", focus.question, re.IGNORECASE):
             started_at = asked.start
     if started_at is not None:
@@ -88,22 +87,29 @@ def aim_of(focus: Focus, directory: Directory) -> Aim:
         started_at = min(started_at, scope.now) if started_at > scope.now - MAX_WINDOW else None
     text = " ".join([focus.question, focus.expression, labels.get("alertname", "")]).lower()
     symptoms = [name for name, pattern in _SYMPTOMS.items() if pattern.search(text)]
+    # An alert's text is a machine's, and its labels have said what it is about.
+    typed = "" if labels else focus.question
+    environment = environment_in(typed)
     return Aim(
         asked,
         started_at,
         tuple(dict.fromkeys(named))[:MAX_NAMED],
         place,
         symptoms[0] if len(symptoms) == 1 else None,
+        environment,
+        not environment or exists(environment, directory),
+        strangers_in(typed, directory),
+        guess,
     )
 
 
 def named_in(text: str, directory: Directory, namespace: str) -> list[Service]:
     """The services that a text names. A name in several places gives all of them."""
-    return _named(text, directory, _place_in(text, directory, namespace))
+    return _named(text, directory, place_in(text, directory, namespace))
 
 
 def _named(text: str, directory: Directory, place: Service) -> list[Service]:
-    words = _WORD.findall(text)
+    words = WORD.findall(text)
     found: list[Service] = []
     at = 0
     while at < len(words):
@@ -114,21 +120,6 @@ def _named(text: str, directory: Directory, place: Service) -> list[Service]:
         found += [service for service in alike if fits(service, place)] or alike
         at += phrase.count(" ") + 1
     return list(dict.fromkeys(found))
-
-
-def _place_in(text: str, directory: Directory, default: str) -> Service:
-    words = {part for word in _WORD.findall(text.casefold()) for part in (word, *word.split("."))}
-    words |= {_SAME_PLACE[word] for word in words & _SAME_PLACE.keys()}
-
-    def one(places: set[str], unless: str = "") -> str:
-        found = {place for place in places if place.casefold() in words}
-        # "the shop in staging" is about staging, and "shop-staging" is too.
-        found = (found - {unless}) or {p for p in places if p.rpartition("-")[2] in words - found}
-        return found.pop() if len(found) == 1 else ""
-
-    namespaces = {service.namespace for service in directory.services}
-    clusters = {service.cluster for service in directory.services}
-    return Service("", one(namespaces, default) or default, one(clusters))
 
 
 def _selected(expression: str) -> dict[str, str]:

@@ -21,6 +21,7 @@ from agent.sweep.metrics import MetricReader
 from agent.sweep.reads import DEADLINES, Reads, Shared
 from agent.sweep.report import report
 from agent.sweep.result import Focus, Sweep
+from agent.sweep.strangers import introduction, strangers_in
 from stores.errors import StoreError
 from stores.evidence import Reading
 from stores.sources import Sources
@@ -89,6 +90,11 @@ class Sweeper:
     async def named(self, text: str, scope: Scope) -> list[Service]:
         """The services that `text` names. Several of one name mean that it did not say where."""
         return named_in(text, (await self._catalog(scope.now)).known, scope.namespace)
+
+    async def unknown(self, text: str, scope: Scope) -> str:
+        """Markdown that says so, with near names, if `text` asks about an unknown service."""
+        known = (await self._catalog(scope.now)).known
+        return introduction(strangers_in(text, known), known)
 
     async def subjects(self, focus: Focus) -> tuple[Service, ...]:
         """The services that a question or an alert is about."""
