@@ -1,7 +1,7 @@
 """What is on record of a thread's incident, in Markdown that names nobody."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from agent.actions import Proposal, Status
@@ -9,13 +9,14 @@ from agent.actions.report import title
 from agent.alerts import Alert, Gathering
 from agent.events import Answer, Findings, Prose
 from agent.proposing import lead
-from agent.recovery import measure
+from agent.recovery import ALREADY_CLEAR, Recovery, measure
 from agent.scope import Scope
 from agent.state import Incident
 from agent.turn import Turn
 from agent.wording import clock, code, counted, duration, excerpt, listing, plain, quantity
 from stores.db.journal import Entry
 from stores.evidence import Reading
+from stores.telemetry import Service
 
 _RESULTS = {
     Status.RECOVERED: "recovered.",
@@ -93,15 +94,7 @@ class Account:
 
     @property
     def impact(self) -> str:
-        parts = []
-        if incident := self.incident:
-            seen = plain(incident.service)
-            if symptom := incident.symptom:
-                usual, bad = (quantity(v, symptom.unit) for v in (symptom.normal, symptom.during))
-                seen = f"{plain(symptom.service.name)} {plain(symptom.label)} {usual} → {bad}"
-            parts.append(f"{seen}, from {clock(incident.onset, self.scope)}.")
-            if incident.affected:
-                parts.append(f"Also affected: {plain(listing(incident.affected, 5))}.")
+        parts = _harm(self.incident, self.scope) if self.incident else []
         if self.alerts:
             names = list(dict.fromkeys(code(excerpt(each.name, 80)) for each in self.alerts))
             parts.append(f"{counted(len(self.alerts), 'alert')}: {listing(names, 3)}.")
@@ -118,8 +111,9 @@ class Account:
             return later[-1].cause
         if verdict:
             return "not known. A responder marked my conclusion as wrong."
-        calm = self.incident.conclusion if self.incident else next(reversed(self.findings), None)
-        return lead(calm).text if calm else "not known."
+        if self.incident:
+            return lead(self.incident.conclusion).text
+        return "not known. My sweep named no suspect." if self.findings else "not known."
 
     @property
     def tried(self) -> list[tuple[Proposal, str]]:
@@ -139,26 +133,33 @@ class Account:
         return lines + ["Nobody has confirmed the cause."] * bool(self.incident and not settled)
 
     async def measured_now(self, turn: Turn) -> str:
-        incident, metrics = self.incident, turn.kit.sources.metrics
+        incident = self.incident
         if incident and incident.end:
             lasted = duration(incident.end - incident.onset)
             return f"over since {clock(incident.end, self.scope)}, after {lasted}."
-        if not (incident and incident.symptom and metrics):
+        if not (recovery := await self.recovery(turn)):
             return "not measured. Ask `how is it now?` for a fresh look."
-        recovery = await measure(
+        # One short reading is too noisy to say that a recovery has not held. The figures can.
+        return "Recovered. " * (recovery.verdict == "recovered") + recovery.text
+
+    async def recovery(self, turn: Turn) -> Recovery | None:
+        """The symptom as it is now, with its evidence cited. None if there is none to measure."""
+        incident, metrics = self.incident, turn.kit.sources.metrics
+        if not (incident and incident.symptom and metrics):
+            return None
+        # The latest sweep may have come after the fix, when there was nothing left to see.
+        proposed = (p.plan.made_at for p in self.proposals if p.plan.made_at > incident.onset)
+        found = await measure(
             metrics,
             incident.symptom,
             since=incident.onset,
             now=self.scope.now,
-            before_at=incident.seen_at,
+            before_at=min([incident.seen_at, *proposed]),
         )
-        # One short reading is too noisy to say that a recovery has not held. The figures can.
-        text = "Recovered. " * (recovery.verdict == "recovered") + recovery.text
-        if recovery.query is None:
-            return text
-        return (
-            f"{text} [{turn.notebook.cite(Reading(recovery.query, 'observed', 'metrics', text))}]"
-        )
+        text = found.text.removesuffix(ALREADY_CLEAR).rstrip()
+        if found.query:
+            text += f" [{turn.notebook.cite(Reading(found.query, 'observed', 'metrics', text))}]"
+        return replace(found, text=text)
 
     def nameless(self, text: str) -> str:
         """For what people and the model wrote: without mentions, and the names that we know."""
@@ -167,6 +168,27 @@ class Account:
         known = [rf"\b{re.escape(name)}\b" for name in names if name]
         pattern = "|".join([r"[\w.+-]*@(?!sha256)[\w.-]*\w", r"\b[UW]0[A-Z0-9]{6,}\b", *known])
         return re.sub(pattern, "someone", text)
+
+
+def _harm(incident: Incident, scope: Scope) -> list[str]:
+    """Each service once: where it shows, where it starts, and who else suffers."""
+    symptom, suspect = incident.symptom, Service(incident.service, incident.namespace)
+    shown = symptom.service if symptom else suspect
+    seen = _placed(shown)
+    if symptom:
+        usual, bad = (quantity(v, symptom.unit) for v in (symptom.normal, symptom.during))
+        seen += f" {plain(symptom.label)} {usual} → {bad}"
+    parts = [f"{seen}, from {clock(incident.onset, scope)}."]
+    if shown.name != suspect.name:
+        parts.append(f"The first suspect is {_placed(suspect)}.")
+    said = (shown.name, suspect.name)
+    if others := [name for name in dict.fromkeys(incident.affected) if name not in said]:
+        parts.append(f"Also affected: {plain(listing(others, 5))}.")
+    return parts
+
+
+def _placed(service: Service) -> str:
+    return plain(f"{service.name} ({service.namespace})" if service.namespace else service.name)
 
 
 def _likeliest(findings: Prose) -> str:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from agent.events import Answer, Chart
 from agent.runbooks import Part
 from agent.shortcuts.charts import asks_for_chart
+from agent.shortcuts.verdicts import noted
 from agent.state import State
 from agent.tools.metrics import chart_metrics
 from agent.turn import Turn
@@ -17,6 +18,8 @@ async def garnished(answer: Answer, state: State, turn: Turn) -> Answer:
     if (runbook := state.get("runbook")) and state["brief_turn"] == state["turn"]:
         text = f"{answer.text}\n\nRunbook: {Part.model_validate(runbook).name}"
         answer = answer.model_copy(update={"text": text})
+    if state["correction"]:
+        answer = answer.model_copy(update={"text": f"{answer.text}\n\n{noted(turn.question)}"})
     if asks_for_chart(turn.question.text):
         answer = answer.model_copy(update={"chart": await _chart(answer, turn)})
     return answer

@@ -17,7 +17,7 @@ from agent.graph import build_graph
 from agent.notebook import Notebook
 from agent.scope import Scope
 from agent.shortcuts import shortcut_for
-from agent.shortcuts.verdicts import correct, is_correction
+from agent.shortcuts.verdicts import asks_to_wait, correct, is_correction
 from agent.state import NO_MODEL, State, fresh_turn, incident_of
 from agent.turn import Kit, Question, Turn
 from agent.wording import excerpt
@@ -78,7 +78,7 @@ class Investigator:
         kit = self.kit
         shortcut = await self._is_shortcut(question, saved)
         disputed, correction = saved.get("disputed"), False
-        if disputed and disputed["by"] == question.asker:
+        if disputed and disputed["by"] == question.asker and not asks_to_wait(question.text):
             awaited = not shortcut and time.time() < disputed["until"]
             if correction := awaited and is_correction(question.text):
                 await correct(question, kit, disputed["service"])

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent.actions import Request, outcome
+from agent.actions import Request, Status, outcome
 from agent.events import Answer, Proposed, Prose
 from agent.state import State, incident_of
+from agent.sweep import Rollback
 from agent.turn import Turn
 
 LONGEST_REASON = 1000
@@ -65,4 +66,15 @@ async def suggested_rollback(answer: Answer | None, state: State, turn: Turn) ->
         namespace=blamed.service.namespace,
         revision=blamed.revision,
     )
-    return await propose(request, state, turn, reason=incident.conclusion)
+    offer = await propose(request, state, turn, reason=incident.conclusion)
+    return offer if offer.ids or not await _has_card(blamed, turn) else None
+
+
+async def _has_card(blamed: Rollback, turn: Turn) -> bool:
+    """That a card is waiting in the thread already is no news."""
+    return any(
+        each.status in (Status.PENDING, Status.MANUAL)
+        and each.plan.action.verb == "rollback"
+        and each.plan.target.name == blamed.name
+        for each in await turn.kit.ledger.in_thread(turn.question.thread)
+    )

@@ -22,6 +22,7 @@ class Incident(BaseModel):
     # The start of the window that was swept.
     since: float
     service: str
+    namespace: str = ""
     affected: list[str]
     signature: Signature
     changed_at: float | None

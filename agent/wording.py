@@ -23,14 +23,20 @@ def clock(time: float, scope: Scope, *, seconds: bool = False) -> str:
     """`14:05`, or `1 Jan 14:05` on another day than the asker's today."""
     moment = datetime.fromtimestamp(time, scope.zone)
     today = datetime.fromtimestamp(scope.now, scope.zone).date()
-    text = moment.strftime("%H:%M:%S" if seconds else "%H:%M")
-    return text if moment.date() == today else f"{moment.day} {moment:%b} {text}"
+    form = "%H:%M:%S" if seconds else "%H:%M"
+    return moment.strftime(form) if moment.date() == today else _dated(moment, form)
 
 
 def period(window: Window, scope: Scope) -> str:
     """Both clock times, and the name of their zone."""
-    zone = datetime.fromtimestamp(window.end, scope.zone).tzname()
-    return f"{clock(window.start, scope)}–{clock(window.end, scope)} {zone}"
+    start, end = (datetime.fromtimestamp(each, scope.zone) for each in (window.start, window.end))
+    # After a start with a date, a bare time would read as one of that same day.
+    last = clock(window.end, scope) if start.date() == end.date() else _dated(end, "%H:%M")
+    return f"{clock(window.start, scope)}–{last} {end.tzname()}"
+
+
+def _dated(moment: datetime, form: str) -> str:
+    return f"{moment.day} {moment:%b {form}}"
 
 
 def number(value: float) -> str:

@@ -13,6 +13,7 @@ from rich.status import Status
 from rich.text import Text
 
 from agent.events import Answer, Event, Findings, Progress, Prose, Work
+from agent.wording import one_line
 from bot.document import document
 from bot.links import Links
 from bot.markdown import LINKABLE, PARSER
@@ -68,6 +69,9 @@ class Terminal:
             # A pipe cannot carry a clickable word.
             for name, url in urls.items():
                 self._out.out(f"{name} {url}")
+        for name, query in prose.evidence.items():
+            if f"[{name}]" not in urls:
+                self._out.out(f"[{name}] {query.source.title()} {one_line(query.text)}".rstrip())
 
 
 def _linked(tokens: list[Token], urls: dict[str, str]) -> list[Token]:

@@ -31,7 +31,7 @@ async def agent(state: State, turn: Turn) -> State:
         return State(no_model=f"The model {failure.reason}")
     update = State(messages=[reply], tokens=state["tokens"] + tokens)
     if reply.text.strip() and not reply.tool_calls:
-        update |= drafted(Answer(text=reply.text), model_wrote=True)
+        update |= _draft(reply)
     return update
 
 
@@ -49,10 +49,19 @@ async def force_answer(state: State, turn: Turn) -> State:
         return update | _instead(f"The model {failure.reason}.", state, turn)
     update["tokens"] = state["tokens"] + tokens
     if not reply.text.strip():
-        return update | _instead("The model gave no answer within its budget.", state, turn)
+        why = "gave no answer within its budget" if refusals else "sent an empty reply"
+        return update | _instead(f"The model {why}.", state, turn)
     # Any calls in this reply are dropped with it: only its text is kept.
     update["messages"] = [*refusals, AIMessage(reply.text)]
-    return update | drafted(Answer(text=reply.text), model_wrote=True)
+    return update | _draft(reply)
+
+
+def _draft(reply: AIMessage) -> State:
+    ending = reply.response_metadata
+    # The second is how the Responses API says it.
+    cut = ending.get("finish_reason") == "length" or ending.get("status") == "incomplete"
+    note = " …\n\n_The model's reply was cut off here._" if cut else ""
+    return drafted(Answer(text=reply.text + note), model_wrote=True)
 
 
 def _instead(why: str, state: State, turn: Turn) -> State:

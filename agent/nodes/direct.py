@@ -3,9 +3,11 @@
 import re
 
 from agent import prompts
+from agent.account import Account
 from agent.events import Answer
 from agent.nodes.sweep import look, post
 from agent.shortcuts import abilities, shortcut_for
+from agent.shortcuts.verdicts import noted
 from agent.state import NO_MODEL, State, drafted, incident_of
 from agent.sweep import Focus
 from agent.times import find_window
@@ -16,6 +18,8 @@ from stores.errors import StoreError
 
 _TRACE_ID = re.compile(r"(?i)\b(?:[0-9a-f]{29,32}|[0-9a-f]{16})\b")
 _ABOUT_NOW = re.compile(r"(?i)\b(still|now|again|status|work(ed)?|recover\w*|better|fixed|wrong)\b")
+_ABOUT_RECOVERY = re.compile(r"(?i)\b(still|recover\w*|better|fixed)\b")
+_STANDINGS = {"recovered": "**It has recovered.**", "not_recovered": "**It is still going on.**"}
 
 
 async def direct(state: State, turn: Turn) -> State:
@@ -30,7 +34,11 @@ async def direct(state: State, turn: Turn) -> State:
         return _noting(failure, await _trace(trace_id[0], turn))
     if state["brief_turn"] == state["turn"]:
         return _noting(failure, prompts.conclusion(state["brief"])) if failure else State()
+    if standing := await _standing(state, turn):
+        return _noting(failure, standing)
     if not await _sweepable(turn):
+        if unknown := await turn.kit.sweeper.unknown(question.text, turn.scope):
+            return _noting(failure, unknown)
         lines = [
             f"{state['no_model']}, so I cannot answer that. I can do this:",
             *abilities(turn.kit),
@@ -44,15 +52,29 @@ async def direct(state: State, turn: Turn) -> State:
 
 async def _corrected(state: State, turn: Turn) -> State:
     """Looks where the correction points, but does not repeat what was just called wrong."""
-    noted, before = "Noted as the real cause.", incident_of(state)
+    said, before = noted(turn.question), incident_of(state)
     if await turn.kit.sweeper.named(turn.question.text, turn.scope):
         turn.progress("Sweeping the telemetry")
         findings, update = await look(Focus(turn.question.text, turn.scope), state, turn)
         if (found := incident_of(update)) and found.service != (before and before.service):
             await post(findings, update, turn)
-            return update | _noting("", noted)
-        noted += " I swept again with that in mind, and found nothing new."
-    return _noting("", noted)
+            return update | _noting("", said)
+        said += " I swept again with that in mind, and found nothing new."
+    return _noting("", said)
+
+
+async def _standing(state: State, turn: Turn) -> str:
+    """Answers "is it still failing?" by measuring the thread's symptom. Empty if that cannot."""
+    incident, text, scope = incident_of(state), turn.question.text, turn.scope
+    if not (incident and _ABOUT_RECOVERY.search(text)) or find_window(text, scope.now, scope.zone):
+        return ""
+    named = {each.name for each in await turn.kit.sweeper.named(text, scope)}
+    if named - {incident.service, *incident.affected}:
+        return ""
+    recovery = await (await Account.of(turn, incident)).recovery(turn)
+    if recovery is None or recovery.verdict not in _STANDINGS:
+        return ""
+    return f"{_STANDINGS[recovery.verdict]} {recovery.text}"
 
 
 def _noting(failure: str, text: str) -> State:

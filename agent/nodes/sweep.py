@@ -57,6 +57,7 @@ async def look(focus: Focus, state: State, turn: Turn) -> tuple[Findings, State]
         seen_at=now,
         since=found.window.start,
         service=service,
+        namespace=found.suspects[0].namespace,
         affected=[each.name for each in found.affected],
         signature=found.signature,
         changed_at=found.change.time if found.change else None,

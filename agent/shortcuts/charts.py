@@ -1,16 +1,17 @@
 """Charts on request: "graph checkout's p99"."""
 
 import re
+from dataclasses import replace
 
 from agent.events import Answer, Chart
 from agent.scope import Scope
 from agent.shortcuts.shortcut import Shortcut, say
-from agent.state import State, drafted
+from agent.state import State, drafted, incident_of
 from agent.tools.metrics import chart_metrics
 from agent.turn import Kit, Turn
-from agent.wording import excerpt, plain
+from agent.wording import code, excerpt, plain
 from stores.errors import StoreError
-from stores.evidence import Reading
+from stores.evidence import Reading, Symptom
 from stores.promql import parse_promql
 
 _REQUEST = re.compile(
@@ -18,22 +19,26 @@ _REQUEST = re.compile(
     # "graph shows a spike" and "chart looks odd" are remarks.
     r"(?!(?:shows?|looks?|says?|is|was|seems?)\b)(?:of\s+)?(.+)"
 )
+_BRACKET = re.compile(r"[({]")
 
 
 def asks_for_chart(text: str) -> re.Match[str] | None:
     return _REQUEST.fullmatch(text)
 
 
-async def _chart(_: State, turn: Turn) -> State:
+async def _chart(state: State, turn: Turn) -> State:
     turn.progress("Drawing")
     try:
-        drawn = await _draw(turn.question.text, turn.kit, turn.scope)
+        drawn = await _draw(state, turn)
     except StoreError as error:
         return say(f"I could not draw that. {plain(excerpt(str(error), 400))}")
     if drawn is None:
+        subject = _subject(turn.question.text)
+        mistake = _mistake_in(subject) if _BRACKET.search(subject) else ""
         return say(
             "I cannot tell what to draw. Name a service and one of errors, latency, p99, traffic, "
             "CPU, memory or restarts, as in `graph checkout's p99 since 14:00`, or paste PromQL."
+            + (f" As PromQL it is not valid: {code(excerpt(mistake, 200))}" if mistake else "")
         )
     chart, reading = drawn
     lines = [plain(excerpt(line, 600)) for line in reading.text.splitlines()[:4]]
@@ -42,24 +47,54 @@ async def _chart(_: State, turn: Turn) -> State:
 
 
 async def _is_unclear(text: str, kit: Kit, scope: Scope) -> bool:
-    return not _promql(text) and await kit.sweeper.chart(text, scope) is None
+    return not _is_promql(_subject(text)) and await kit.sweeper.chart(text, scope) is None
 
 
-async def _draw(text: str, kit: Kit, scope: Scope) -> tuple[Chart | None, Reading] | None:
-    if kit.sources.metrics and (query := _promql(text)):
-        return await chart_metrics(kit.sources.metrics, query, scope.window, scope)
-    return await kit.sweeper.chart(text, scope)
+async def _draw(state: State, turn: Turn) -> tuple[Chart | None, Reading] | None:
+    text, metrics, scope = turn.question.text, turn.kit.sources.metrics, turn.scope
+    assert metrics is not None
+    subject = _subject(text)
+    if _is_promql(subject):
+        return await chart_metrics(metrics, subject, scope.window, scope)
+    if drawn := await turn.kit.sweeper.chart(text, scope):
+        return drawn
+    symptom = incident.symptom if (incident := incident_of(state)) else None
+    if symptom and _means(subject, symptom):
+        service = symptom.service
+        where = replace(scope, namespace=service.namespace)
+        return await turn.kit.sweeper.chart(f"{service.name} {symptom.label}", where)
+    if subject.isalnum() and not _mistake_in(subject):
+        drawn = await chart_metrics(metrics, subject, scope.window, scope)
+    return drawn if drawn and drawn[0] else None
 
 
-def _promql(text: str) -> str:
-    """A bare word is valid PromQL too, but far more likely a service."""
+def _subject(text: str) -> str:
     request = asks_for_chart(text)
-    query = request[1].strip("` \n") if request else ""
+    return (request[1] if request else text).strip("` \n")
+
+
+def _means(subject: str, symptom: Symptom) -> bool:
+    if subject.lower().strip(".!?") in ("it", "this", "that", "the symptom"):
+        return True
+    asked, label = (set(re.findall(r"[a-z]+", each.lower())) for each in (subject, symptom.label))
+    return symptom.service.name in subject and bool(asked & label)
+
+
+def _is_promql(subject: str) -> bool:
+    """A bare word is valid PromQL too, but far more likely a service."""
+    return bool(_BRACKET.search(subject) or "_" in subject) and not _mistake_in(subject)
+
+
+def _is_bare_promql(text: str) -> bool:
+    return bool(_BRACKET.search(text)) and _is_promql(_subject(text))
+
+
+def _mistake_in(query: str) -> str:
     try:
         parse_promql(query)
-    except ValueError:
-        return ""
-    return query if re.search(r"[({_]", query) else ""
+    except ValueError as error:
+        return str(error)
+    return ""
 
 
 SHORTCUTS = (
@@ -70,4 +105,5 @@ SHORTCUTS = (
         lambda kit: kit.sources.metrics,
         _is_unclear,
     ),
+    Shortcut("", _is_bare_promql, _chart, lambda kit: kit.sources.metrics and not kit.model),
 )

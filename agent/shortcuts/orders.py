@@ -22,6 +22,10 @@ async def _approve(_: State, __: Turn) -> State:
     return say("Text never approves. An approver clicks **Approve** on the action's card in Slack.")
 
 
+async def _undo(_: State, __: Turn) -> State:
+    return say("An action that can be undone has **Undo** on its card in Slack, for an approver.")
+
+
 async def _result(_: State, turn: Turn) -> State:
     proposals = await turn.kit.ledger.in_thread(turn.question.thread)
     latest = [each for each in proposals if each.claimed_at] or proposals
@@ -38,6 +42,7 @@ SHORTCUTS = (
         lambda kit: kit.proposer,
     ),
     Shortcut("", words(r"(i )?approved?( it| that)?|lgtm"), _approve, lambda kit: kit.proposer),
+    Shortcut("", words(r"undo( it| that| the \w+)?"), _undo, lambda kit: kit.proposer),
     Shortcut(
         "",
         words(r"did (it|that|the \w+) (work|help)"),

@@ -28,6 +28,10 @@ async def _runbook(state: State, turn: Turn) -> State:
     return say(f"**Runbook:** {part.name}", "", part.text)
 
 
+async def _no_folder(_: State, __: Turn) -> State:
+    return say("I have no runbooks. An operator can set `runbooks.folder` in oncall.toml.")
+
+
 SHORTCUTS = (
     Shortcut(
         "`runbook`, or `runbook for` an alert or a service, shows the part that fits.",
@@ -35,4 +39,5 @@ SHORTCUTS = (
         _runbook,
         lambda kit: kit.runbooks,
     ),
+    Shortcut("", _request, _no_folder),
 )

@@ -18,6 +18,8 @@ is_wrong = words(r"(no\W+)?(that('s| is| was) )?wrong")
 _is_unsure = words(
     r"(i |we )?(don'?t|do not) know( yet)?|no idea( yet)?|not sure( yet)?|idk|dunno|never ?mind"
 )
+_WAIT = r"(hang|hold) on|wait|one (sec(ond)?|moment|minute)|let me (check|look|see)|checking|brb"
+asks_to_wait = words(rf"(ok(ay)?\W+)?({_WAIT})(\W+({_WAIT}))?")
 _NO_CONCLUSION = "I have named no cause in this thread yet."
 _NOT_KEPT = (
     "My sweep saw nothing that I could recognise it by next time, so it stays in this thread."
@@ -29,8 +31,20 @@ def is_correction(text: str) -> bool:
     return not (_is_unsure(text) or text.rstrip().endswith(("?", "？", "؟")))
 
 
+def noted(question: Question) -> str:
+    """Any words can be taken for the cause, so people are shown what was kept."""
+    return (
+        f"Noted as the real cause: {_given_cause(question)}. "
+        "`that's wrong` lets you correct it, and `forget this` drops it."
+    )
+
+
+def _given_cause(question: Question) -> str:
+    return code(excerpt(question.text, 300))
+
+
 async def correct(question: Question, kit: Kit, service: str | None) -> None:
-    cause = code(excerpt(question.text, 300))
+    cause = _given_cause(question)
     await _record(question, kit, "corrected", cause, f"A responder gave the real cause: {cause}")
     await kit.memory.settle(question.thread, service, cause)
 
@@ -61,6 +75,11 @@ async def _wrong(_: State, turn: Turn) -> State:
 
 async def _unsure(_: State, __: Turn) -> State:
     return say("Name a service or a time, and I will look there.")
+
+
+async def _wait(state: State, _: Turn) -> State:
+    then = " Mention me with the cause when you have it." if state.get("disputed") else ""
+    return say(f"Take your time.{then}")
 
 
 async def _forget(_: State, turn: Turn) -> State:
@@ -100,6 +119,7 @@ SHORTCUTS = (
         _right,
     ),
     Shortcut("", is_wrong, _wrong),
+    Shortcut("", asks_to_wait, _wait),
     Shortcut("", _is_unsure, _unsure, lambda kit: not kit.model),
     Shortcut("", words(r"forget (the|that|this|those) hints?"), _forget_hint),
     Shortcut("", words(r"forget this( incident| thread)?"), _forget),

@@ -33,6 +33,13 @@ async def test_thinking_is_never_shown(core, model, text):
     assert (await ask(core, "why?")).answer.text == "Payment."
 
 
+async def test_a_reply_that_was_cut_off_or_is_empty_is_said_to_be(core, model):
+    model.script = [Reply("Look at the", finish_reason="length"), "", ""]
+
+    assert "cut off" in (await ask(core, "why?")).answer.text
+    assert "sent an empty reply" in (await ask(core, "and?")).answer.text
+
+
 @pytest.mark.parametrize(
     ("calls", "told"),
     [

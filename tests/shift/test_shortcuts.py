@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from agent import watches
-from agent.events import Prose
+from agent.events import Answer, Findings, Prose
 from agent.shortcuts import shortcut_for, verdicts, watching
 from agent.wording import code, plain
 from bot.document import document
 from bot.links import Links
+from bot.terminal import Terminal
 from lab.model import call
 from lab.slack import APPROVER, RESPONDER
 from stores.telemetry import Query, Window
@@ -166,6 +167,45 @@ async def test_words_long_after_wrong_are_not_taken_for_the_real_cause(core, mon
         await ask(core, text)
 
     assert "zebra" not in (await ask(core, "summary")).answer.text
+
+
+async def test_the_cause_that_is_kept_is_quoted_and_a_plea_to_wait_is_none(core):
+    await ask(core, "why is checkout failing?")
+    await ask(core, "wrong")
+
+    assert "Take your time" in (await ask(core, "hang on, let me check")).answer.text
+    assert "cause: `a cut cable`. `that's wrong`" in (await ask(core, "a cut cable")).answer.text
+
+
+async def test_the_threads_symptom_is_measured_drawn_and_placed_with_no_second_card(core):
+    await ask(core, "why is checkout failing?")
+    still, again = await ask(core, "is it still failing?"), await ask(core, "what about payment?")
+    impact = (await ask(core, "summary")).answer.text.splitlines()[0]
+
+    assert still.answer.text.startswith("**It is still going on.**")
+    assert still.answer.evidence
+    assert not still.only(Findings)
+    assert not again.only(Answer)
+    assert (await ask(core, "graph it")).answer.chart
+    assert "payment (shop)" in impact.replace("\\", "")
+    assert impact.count("payment") == impact.count("checkout") == 1
+
+
+async def test_what_cannot_be_done_as_typed_says_what_can(core):
+    assert (await ask(core, "vector(1)")).answer.chart
+    assert "not valid" in (await ask(core, "graph sum(rate(x[5m])")).answer.text
+    await ask(core, "why?")
+    assert "Did you mean payment" in (await ask(core, "what about paymnet?")).answer.text
+    assert "runbooks.folder" in (await ask(core, "runbook")).answer.text
+    assert "**Undo**" in (await ask(core, "undo")).answer.text
+
+
+def test_the_terminal_lists_the_query_behind_a_marker_that_has_no_link(capsys):
+    query = Query("prometheus", "up", Window(0, 60))
+    with Terminal(Links(), quiet=False) as terminal:
+        terminal.show(Answer(text="Down [e1]", evidence={"e1": query}))
+
+    assert "[e1] Prometheus up" in capsys.readouterr().out
 
 
 async def test_text_never_approves(core):

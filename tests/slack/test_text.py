@@ -4,12 +4,15 @@ import json
 import re
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.events import Prose
+from agent.scope import Scope
+from agent.wording import period
 from bot.links import Links
 from bot.slack.blocks import fallback, prose_message
 from bot.slack.directory import Identity
@@ -129,3 +132,10 @@ def test_any_query_survives_its_link_and_cannot_break_out_of_it(text):
 
     assert pane(query)["queries"][0]["expr"] == text
     assert not re.search(r"[<>|()\s]", GRAFANA.url(query))
+
+
+def test_a_period_over_several_days_dates_both_ends():
+    window = Window(0, 86400)
+    assert period(window, Scope(window.end, ZoneInfo("UTC"), window)) == (
+        "1 Jan 00:00–2 Jan 00:00 UTC"
+    )
