@@ -40,6 +40,7 @@ async def grounds_for(draft: str, state: State, turn: Turn) -> Grounds:
         services=await kit.sweeper.services() if state["model_wrote"] else (),
         origins=_origins(kit.sources),
         budget_remains=budget_remains(state),
+        actions_run=await kit.proposer.carried_out(thread) if kit.proposer else (),
     )
 
 

@@ -115,6 +115,7 @@ def check_certainty(
 
 
 def _overclaims(draft: Draft, cause: Service, support: Support) -> Iterator[Edit]:
+    softened: set[int] = set()
     for found in _CERTAIN.finditer(draft.text):
         start, end = draft.sentence_at(found.start())
         sentence = MARKER.sub("", draft.text[start:end]).lower()
@@ -129,7 +130,11 @@ def _overclaims(draft: Draft, cause: Service, support: Support) -> Iterator[Edit
             f"“{found[0]}” claims too much: {cause.name} is only a {support.confidence} cause. "
             f"{support.unknown}"
         )
-        if found.lastgroup:
+        if found.lastgroup == "adverb" and start in softened:
+            # One hedge a sentence is enough.
+            yield Edit(len(draft.text[: found.start()].rstrip(" ,")), found.end(), "", problem)
+        elif found.lastgroup:
+            softened.add(start)
             word = _SOFTER[support.confidence][found.lastgroup]
             yield Edit(*found.span(), word.title() if found[0][0].isupper() else word, problem)
         else:

@@ -16,7 +16,7 @@ from guards import facts
 from guards.claims import Claim, claims_in
 from guards.draft import MARKER, UNVERIFIED, Draft
 from guards.facts import Fact, Row
-from guards.review import Edit, Grounds, shown
+from guards.review import NAME, Edit, Grounds, shown
 from guards.units import PLAIN
 from stores.evidence import Reading
 
@@ -40,6 +40,7 @@ _TOTAL = re.compile(
 )
 _THE_REST = re.compile(r"succe|availab|remain|healthy|erfolg|réussi|éxito|успе|成功", re.IGNORECASE)
 _REVISION = re.compile(r"\brev\w*\W{1,3}$", re.IGNORECASE)
+_NEW_SUBJECT = re.compile(r";|\b(?:while|whereas|but|because|(?:the )?(?:rest|others?))\b")
 _DENIAL = re.compile(r"\b(?:no|none|not|nothing|never|kein\w*|aucun\w*|ning\w+|нет)\b|n['’]t", re.I)
 
 
@@ -51,11 +52,30 @@ class _Passage:
     # What people and the brief said.
     told: Sequence[str]
     subjects: set[str]
+    # Its clause opens with a service, so a figure of some other service's will not do.
+    is_pinned: bool
     grounds: Grounds
 
     @cached_property
     def tables(self) -> list[tuple[Row, ...]]:
-        return [facts.rows_of(shown(reading)) for reading in self.readings]
+        tables = []
+        for reading in self.readings:
+            rows = facts.rows_of(shown(reading))
+            if self._is_about_others(*rows):
+                rows = ()
+            elif reading.origin == "metrics":
+                # A row of logs or spans may name a callee, but a series is its service's alone.
+                rows = tuple(row for row in rows if not self._is_about_others(row))
+            tables.append(rows)
+        return tables
+
+    def _is_about_others(self, *rows: Row) -> bool:
+        if not self.is_pinned:
+            return False
+        names = {name for row in rows for name in row.names}
+        # A pod or a workload is its service's name with a suffix.
+        own = any(name.startswith(tuple(self.subjects)) for name in names)
+        return not own and not self.grounds.service_names.isdisjoint(names)
 
     @cached_property
     def relevant(self) -> list[list[Row]]:
@@ -71,7 +91,8 @@ class _Passage:
     @cached_property
     def near(self) -> list[Fact]:
         rows = [row for table in self.relevant for row in table]
-        rows += [row for text in self.told for row in facts.rows_of(text)]
+        told = (row for text in self.told for row in facts.rows_of(text))
+        rows += [row for row in told if not self._is_about_others(row)]
         windows = [Fact(reading.query.window.seconds, "time") for reading in self.readings]
         return [fact for row in rows for fact in row.facts] + windows
 
@@ -93,12 +114,14 @@ def check_figures(draft: Draft, grounds: Grounds) -> Iterator[Edit]:
         start = claim.figure.start
         cited = draft.citations_at(start)
         subjects = grounds.services_in(draft.line_at(start)) or grounds.services_in(draft.text)
+        is_pinned = _is_said_of_a_service(draft.lead_in(start, 200), grounds)
         passage = passages.setdefault(
-            (cited, frozenset(subjects)),
+            (cited, frozenset(subjects), is_pinned),
             _Passage(
                 [item.reading for item in draft.evidence_at(start, grounds)],
                 _told(cited, grounds),
                 subjects,
+                is_pinned,
                 grounds,
             ),
         )
@@ -114,6 +137,11 @@ def check_figures(draft: Draft, grounds: Grounds) -> Iterator[Edit]:
     if excess := next(claims, None):
         problem = f"Only {MOST_FIGURES} figures can be checked. Give the ones that matter."
         yield draft.remark(excess.figure.end, f"{UNVERIFIED} from here on", problem)
+
+
+def _is_said_of_a_service(lead_in: str, grounds: Grounds) -> bool:
+    first = NAME.search(_NEW_SUBJECT.split(lead_in.lower())[-1])
+    return first is not None and first[0] in grounds.service_names
 
 
 def _told(cited: Sequence[str], grounds: Grounds) -> list[str]:
@@ -168,7 +196,11 @@ def _from_the_answer(
 ) -> Iterator[Fact]:
     """A figure said again, or one whose working is shown: "20 of 44, about 45%"."""
     position = claim.figure.start
-    yield from (fact for other, fact in checked if other.figure.units == claim.figure.units)
+    for other, fact in checked:
+        if other.figure.units == claim.figure.units:
+            named = passage.grounds.services_in(draft.line_at(other.figure.start))
+            if not (passage.is_pinned and named) or named & passage.subjects:
+                yield fact
     line = draft.line_at(position)
     beside = [pair for pair in checked if draft.line_at(pair[0].figure.start) == line]
     beside.sort(key=lambda pair: abs(pair[0].figure.start - position))

@@ -34,6 +34,8 @@ class Grounds:
     # The origins that the model has tools for, and whether it may still call one.
     origins: Collection[Origin] = ()
     budget_remains: bool = False
+    # The verbs of the actions that the bot has carried out in this thread.
+    actions_run: Collection[str] = ()
 
     @cached_property
     def by_id(self) -> dict[str, Evidence]:

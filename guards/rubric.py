@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from guards.certainty import check_certainty, claimed_cause, resolved, without_cause_line
 from guards.citations import check_citations
+from guards.deeds import check_deeds
 from guards.draft import Draft
 from guards.figures import check_figures
 from guards.literals import check_literals
@@ -19,7 +20,8 @@ async def review(draft: str, grounds: Grounds) -> Review:
     cited, problems = _with_markers(draft, grounds)
     text, cause = without_cause_line(cited.text)
     answer = Draft(text.rstrip())
-    edits = [*check_figures(answer, grounds), *check_literals(answer, grounds)]
+    checks = (check_deeds, check_figures, check_literals)
+    edits = [edit for check in checks for edit in check(answer, grounds)]
     if not (cause := cause or claimed_cause(answer, grounds)):
         return await _concluded(answer, edits, problems, grounds)
 

@@ -72,6 +72,11 @@ class Proposer:
             with suppress(Overtaken):
                 await self._ledger.save(proposal, "explained", BOT, reason=reason)
 
+    async def carried_out(self, thread: str) -> set[str]:
+        """The verbs of the thread's actions that reached the cluster."""
+        proposals = await self._ledger.in_thread(thread)
+        return {one.plan.action.verb for one in proposals if one.written_at is not None}
+
     async def again(self, old: Proposal, actor: str) -> Proposal | str:
         """The same action, planned afresh on the target as it is now."""
         identity = proposal_id(old.thread, f"again:{old.id}")

@@ -325,6 +325,7 @@ async def test_a_thin_cause_goes_back_only_when_a_source_is_left_to_read(
     ("written", "mended"),
     [
         ("Confirmed: payment broke.", "Likely: payment broke."),
+        ("Confirmed: it is definitely payment.", "Likely: it is payment."),
         ("It is definitely payment.", "It is probably payment."),
         ("Die Ursache ist bestätigt.", "Die Ursache ist bestätigt (unverified)."),
         ("The cause is not yet confirmed.", "The cause is not yet confirmed."),
@@ -349,3 +350,39 @@ def test_no_text_around_an_invented_id_hides_it(pieces, position):
     pieces.insert(position, f" {INVENTED} ")
     result = asyncio.run(review("".join(pieces), grounds()))
     assert INVENTED not in result.text
+
+
+@pytest.mark.parametrize(
+    ("answer", "marked"),
+    [
+        ("cart has an error rate of 37% [e1]", True),
+        ("| cart | 37% |", True),
+        ("| cart | 99% |", True),
+        ("payment fails 37% [e1]\n**cart** fails 37% [e1]", True),
+        ("cart peaks at 15.1 s [e2]", True),
+        ("cart peaks at 91.3 ms [e2]", False),
+        ("cart suffers, as payment fails 37% [e1]", False),
+        ("The error rate is 37%, which hurts cart [e1]", False),
+    ],
+)
+async def test_one_services_figure_does_not_vouch_for_anothers(answer, marked):
+    errors = reading("value: start 1%, end 37%", query='errors{service="payment"}')
+    result = await review(answer, grounds([errors, READINGS[0]]))
+    assert result.text.count("(unverified)") == marked
+
+
+@pytest.mark.parametrize(
+    ("answer", "given", "untrue"),
+    [
+        ("I have rolled payment back and it has recovered.", {}, True),
+        ("Done. I’ve restarted cart.", {"actions_run": {"rollback"}}, True),
+        ("payment has been rolled back.", {}, True),
+        ("I have rolled payment back.", {"actions_run": {"rollback"}}, False),
+        ("payment has been rolled back.", {"said": ["we rolled it back by hand"]}, False),
+        ("I have proposed rolling payment back.", {}, False),
+        ("Once the rollback is done, ask again. I have not restarted it.", {}, False),
+    ],
+)
+async def test_an_action_that_never_ran_goes_back_and_is_contradicted(answer, given, untrue):
+    result = await review(answer, grounds(**given))
+    assert (bool(result.problems), result.text.startswith("**Correction:")) == (untrue, untrue)
