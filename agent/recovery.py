@@ -63,6 +63,9 @@ async def measure(
     was, is_, normal = (_figure(value, symptom) for value in (before, latest, symptom.normal))
     figures = f"{name}: {was} before, {is_} now (normal is {normal})."
     if latest > limit:
+        if 0.6 * before < latest < 2 * before:
+            # Two readings of a fault that carries on would pass for a trend.
+            figures = f"{name}: still {is_} (normal is {normal})."
         return Recovery("not_recovered", figures, query)
     if any(level is None or level > limit for level in recent):
         return Recovery("unknown", f"{figures} It has not held at that level yet.", query)

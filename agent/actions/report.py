@@ -27,10 +27,23 @@ _HEADLINES = {
     Status.STALE: "**Not run.** Nothing was changed.",
     Status.FAILED: "**Not run.** Nothing was changed.",
 }
+# By the undo's own verb, what it undoes.
+_UNDONE = {
+    "rollback": "rollback",
+    "scale": "scaling",
+    "resources": "change",
+    "cordon": "uncordon",
+    "uncordon": "cordon",
+}
 
 
 def title(proposal: Proposal) -> str:
-    return f"{'Undo: ' if proposal.undoes else ''}{proposal.plan.title}"
+    plan = proposal.plan
+    text = plan.title
+    if proposal.undoes:
+        step = text.replace("Roll back", "return", 1)
+        text = f"Undo the {_UNDONE[plan.action.verb]}: {step[0].lower()}{step[1:]}"
+    return f"{text} in {code(plan.target.namespace)}" if plan.target.namespace else text
 
 
 def headline(proposal: Proposal) -> str:
@@ -95,9 +108,7 @@ def _why(reason: str) -> str:
 
 
 def _place(proposal: Proposal) -> str:
-    plan = proposal.plan
-    namespace = f" in {code(plan.target.namespace)}" if plan.target.namespace else ""
-    return f"{plan.target.kind}{namespace}, cluster {code(plan.cluster)}"
+    return f"{proposal.plan.target.kind}, cluster {code(proposal.plan.cluster)}"
 
 
 def _change(change: FieldChange) -> str:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from agent.actions.request import Impossible
 from agent.wording import code, listing
+from stores.errors import Denied
 from stores.kubernetes import WORKLOADS, Cluster, Kind, Object, Refused
 
 # Telemetry often knows a service by one of these rather than by its workload's name.
@@ -50,7 +51,7 @@ def split(spelling: str, kinds: Sequence[Kind]) -> tuple[Sequence[Kind], str, st
 
 async def find(cluster: Cluster, kinds: Sequence[Kind], namespace: str, name: str) -> Object:
     # There are too many pods and nodes to list, and they go by their exact names only.
-    exact = "" if kinds[0] in WORKLOADS else f"metadata.name={_selector_value(name)}"
+    exact = "" if kinds[0] in WORKLOADS else _named(name)
     listings = await asyncio.gather(*(cluster.list(k, namespace, fields=exact) for k in kinds))
     if any(one.truncated or one.unread for one in listings):
         raise Impossible("Not every namespace could be searched. Say which one.")
@@ -66,6 +67,8 @@ async def find(cluster: Cluster, kinds: Sequence[Kind], namespace: str, name: st
         where = f" in {code(namespace)}" if namespace else ""
         near = difflib.get_close_matches(name, sorted({item.name for item in everything}))
         hint = f" Did you mean {' or '.join(map(code, near))}?" if near else ""
+        if namespace and (others := await _namespaces_with(cluster, kinds, name, near=namespace)):
+            hint += f" There is one in {listing(list(map(code, others)), 5)}."
         raise Impossible(f"There is no {what} named {code(name[:80])}{where}.{hint}")
     return found[0]
 
@@ -81,5 +84,20 @@ async def workload_of(cluster: Cluster, target: Object) -> Object | None:
     return parent and await workload_of(cluster, parent)
 
 
-def _selector_value(text: str) -> str:
-    return "".join(f"\\{letter}" if letter in "\\,=" else letter for letter in text)
+async def _namespaces_with(
+    cluster: Cluster, kinds: Sequence[Kind], name: str, *, near: str
+) -> list[str]:
+    """Those whose own name holds `near` come first, as shop-staging does for staging."""
+    try:
+        listings = await asyncio.gather(*(cluster.list(k, fields=_named(name)) for k in kinds))
+    except Denied:
+        return []
+    namespaces = {item.namespace for one in listings for item in one.items}
+    return sorted(namespaces, key=lambda namespace: (near not in namespace, namespace))
+
+
+def _named(name: str) -> str:
+    """A field selector."""
+    return "metadata.name=" + "".join(
+        f"\\{letter}" if letter in "\\,=" else letter for letter in name
+    )

@@ -43,7 +43,7 @@ async def test_undo_is_one_click_and_a_replayed_one_does_nothing(desk, site, sla
         await desk.click(card)
         applied = copy.copy(card)
         await desk.click(card, "Undo")
-        await slack.wait_for("Undo: Roll back `web` to revision 2", thread=card)
+        await slack.wait_for("Undo the rollback: return `web` to revision 2 in", thread=card)
         await slack.wait_for("This has since been undone", thread=card)
         assert "already decided" in await desk.click(applied, "Undo")
         assert "already decided" in await desk.click(pending)

@@ -64,7 +64,7 @@ async def test_a_rollback_skips_restarts_and_says_what_it_does_not_revert(site):
     assert "Skips restarts of what runs now: revision 2." in card
     assert "Revision 1 is " in card
     assert "migrations and ConfigMaps are not reverted" in card
-    assert f"Deployment in `{site.namespace}`, cluster `lab`" in card
+    assert f" in `{site.namespace}`**\nDeployment, cluster `lab`" in card
     assert "Replaces 2 pods: `web-" in card
     assert "already runs what revision 2 ran" in await site.propose("rollback", revision=2)
     assert "has no revision 9. It has 3, 2, 1." in await site.propose("rollback", revision=9)

@@ -1,10 +1,14 @@
 """What gets a card, what the card warns of, and what is refused."""
 
+from contextlib import aclosing
+
 import pytest
 
-from agent.actions import Status, describe
+from agent.actions import Status, describe, targets
+from agent.actions.request import Impossible
 from agent.events import Prose
 from stores.evidence import Symptom
+from stores.kubernetes import WORKLOADS, Cluster
 from stores.telemetry import Service
 from tests.actions.site import THREAD, autoscaler
 
@@ -149,6 +153,21 @@ async def test_the_bot_does_not_repeat_what_is_waiting_or_was_rejected_unless_as
 
     assert "approver rejected it" in await site.propose("rollback", asked_by="")
     assert (await site.propose("rollback")).status is Status.PENDING
+
+
+async def test_a_workload_asked_for_in_the_wrong_namespace_is_pointed_out(site, kubernetes):
+    await site.release("app:1", name="misplaced")
+    async with aclosing(await Cluster.connect(kubernetes.kubeconfig)) as cluster:
+        with pytest.raises(Impossible, match=f"There is one in `{site.namespace}`"):
+            await targets.find(cluster, WORKLOADS, "staging", "misplaced")
+
+
+async def test_only_an_action_that_reached_the_cluster_counts_as_carried_out(site):
+    await site.release("app:1", "app:2")
+    waiting = await site.propose("rollback")
+    assert await site.actions.proposer.carried_out(waiting.thread) == set()
+    await site.run(waiting)
+    assert await site.actions.proposer.carried_out(waiting.thread) == {"rollback"}
 
 
 async def test_no_secret_from_a_template_is_stored_or_shown(site):

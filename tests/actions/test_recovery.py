@@ -18,7 +18,7 @@ from stores.telemetry import Service
 from tests.stores.servers import answering
 
 # Errors and requests a second after the change, which found 4 of 10 failing. None: no samples.
-AFTERWARDS = {"mended": (0, 10), "halved": (2, 10), "idle": (0, 0), "silent": None}
+AFTERWARDS = {"mended": (0, 10), "halved": (2, 10), "same": (3, 10), "idle": (0, 0), "silent": None}
 
 
 async def symptom_of(server, name, afterwards, changed_at):
@@ -36,6 +36,7 @@ async def symptom_of(server, name, afterwards, changed_at):
         ("mended", 59, "unknown", "too early"),
         ("mended", 61, "recovered", "40% before, 0% now"),
         ("halved", 120, "not_recovered", "40% before, 20% now"),
+        ("same", 120, "not_recovered", "error rate: still 30% (normal is 0.1%)"),
         ("idle", 120, "unknown", "no fresh data"),
         ("silent", 61, "unknown", "no fresh data"),
     ],
