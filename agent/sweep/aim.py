@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agent.sweep.names import IDENTITY_LABELS, Directory, fits, place_of, service_of, workload_of
-from agent.sweep.places import WORD, copies_of, environment_in, exists, place_in
+from agent.sweep.places import PRODUCTION, WORD, copies_of, environment_in, exists, place_in
 from agent.sweep.result import Focus
 from agent.sweep.strangers import Stranger, strangers_in
 from agent.times import find_window, guessed_zone
@@ -45,6 +45,11 @@ class Aim:
     strangers: tuple[Stranger, ...] = ()
     # How an ambiguous time zone was read, as a sentence.
     guess: str = ""
+
+    @property
+    def wrong_environment(self) -> bool:
+        """Whether the place asked about is surely not in view. Any place may be production."""
+        return not self.environment_exists and self.environment != PRODUCTION
 
     def window(self, now: float) -> Window:
         asked = self.asked or Window(self.started_at or now, now)

@@ -7,12 +7,13 @@ import numpy as np
 from agent.events import Verdict
 from agent.ranking import Episode
 from agent.sweep import probes
+from agent.sweep.aim import MAX_WINDOW
 from agent.sweep.case import Case
 from agent.sweep.facts import course, joined, rough, title
 from agent.sweep.investigation import History
 from agent.sweep.metrics import Measure
 from agent.sweep.result import Fact
-from agent.wording import clock, counted, listing, period, plain, quantity
+from agent.wording import clock, counted, duration, listing, period, plain, quantity
 from stores.evidence import Origin, Reading
 from stores.sources import Sources
 from stores.telemetry import Query, Service, Window
@@ -29,7 +30,7 @@ _STEADY_TRAFFIC = 0.2
 
 def calm_conclusion(case: Case, sources: Sources) -> tuple[Verdict, Fact]:
     checked = list(_checked(case))
-    when = period(case.aim.asked or case.scope.window, case.scope)
+    when = period(_seen(case), case.scope)
     origins = {reading.query.source for fact in checked for reading in fact.readings}
     metrics_failed = not case.gathered.whole
     blind = [service for service in case.named if not _has_data(case, service)]
@@ -37,15 +38,32 @@ def calm_conclusion(case: Case, sources: Sources) -> tuple[Verdict, Fact]:
         why = _NO_SOURCES
     elif sources.metrics and (metrics_failed or "prometheus" not in origins):
         some = "Some metrics" if "prometheus" in origins else "Metrics"
-        why = f"{some} could not be read" if metrics_failed else _why_no_metrics(case)
+        why = f"{some} could not be read" if metrics_failed else _why_no_metrics(case, when)
     elif not checked:
         why = f"There is no data for {when}"
     elif blind:
         why = f"There is no fresh data for {listing([title(case, s) for s in blind], _SHOWN)}"
+    elif not case.sees_requests:
+        lead = "**I cannot see errors or latency, so I can't tell whether requests are failing.**"
+        why = "No source gives me request metrics, logs or traces"
+        return "no_data", joined(f"{lead} {why}. In {when}, nothing unusual in ", checked)
+    elif case.aim.strangers or case.aim.wrong_environment:
+        # Calm elsewhere says nothing about what was asked about.
+        return "no_data", joined(f"In what I do know, nothing unusual in {when}. Checked ", checked)
     else:
         return "nothing_unusual", joined(f"**Nothing unusual in {when}.** Checked ", checked)
-    lead = f"**I can't tell whether anything is wrong.** {why}."
+    lead = f"**I can't tell whether anything {_is(case)} wrong.** {why}."
     return "no_data", joined(f"{lead} Nothing unusual in ", checked) if checked else Fact(lead)
+
+
+def reach(case: Case) -> Fact | None:
+    """How far back the sweep saw, if that is less than was asked."""
+    asked = case.aim.asked
+    if asked and case.data_start and case.data_start > asked.start:
+        return Fact(f"The data goes back only to about {clock(case.data_start, case.scope)}")
+    if asked and asked.seconds > MAX_WINDOW:
+        return Fact(f"I look at {duration(MAX_WINDOW)} at most in one sweep")
+    return None
 
 
 def vitals(case: Case, service: Service) -> Fact | None:
@@ -61,7 +79,7 @@ def vitals(case: Case, service: Service) -> Fact | None:
         )
         reading = Reading(measure.query(case.scope.window), "observed", measure.probe.origin, said)
         phrases.append(Fact(f"{label} {value}", (reading,)))
-    return joined(f"{title(case, service)} is as usual: ", phrases) if phrases else None
+    return joined(f"{title(case, service)} {_is(case)} as usual: ", phrases) if phrases else None
 
 
 def silences(case: Case) -> Fact | None:
@@ -154,10 +172,21 @@ def _checked(case: Case) -> Iterator[Fact]:
         yield fact(f"the pods of {workloads}", query, "cluster")
 
 
-def _why_no_metrics(case: Case) -> str:
+def _seen(case: Case) -> Window:
+    """The part of the time asked about that was read and had data."""
+    asked = case.aim.asked or case.scope.window
+    start = max(asked.start, case.data_start or 0, asked.end - MAX_WINDOW)
+    return Window(min(start, asked.end), asked.end)
+
+
+def _is(case: Case) -> str:
+    return "is" if case.is_present else "was"
+
+
+def _why_no_metrics(case: Case, when: str) -> str:
     if case.metrics_end is None:
-        return "Prometheus has no metrics of services for that time"
-    return f"Metrics end at {clock(case.metrics_end, case.scope)}"
+        return f"Prometheus has no metrics of services for {when}"
+    return f"I looked at {when}, but metrics end at {clock(case.metrics_end, case.scope)}"
 
 
 def _has_data(case: Case, service: Service) -> bool:

@@ -9,12 +9,13 @@ from agent.ranking import Change as RankedChange
 from agent.ranking import Column, Edge, Log, Ranking, Recording, Signal, Suspect, Telemetry
 from agent.scope import Scope
 from agent.spans import service_of as service_of_span
+from agent.sweep import probes
 from agent.sweep.aim import Aim
 from agent.sweep.changes import Change, find_changes
 from agent.sweep.cluster_faults import ClusterFault, find_faults
 from agent.sweep.cluster_snapshot import Snapshot
 from agent.sweep.discovery import Catalog
-from agent.sweep.logs import mentions, span_id_of
+from agent.sweep.logs import calls_in, mentions, span_id_of
 from agent.sweep.metrics import Grid, Measure, Measures, choose, covered
 from agent.sweep.names import Directory, service_of
 from agent.templates import trace_id_of
@@ -110,8 +111,23 @@ class Case:
         return float(grid.times[known][-1]) if seen and not known[grid.recent].any() else None
 
     @property
+    def data_start(self) -> float | None:
+        """The time of the first sample, if the metrics begin well after the window does."""
+        grid, measures = self.gathered.grid, self.measures.values()
+        known = covered([m for m in measures if m.source == "prometheus"] or measures, grid)
+        return float(grid.times[known][0]) if known.any() and not known[:3].any() else None
+
+    @property
+    def sees_requests(self) -> bool:
+        """Whether anything that was read would show failing or slow requests."""
+        timed = any(signal in probes.OF_ANSWERS for _, signal in self.measures)
+        return timed or bool(self.traces or self.gathered.fresh_logs)
+
+    @property
     def is_ongoing(self) -> bool:
         """Whether the trouble is seen to go on until now."""
+        if not self.ranking.suspects:
+            return False
         fresh = self.metrics_end is None or bool(self.ranking.suspects[0].faults)
         return self.ranking.end is None and self.is_present and fresh
 
@@ -160,6 +176,9 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
     traces = {trace.trace_id: trace for trace in _renamed(sampled.values(), key)}
     columns = {Column(key(service), signal): m.values for (service, signal), m in measures.items()}
     edges = [*gathered.edges, *_dependencies(catalog, directory)]
+    if not (gathered.edges or traces):
+        failing = {service for service, signal in measures if signal == probes.ERROR_LOGS}
+        edges += calls_in(gathered.lines, directory, failing)
     noticed = [s for s in aim.named if sum(s.name == other.name for other in aim.named) == 1]
     recording = Recording(
         Telemetry(gathered.grid.times, columns, list(traces.values()), _logs(gathered, key)),

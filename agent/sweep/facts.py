@@ -26,6 +26,7 @@ _METRICS_SHOWN = 3
 _NEAR_SECONDS = 600.0
 _FAULTS_SHOWN = 2
 _SHIFTS_SHOWN = 2
+_ROLLOUTS_SHOWN = 3
 _MESSAGE = re.compile(
     r"""\b(?:msg|message|err|error|exception)(?:"?[=:] ?"((?:[^"\\]|\\.)+)"|=(\S+))"""
 )
@@ -141,16 +142,19 @@ def log_facts(case: Case, service: Service, story: LogStory | None) -> list[Fact
     ]
 
 
-def pod_fact(case: Case, service: Service, error: PodError) -> Fact:
+def pod_fact(case: Case, error: PodError) -> Fact:
     last, lines = error.group.lines[-1], counted(len(error.group.lines), "line")
     said = (
         f"Pod {error.pod}: {lines} like this among its last {error.lines_read:,}. "
         f"At {clock(last.time, case.scope, seconds=True)}: {excerpt(last.text, 600)}"
     )
+    if not case.suspects:
+        text = f"Errors in the log of pod {plain(error.pod)} ({lines}): {code(gist(last.text))}"
+        return Fact(text, (Reading(error.query, "observed", "logs", said),))
     # Without counts from before, an error line only bears out a service that is seen to fail.
     first = case.ranking.suspects[0]
     failing = first.faults or any(s.kind in ("errors", "span_errors") for s in marked(first))
-    faults = (Fault(service, case.trouble),) if failing else ()
+    faults = (Fault(case.suspects[0], case.trouble),) if failing else ()
     reading = Reading(error.query, "observed", "logs", said, faults)
     return Fact(f"Pod log: {code(gist(last.text))}", (reading,))
 
@@ -195,11 +199,34 @@ def superseded(case: Case) -> Change | None:
     return next((change for change in own if change.time > blamed.time), None)
 
 
+def undoing(case: Case) -> Change | None:
+    """The rollback of the rollout that is blamed, if that is the workload's newest rollout."""
+    change = superseded(case)
+    return change if change and "(a return to revision" in change.summary else None
+
+
 def superseded_fact(case: Case) -> Fact | None:
-    if (change := superseded(case)) is None:
+    change, undone = superseded(case), undoing(case)
+    # A rollback that bears on the present is in the lead.
+    if change is None or (undone and case.is_present):
         return None
-    verb = "Rolled back" if "(a return to revision" in change.summary else "Rolled out again"
+    verb = "Rolled back" if undone else "Rolled out again"
     return Fact(f"{verb} at {clock(change.time, case.scope)}", (change.reading,))
+
+
+def rollouts_fact(case: Case) -> Fact | None:
+    """The newest, and first those of a service that was asked about."""
+    rollouts = [change for change in case.changes if change.kind == "rollout"]
+    rollouts.sort(key=lambda change: case.directory.resolve(change.service) not in case.named)
+    phrases = [
+        Fact(
+            f"{title(case, case.directory.resolve(change.service))} at "
+            f"{clock(change.time, case.scope)} ({_difference(change)})",
+            (change.reading,),
+        )
+        for change in rollouts[:_ROLLOUTS_SHOWN]
+    ]
+    return joined("Recent rollouts: ", phrases, "; ") if phrases else None
 
 
 def bystanders(case: Case) -> Iterator[Fact]:
@@ -228,11 +255,15 @@ def bystanders(case: Case) -> Iterator[Fact]:
 
 
 def _told(change: Change, when: str) -> Fact:
-    summary = change.summary.removesuffix(".")
     if change.kind != "rollout":
-        return Fact(f"Changed {when}: {plain(summary)}", (change.reading,))
-    what = _NEW_TAG.sub(r"image \2 → \3", summary.partition(": ")[2])
-    return Fact(f"Rolled out {when} (revision {change.revision}): {plain(what)}", (change.reading,))
+        return Fact(f"Changed {when}: {plain(change.summary.removesuffix('.'))}", (change.reading,))
+    text = f"Rolled out {when} (revision {change.revision}): {_difference(change)}"
+    return Fact(text, (change.reading,))
+
+
+def _difference(rollout: Change) -> str:
+    what = rollout.summary.removesuffix(".").partition(": ")[2]
+    return plain(_NEW_TAG.sub(r"image \2 → \3", what))
 
 
 def _failed_call(case: Case, service: Service) -> tuple[Trace, Span] | None:

@@ -15,7 +15,7 @@ from agent.sweep.logs import LogReader, LogStory
 from agent.sweep.metrics import Grid, Measure, MetricReader, with_zeros
 from agent.sweep.pod_logs import PodError, pod_error
 from agent.sweep.reads import Reads
-from agent.sweep.symptoms import sharp_onset, symptom_of
+from agent.sweep.symptoms import Latest, latest_of, sharp_onset, symptom_of
 from agent.sweep.traces import TraceReader
 from stores.evidence import Symptom
 from stores.sources import Sources
@@ -58,6 +58,9 @@ class Outcome:
     failing: Sequence[Trace] = ()
     symptom: Symptom | None = None
     pod_error: PodError | None = None
+    latest: Latest | None = None
+    # Trouble that is going on now, when `case` is about another time.
+    live: Case | None = None
 
 
 class Investigation:
@@ -84,29 +87,76 @@ class Investigation:
     async def run(self) -> Outcome:
         aim, now = self._aim, self._scope.now
         window = aim.window(now)
-        if window.seconds > _LONGEST_EXAMINED and (history := await self._history(window)):
-            asked = aim.asked or window
-            within = [e for e in history.episodes if Window(e.start, e.end).overlaps(asked)]
-            if not within:
-                return await self._conclude(await self._examine(window), None)
-            worst = max(within, key=lambda episode: episode.weight)
-            case = await self._examine(self._around(worst.start, worst.end))
-            return await self._conclude(case, replace(history, episodes=within))
-
-        case = await self._examine(window)
-        if case.suspects or aim.asked:
+        if window.seconds > _LONGEST_EXAMINED:
+            return await self._search(window)
+        if aim.asked is None:
+            return await self._conclude(*await self._lately(aim))
+        case = await self._examine(window, aim)
+        if case.is_ongoing:
             return await self._conclude(case, None)
+        present = await self._present()
+        if present.is_ongoing and case.is_present and not case.suspects:
+            return await self._conclude(present, None)
+        return await self._beside(present, await self._conclude(case, None))
+
+    async def _search(self, window: Window) -> Outcome:
+        """A long window. Its coarse points average a young fault away, so the present is first."""
+        present = await self._present()
+        history = await self._episodes(window)
+        found = history.episodes if history else ()
+        until_now = window.end >= self._scope.now - 60
+        if until_now and (present.is_ongoing or (present.metrics_end and not found)):
+            return await self._conclude(present, history)
+        by_weight = sorted(found, key=lambda episode: -episode.weight)
+        ongoing = [episode for episode in by_weight if episode.ongoing and until_now]
+        for episode in dict.fromkeys([*ongoing[:1], *by_weight[:1]]):
+            case = await self._examine(self._around(episode.start, episode.end), self._aim)
+            if case.suspects:
+                return await self._beside(present, await self._conclude(case, history))
+        case = await self._examine(history.case.scope.window if history else window, self._aim)
+        return await self._beside(present, await self._conclude(case, history if found else None))
+
+    async def _episodes(self, window: Window) -> History | None:
+        """Those in the time asked about. The points are spent on the part that has data."""
+        history = await self._history(window)
+        if history and (first := history.case.data_start):
+            start = min(first - 2 * history.case.gathered.grid.step, window.end - HOUR)
+            if window.end - start < window.seconds / 2:
+                history = await self._history(Window(start, window.end)) or history
+        if history is None:
+            return None
+        asked = self._aim.asked or window
+        within = [e for e in history.episodes if Window(e.start, e.end).overlaps(asked)]
+        return replace(history, episodes=within)
+
+    async def _present(self) -> Case:
+        case, _ = await self._lately(replace(self._aim, asked=None, started_at=None))
+        return case
+
+    async def _beside(self, present: Case, outcome: Outcome) -> Outcome:
+        """An answer about another time must not read as an all-clear for now."""
+        if outcome.case.is_ongoing or not present.is_ongoing:
+            return outcome
+        _, latest = await self._symptom(present)
+        return outcome if latest and latest.normal_since else replace(outcome, live=present)
+
+    async def _lately(self, aim: Aim) -> tuple[Case, History | None]:
+        now = self._scope.now
+        window = aim.window(now)
+        case = await self._examine(window, aim)
+        if case.suspects:
+            return case, None
         history = await self._look_back(window.end)
         # Trouble that began before the window looks like normal within it.
         starts = [e.start for e in history.episodes if e.ongoing] if history else []
         starts += [fault.since for fault in case.faults if fault.since and not fault.background]
         if starts and min(starts) < window.start + HOUR / 2:
-            longer = await self._examine(self._around(min(starts), now))
+            longer = await self._examine(self._around(min(starts), now), aim)
             if longer.suspects and longer.ranking.end is None:
-                return await self._conclude(longer, None)
-        return Outcome(case, history)
+                return longer, None
+        return case, history
 
-    async def _examine(self, window: Window) -> Case:
+    async def _examine(self, window: Window, aim: Aim) -> Case:
         grid = Grid.over(window, self._points(_POINTS))
         measures, (errors, fresh_logs), edges, snapshot = await asyncio.gather(
             self._measures(grid),
@@ -116,15 +166,15 @@ class Investigation:
         )
         whole = "prometheus" not in self._reads.failures
         gathered = Gathered(grid, [*measures, *errors], edges, snapshot, fresh_logs, whole)
-        case = await self._rank(gathered)
-        if not (case.suspects or self._aim.started_at):
-            fresh = await self._rank(gathered, window.end - _JUST_NOW_SECONDS)
+        case = await self._rank(gathered, aim)
+        if not (case.suspects or aim.started_at):
+            fresh = await self._rank(gathered, aim, window.end - _JUST_NOW_SECONDS)
             if case.is_present and _is_glaring(fresh):
-                return await self._deepen(fresh, fresh.aim.started_at)
+                return await self._deepen(fresh)
             if _metrics_suffice(case):
                 return case
         case = await self._deepen(case)
-        if case.suspects or self._aim.started_at or not case.traces:
+        if case.suspects or aim.started_at or not case.traces:
             return case
         return await self._follow_a_hunch(case)
 
@@ -132,7 +182,7 @@ class Investigation:
         """An even sample of traces is too thin to prove much, but shows where to sample again."""
         window = case.scope.window
         trials = [
-            await self._rank(case.gathered, window.end - window.seconds * share)
+            await self._rank(case.gathered, case.aim, window.end - window.seconds * share)
             for share in _HUNCHES
         ]
         leads = [trial for trial in trials if trial.suspects]
@@ -146,7 +196,7 @@ class Investigation:
 
     async def _deepen(self, case: Case, hunch: float | None = None) -> Case:
         async with self._deep_slots:
-            return await self._rank(await self._read_closely(case), hunch)
+            return await self._rank(await self._read_closely(case), case.aim, hunch)
 
     async def _read_closely(self, case: Case) -> Gathered:
         gathered, window = case.gathered, case.scope.window
@@ -175,18 +225,24 @@ class Investigation:
 
     async def _conclude(self, case: Case, history: History | None) -> Outcome:
         if not case.suspects:
-            return Outcome(case, history)
+            blind = case.named and case.is_present and not case.sees_requests
+            error = await self._pod_error(case, case.named[0]) if blind else None
+            return Outcome(case, history, pod_error=error)
         service, directory, trouble = case.suspects[0], case.directory, case.trouble
-        story, failing, symptom, error = await asyncio.gather(
+        story, failing, (symptom, latest), error = await asyncio.gather(
             self._logs.story(service, directory, trouble),
             self._traces.failing(service, directory, trouble),
-            symptom_of(self._metrics, case),
-            self._pod_error(case),
+            self._symptom(case),
+            self._pod_error(case, service),
         )
-        return Outcome(case, history, story, failing, symptom, error)
+        return Outcome(case, history, story, failing, symptom, error, latest)
 
-    async def _pod_error(self, case: Case) -> PodError | None:
-        service, snapshot = case.suspects[0], case.gathered.snapshot
+    async def _symptom(self, case: Case) -> tuple[Symptom | None, Latest | None]:
+        symptom = await symptom_of(self._metrics, case)
+        return symptom, await latest_of(self._metrics, case, symptom)
+
+    async def _pod_error(self, case: Case, service: Service) -> PodError | None:
+        snapshot = case.gathered.snapshot
         in_loki = self._logs.selector(service, case.directory) and not self._reads.is_down("loki")
         if in_loki or not (self._cluster and snapshot and (workload := case.workload(service))):
             return None
@@ -214,8 +270,8 @@ class Investigation:
         case = await asyncio.to_thread(assembled, gathered, self._catalog, self._aim, self._scope)
         return History(case, await asyncio.to_thread(episodes, case.recording))
 
-    async def _rank(self, gathered: Gathered, hunch: float | None = None) -> Case:
-        aim = replace(self._aim, started_at=hunch or self._aim.started_at)
+    async def _rank(self, gathered: Gathered, aim: Aim, hunch: float | None = None) -> Case:
+        aim = replace(aim, started_at=hunch or aim.started_at)
         return await asyncio.to_thread(ranked, gathered, self._catalog, aim, self._scope)
 
     async def _measures(self, grid: Grid, without: Sequence[str] = ()) -> list[Measure]:
@@ -240,7 +296,8 @@ class Investigation:
     async def _read_cluster(self, window: Window) -> Snapshot | None:
         """Once: the cluster can only be read as it is now."""
         if self._cluster and self._snapshot is None:
-            since = min(window.start, self._scope.now - DAY - HOUR)
+            now = self._scope.now
+            since = min(window.start, self._aim.window(now).start, now - DAY - HOUR)
             seconds = _SNAPSHOT_SHARE * self._reads.deadlines["kubernetes"]
             self._snapshot = await self._reads.ask(
                 "kubernetes", read_snapshot, self._cluster, since, seconds=seconds

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from agent.sweep.names import Directory, identity, place_of, service_of
 from agent.sweep.probes import Probe
 from agent.sweep.reads import Reads
 from agent.sweep.traces import DOUBT
-from agent.templates import ERROR_WORDS, Group, group_lines, template, trace_id_of
+from agent.templates import ERROR_WORDS, Group, group_lines, is_error_line, template, trace_id_of
 from stores.http import MEGABYTE
 from stores.loki import Lines, Loki
 from stores.selectors import any_of, quote
@@ -41,6 +41,7 @@ _DEPLOYED = (
     r"|config(uration)? (reloaded|changed|updated)|feature flag\b.{0,60}\b(enabled|changed))"
 )
 _SPAN_ID = re.compile(r"""span[_.-]?id["']?\s?[=:]\s?["']?([0-9a-f]{16})\b""", re.IGNORECASE)
+_CALLER = re.compile(r"""(?i)\b(request from|called by|caller|client)["=: ]+[\w.-]+""")
 _BEFORE_A_DEPLOY = 900.0
 _NAMING_CHARACTERS = 500
 
@@ -240,6 +241,27 @@ def mentions(line: LogLine, directory: Directory) -> set[Service]:
     named = named_in(line.text[:_NAMING_CHARACTERS], directory, writer.namespace)
     sure = {s for s in named if s.namespace == writer.namespace or not directory.has_namesakes(s)}
     return sure or {directory.resolve(writer)}
+
+
+def calls_in(
+    lines: Iterable[LogLine], directory: Directory, failing: Collection[Service]
+) -> list[tuple[Service, Service]]:
+    """Who calls whom, by errors such as "call to payment failed".
+
+    Two services that name each other say nothing about which is the caller.
+    """
+    errors = {
+        (directory.resolve(writer), template(line.text)): line
+        for line in lines
+        if is_error_line(line) and (writer := service_of(line.labels))
+    }
+    calls = {
+        (writer, named)
+        for (writer, _), line in errors.items()
+        for named in mentions(replace(line, text=_CALLER.sub("", line.text)), directory)
+        if named in failing
+    }
+    return sorted((caller, callee) for caller, callee in calls if (callee, caller) not in calls)
 
 
 def _candidates(

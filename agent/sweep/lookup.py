@@ -16,7 +16,7 @@ from agent.sweep.probes import Probe
 from agent.sweep.reads import Reads
 from agent.sweep.symptoms import chart
 from agent.times import find_window
-from agent.wording import period, quantity
+from agent.wording import duration, period, quantity
 from stores.evidence import Reading
 from stores.telemetry import Query, Service, Window
 
@@ -101,6 +101,8 @@ def _signals_in(text: str, catalog: Catalog) -> tuple[str, ...]:
 
 def _summary(name: str, measure: Measure, window: Window, scope: Scope) -> str:
     label, unit = probes.words(measure.probe.signal)
+    if measure.probe.signal == probes.RESTARTS:
+        label += f" per {duration(measure.rate)}"
     known = measure.values[np.isfinite(measure.values)]
     last, peak, usual = (
         quantity(float(v), unit) for v in (known[-1], known.max(), measure.typical)

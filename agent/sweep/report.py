@@ -1,70 +1,116 @@
 """Puts an investigation's outcome in order: the conclusion, then what shows it, then the gaps."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from agent import ranking
 from agent.events import Suspect
-from agent.sweep import calm, facts, probes
-from agent.sweep.case import Case
+from agent.sweep import calm, facts
+from agent.sweep.case import Case, ranked
 from agent.sweep.discovery import Catalog
 from agent.sweep.facts import joined, title
 from agent.sweep.investigation import Outcome
+from agent.sweep.lead import CHANGES, conclusion
+from agent.sweep.places import environment_of
 from agent.sweep.reads import Reads
 from agent.sweep.result import Fact, Rollback, Sweep
 from agent.sweep.signature import signature_of
+from agent.sweep.strangers import introduction
 from agent.sweep.symptoms import chart_of
-from agent.wording import clock, code, excerpt, period, plain
-from guards.sufficiency import Support, assess
+from agent.wording import clock, code, excerpt, listing, period, plain
+from guards.sufficiency import assess
 from stores.evidence import Origin, Reading
 from stores.sources import Sources
-from stores.telemetry import Query, Source
+from stores.telemetry import Query, Service, Source
 
 MAX_SUSPECTS = 5
 
 _SHOWN = 3
 _ORIGINS: dict[Source, Origin] = {"prometheus": "metrics", "loki": "logs", "kubernetes": "cluster"}
-_CHANGES = {"rollout": "rollout", "config": "config change", "scale": "scaling"}
-_TROUBLES = {
-    "errors": "Failing",
-    "span_errors": "Failing",
-    "failures": "Failing",
-    "latency": "Slow",
-    "self_time": "Slow",
-    "call_gap": "Slow to reach",
-    "traffic": "Busier than usual",
-    "cpu": "Heavy on CPU",
-    "memory": "Heavy on memory",
-    "missing_span": "Skipping steps",
-    "missing_log": "Skipping steps",
-    "new_log": "Logging errors",
-    "surging_log": "Logging errors",
-}
 
 
 def report(outcome: Outcome, catalog: Catalog, sources: Sources, reads: Reads) -> Sweep:
     case = outcome.case
     gaps = _gaps(case, reads)
     if case.suspects:
-        return _incident(outcome, catalog, sources, gaps)
-    verdict, conclusion = calm.calm_conclusion(case, sources)
+        sweep = _incident(outcome, catalog, sources, gaps)
+    else:
+        sweep = _calm(outcome, sources, gaps)
+    first = _present([_live(outcome, _trace_source(sources)), *_doubts(case), sweep.conclusion])
+    notes = [
+        Fact(plain(case.aim.guess)) if case.aim.guess else None,
+        calm.reach(outcome.history.case if outcome.history else case),
+        _other_environment(case, catalog, _trace_source(sources)),
+    ]
+    return replace(sweep, conclusion=joined("", first, " "), facts=(*sweep.facts, *_present(notes)))
+
+
+def _calm(outcome: Outcome, sources: Sources, gaps: Fact | None) -> Sweep:
+    case = outcome.case
+    verdict, lead = calm.calm_conclusion(case, sources)
     lines = [
         *(calm.vitals(case, service) for service in case.named),
+        facts.pod_fact(case, outcome.pod_error) if outcome.pod_error else None,
+        None if case.sees_requests else facts.rollouts_fact(case),
         calm.silences(case),
         *(calm.past_day(outcome.history) if outcome.history else ()),
         calm.standing_faults(case),
         gaps,
     ]
-    return Sweep(verdict, case.scope.window, conclusion, _present(lines))
+    return Sweep(verdict, case.scope.window, lead, _present(lines))
+
+
+def _live(outcome: Outcome, source: Source) -> Fact | None:
+    if (case := outcome.live) is None:
+        return None
+    [brief] = _named_briefs(case, case.ranking.suspects[:1], source)
+    text = (
+        f"**Something is wrong right now:** {brief.text}, since "
+        f"{clock(case.trouble.start, case.scope)}. Ask “what is wrong now?” for that. "
+        "As for the time that you named:"
+    )
+    return Fact(text, brief.readings)
+
+
+def _doubts(case: Case) -> list[Fact | None]:
+    """What the question names that is not there."""
+    aim = case.aim
+    unknown = introduction(aim.strangers, case.directory)
+    doubts: list[Fact | None] = [Fact(unknown) if unknown else None]
+    if not aim.environment_exists:
+        services = set(case.directory.services) - aim.elsewhere(case.directory.services)
+        seen = listing(sorted({plain(s.namespace) for s in services} - {""}), _SHOWN)
+        text = f"I know no namespace for {aim.environment}, so this is about {seen or 'all I see'}."
+        doubts.append(Fact(f"**{text}**" if aim.wrong_environment else text))
+    return doubts
+
+
+def _other_environment(case: Case, catalog: Catalog, source: Source) -> Fact | None:
+    """Trouble in the copy that the question put out of view. It takes no further reads."""
+    hidden = case.aim.elsewhere(case.directory.services)
+    if not (case.aim.environment and hidden):
+        return None
+    whole = ranked(
+        case.gathered, catalog, replace(case.aim, place=Service(""), named=()), case.scope
+    )
+    there = [suspect for service, suspect in whole.unwell.items() if service in hidden]
+    if not there:
+        return None
+    return joined(f"Outside {case.aim.environment}: ", _named_briefs(whole, there[:1], source))
+
+
+def _trace_source(sources: Sources) -> Source:
+    return sources.traces.source if sources.traces else "tempo"
 
 
 def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact | None) -> Sweep:
     case = outcome.case
     first, service = case.ranking.suspects[0], case.suspects[0]
-    source = sources.traces.source if sources.traces else "tempo"
+    source = _trace_source(sources)
     figures = facts.metric_facts(case, first)
     logged = facts.log_facts(case, service, outcome.story)
-    logged += [facts.pod_fact(case, service, outcome.pod_error)] if outcome.pod_error else []
+    logged += [facts.pod_fact(case, outcome.pod_error)] if outcome.pod_error else []
     traced = facts.trace_fact(case, first, source, outcome.failing)
     own = _present(
         [
@@ -92,11 +138,11 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
     ]
     marks = {"onset": case.trouble.start}
     if case.change:
-        marks[_CHANGES.get(case.change.kind, "change")] = case.change.time
+        marks[CHANGES.get(case.change.kind, "change")] = case.change.time
     return Sweep(
         "suspect",
         case.scope.window,
-        _conclusion(case, support, readings),
+        conclusion(outcome, support, readings),
         (*own, *_present(around)),
         footnote=f"Looked at {period(case.scope.window, case.scope)}",
         confidence=support.confidence,
@@ -104,7 +150,7 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
         onset=case.trouble.start,
         end=case.ranking.end,
         symptom=outcome.symptom,
-        rollback=_rollback(case),
+        rollback=_rollback(outcome),
         chart=chart_of(case, marks),
         affected=tuple(map(case.directory.service, first.affected)),
         change=case.change,
@@ -118,47 +164,14 @@ def _without_echo(traced: Fact, logged: Sequence[Fact]) -> Fact:
     return Fact(f"{head} with the same message", traced.readings) if echoed else traced
 
 
-def _conclusion(case: Case, support: Support, readings: Sequence[Reading]) -> Fact:
-    scope, trouble = case.scope, case.trouble
-    cause = title(case, case.suspects[0])
-    if case.change:
-        what = _CHANGES.get(case.change.kind, "change")
-        cause = f"the {clock(case.change.time, scope)} {what} of {cause}"
-    start, end = clock(trouble.start, scope), clock(trouble.end, scope)
-    if not (case.measures or case.ranking.suspects[0].faults):
-        # Traces are sampled at a few moments, and say nothing of the time between.
-        start += " or earlier"
-    if case.ranking.end is not None:
-        when = f"from {start} to {end}, now over"
-    elif not case.is_ongoing:
-        when = f"from {start} until at least {clock(case.metrics_end or trouble.end, scope)}"
-    else:
-        when = f"since {start}, for {facts.lapse(scope.now - trouble.start)} now"
-    origins = ["the cluster" if origin == "cluster" else origin for origin in support.origins]
-    if support.confidence == "confirmed":
-        sure = f"Confirmed: {', '.join(origins[:-1])} and {origins[-1]} agree."
-    else:
-        sure = f"{support.confidence.title()}, not confirmed. {support.unknown}"
-    witnesses = {reading.origin: reading for reading in reversed(readings) if reading.faults}
-    text = f"**Likeliest cause: {cause}.** {_trouble(case)} {when}. {sure}"
-    return Fact(text, tuple(reversed(witnesses.values())))
-
-
-def _trouble(case: Case) -> str:
-    first = case.ranking.suspects[0]
-    if first.faults:
-        return "Broken"
-    if case.surge:
-        return "In a surge of traffic"
-    signal = first.signals[0]
-    if signal.kind == "gauge":
-        return f"High {plain(probes.words(signal.name)[0])}"
-    return _TROUBLES.get(signal.kind, "Behaving differently")
-
-
-def _rollback(case: Case) -> Rollback | None:
+def _rollback(outcome: Outcome) -> Rollback | None:
+    case = outcome.case
     change = facts.blamed_change(case)
     if change is None or change.rollback_to is None or not case.is_ongoing:
+        return None
+    marked, asked = environment_of(change.service.namespace), case.aim.environment
+    not_asked_about = case.aim.wrong_environment or (marked and asked and marked != asked)
+    if not_asked_about or (outcome.latest and outcome.latest.normal_since):
         return None
     return Rollback(change.service, change.workload_kind, change.service.name, change.rollback_to)
 
@@ -187,9 +200,9 @@ def _named_briefs(case: Case, suspects: Iterable[ranking.Suspect], source: Sourc
 
 def _affected(case: Case, source: Source) -> Fact | None:
     affected = case.ranking.suspects[0].affected
-    ranked = [suspect for suspect in case.ranking.suspects[1:] if suspect.service in affected]
-    phrases = _named_briefs(case, ranked[: _SHOWN - 1], source)
-    rest = [key for key in affected if key not in {s.service for s in ranked[: _SHOWN - 1]}]
+    worst = [s for s in case.ranking.suspects[1:] if s.service in affected][: _SHOWN - 1]
+    phrases = _named_briefs(case, worst, source)
+    rest = [key for key in affected if key not in {s.service for s in worst}]
     names = [title(case, case.directory.service(key)) for key in rest]
     if len(names) > _SHOWN:
         names[_SHOWN - 1 :] = [f"{len(names) - _SHOWN + 1} more"]

@@ -1,15 +1,18 @@
 """The one signal that best shows an incident: its exact onset, its chart and its recovery query."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from agent.events import Chart, Line
+from agent.recovery import healthy_below
 from agent.sweep import probes
 from agent.sweep.case import Case, marked
+from agent.sweep.facts import undoing
 from agent.sweep.metrics import Grid, Measure, MetricReader, shortest_rate
-from stores.evidence import Symptom
-from stores.telemetry import Service, Window
+from stores.evidence import Origin, Symptom
+from stores.telemetry import Query, Service, Window
 
 _CHARTED_SERVICES = 3
 # About twice as bad as before.
@@ -19,6 +22,18 @@ _FEWEST_REQUESTS = 20
 _LONGEST_LOOKBACK = 300.0
 _RECENT_SECONDS = 180.0
 _FINE_POINTS = 120
+_LATEST_SECONDS = 600.0
+
+
+@dataclass(frozen=True, slots=True)
+class Latest:
+    """A symptom's newest value."""
+
+    value: float
+    # None unless it is back to normal.
+    normal_since: float | None
+    query: Query
+    origin: Origin
 
 
 def leading_measure(case: Case) -> tuple[Service, Measure] | None:
@@ -91,6 +106,28 @@ async def symptom_of(reader: MetricReader, case: Case) -> Symptom | None:
     label, unit = probes.words(measure.probe.signal)
     query = measure.probe.of(measure.labels, lookback)
     return Symptom(service, label, query, unit, *levels(measure, case), lookback)
+
+
+async def latest_of(reader: MetricReader, case: Case, symptom: Symptom | None) -> Latest | None:
+    lead = leading_measure(case)
+    if not (lead and symptom and case.is_present):
+        return None
+    (service, measure), end = lead, case.scope.window.end
+    start = min(max(case.trouble.start, end - _LATEST_SECONDS), end - 1)
+    grid = Grid.over(Window(start, end), _FINE_POINTS)
+    fine = await reader.one(service, measure.probe, measure.labels, grid, symptom.lookback)
+    if fine is None or not np.isfinite(fine.values[-1]):
+        return None
+    known = np.isfinite(fine.values)
+    times, high = grid.times[known], fine.values[known] > healthy_below(symptom)
+    # A signal that has dipped before may only be dipping again, and a rate falls when its
+    # samples are late. A rollback, or the ranking's own word, is reason to believe it.
+    steady = high.any() and high[high.argmax() : np.flatnonzero(high)[-1]].all()
+    expected = undoing(case) or case.ranking.end is not None
+    believed = expected or (steady and measure.probe.signal in probes.OF_ANSWERS)
+    normal = believed and not high[-1] and not case.ranking.suspects[0].faults
+    since = float(times[high][-1] if high.any() else times[0]) if normal else None
+    return Latest(float(fine.values[-1]), since, fine.query(grid.window), measure.probe.origin)
 
 
 def chart_of(case: Case, marks: dict[str, float]) -> Chart | None:

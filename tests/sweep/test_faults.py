@@ -49,16 +49,15 @@ async def test_kubernetes_alone_names_a_crash_loop_with_its_last_words(new_world
 
 
 async def test_a_fault_in_staging_never_implicates_production():
-    async with world(
-        SCENARIOS["staging-fault"], kubernetes=False, namespace="prod", live=False
-    ) as lab:
-        anywhere, in_prod = await sweeps(lab, "is payment failing?", "is payment failing in prod?")
-    assert (anywhere.suspects[0].service, anywhere.suspects[0].namespace) == (
-        "payment",
-        "prod-staging",
-    )
-    assert {suspect.namespace for suspect in anywhere.suspects} == {"prod-staging"}
+    questions = ("is payment failing?", "is payment ok in prod?", "is billing down in prod?")
+    async with world(SCENARIOS["staging-fault"], kubernetes=False, live=False) as lab:
+        anywhere, in_prod, unknown = await sweeps(lab, *questions)
+    assert anywhere.suspects[0].service == "payment"
+    assert {suspect.namespace for suspect in anywhere.suspects} == {"shop-staging"}
     assert in_prod.verdict == "nothing_unusual"
+    assert "Outside production: payment in shop-staging" in findings_text(in_prod)
+    assert unknown.verdict == "no_data"
+    assert unknown.conclusion.text.startswith("**I know no service called `billing`.**")
 
 
 async def test_a_services_own_gauge_is_scored():
@@ -72,6 +71,10 @@ async def test_a_past_episode_is_listed_and_can_be_asked_about():
     scenario = replace(SCENARIOS["past-episode"], history=9 * HOUR, step=60).using("istio")
     async with world(scenario, kubernetes=False, live=False) as lab:
         now, then = await sweeps(lab, QUESTION, "what broke about six hours ago?")
+        async with sources_of(lab) as sources:
+            soon = Focus("is shipping ok now?", scope_at(lab.truth.end + 3 * MINUTE))
+            mended = await Sweeper(replace(sources, traces=None), {}).sweep(soon)
+    assert mended.conclusion.text.startswith("**shipping is back to normal:** error rate")
     assert now.verdict == "nothing_unusual"
     assert "Earlier, about" in findings_text(now)
     assert then.suspects[0].service == "shipping"
@@ -118,5 +121,5 @@ async def test_a_rollout_that_was_rolled_back_is_not_offered_again(new_world):
     await lab.kubernetes.rolled_out(lab.namespace, "payment")
     async with sources_of(lab) as sources:
         sweep = await Sweeper(sources, {}).sweep(Focus(QUESTION, scope_at(time.time() + 1)))
-    assert "Rolled back at" in findings_text(sweep)
+    assert sweep.conclusion.text.startswith("**Rolled back at")
     assert sweep.rollback is None

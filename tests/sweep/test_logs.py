@@ -7,7 +7,7 @@ import pytest
 
 from agent.sweep import Focus, Sweeper
 from agent.sweep.facts import gist
-from agent.sweep.logs import mentions
+from agent.sweep.logs import calls_in, mentions
 from agent.sweep.names import Directory
 from benchmarks.sweeping import findings_text, scope_at
 from lab.programs import on_path
@@ -46,6 +46,21 @@ def test_a_deploy_line_belongs_to_the_service_that_it_names_in_its_own_namespace
     assert about("deployed api v2", app="deployer", namespace="staging") == {staging}
     assert about("starting version 2", app="cart", namespace="prod") == {cart}
     assert not about("deployed api v2", app="deployer", namespace="ci") & {prod, staging}
+
+
+def test_an_error_line_that_names_a_failing_service_is_its_callers():
+    front, checkout, payment, cart = map(Service, ("front", "checkout", "payment", "cart"))
+    directory = Directory([[front, checkout, payment, cart]], {})
+    written = [
+        ("checkout", "ERROR call to payment failed: 500"),
+        ("checkout", "ERROR the cart is empty"),
+        ("payment", "ERROR payment declined caller=checkout"),
+        ("payment", "INFO told front"),
+        ("front", "ERROR checkout failed"),
+        ("checkout", "ERROR front hung up"),
+    ]
+    lines = [LogLine(0, text, {"app": app}) for app, text in written]
+    assert calls_in(lines, directory, {front, checkout, payment}) == [(checkout, payment)]
 
 
 def stream(app, namespace, now, *parts):

@@ -86,6 +86,7 @@ async def test_one_source_is_enough_to_name_the_service_but_not_to_confirm(shop_
     sweep = await Sweeper(Sources(**{only: getattr(shop_sources, only)}), {}).sweep(now())
     assert "payment" in [suspect.service for suspect in sweep.suspects[: 1 + (only == "metrics")]]
     assert (sweep.confidence, sweep.rollback) == ("likely", None)
+    assert ("or earlier, for at least" in sweep.conclusion.text) == (only == "traces")
 
 
 async def test_a_source_that_hangs_is_named_until_it_is_back(shop_sources):
@@ -116,8 +117,32 @@ async def test_metrics_that_are_refused_never_read_as_healthy():
 
 
 async def test_a_time_without_data_never_reads_as_healthy(sweeper):
-    assert (await sweeper.sweep(now("what happened 9 hours ago?"))).verdict == "no_data"
+    sweep = await sweeper.sweep(now("what happened 9 hours ago?"))
+    assert (sweep.verdict, sweep.rollback) == ("no_data", None)
+    assert sweep.conclusion.text.startswith("**Something is wrong right now:** payment")
+    assert re.search(r"no metrics of services for .*\d–.*\d UTC", sweep.conclusion.text)
     assert (await Sweeper(Sources(), {}).sweep(now())).verdict == "no_data"
+
+
+async def test_a_long_window_shows_a_live_fault_and_how_far_back_the_data_goes(shop_sources):
+    sweeper = Sweeper(replace(shop_sources, traces=None), {})
+    sweep = await sweeper.sweep(now("payment last 30 days"))
+    assert (sweep.suspects[0].service, sweep.end) == ("payment", None)
+    assert "The data goes back only to" in findings_text(sweep)
+
+
+async def test_kubernetes_alone_gives_no_all_clear_but_says_what_it_sees(shop_sources):
+    sweep = await Sweeper(Sources(cluster=shop_sources.cluster), {}).sweep(now("is payment ok?"))
+    assert sweep.verdict == "no_data"
+    assert sweep.conclusion.text.startswith("**I cannot see errors or latency")
+    assert "Recent rollouts: payment at" in findings_text(sweep)
+    assert "card gateway timed out" in findings_text(sweep)
+
+
+async def test_a_misspelt_service_gets_its_near_name(sweeper):
+    scope = scope_at(time.time())
+    assert "Did you mean payment?" in await sweeper.unknown("is paymnet down?", scope)
+    assert not await sweeper.unknown("is billing down?", scope)
 
 
 async def test_metrics_that_have_stopped_say_nothing_about_now(shop_sources):
