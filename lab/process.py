@@ -41,9 +41,11 @@ def free_port() -> int:
         port = secrets.choice(_PORTS)
         if port in _given_ports:
             continue
-        with socket.socket() as candidate:
+        # Jaeger listens on UDP too.
+        with socket.socket() as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
             try:
-                candidate.bind((LOOPBACK, port))
+                tcp.bind((LOOPBACK, port))
+                udp.bind((LOOPBACK, port))
             except OSError:
                 continue
         _given_ports.add(port)
