@@ -1,5 +1,8 @@
 """What code answers by itself, on the real graph and the lab's shop."""
 
+import time
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from agent import watches
 from agent.events import Answer, Findings, Prose
-from agent.shortcuts import shortcut_for, verdicts, watching
+from agent.shortcuts import shortcut_for, verdicts
 from agent.wording import code, plain
 from bot.document import document
 from bot.links import Links
@@ -129,7 +132,6 @@ async def test_in_slack_a_chart_comes_with_its_link(start_bot, shop_env, slack):
 async def test_a_watch_ends_once_when_its_time_is_up_and_tells_all_who_asked(
     start_bot, shop_env, slack, monkeypatch
 ):
-    monkeypatch.setattr(watching, "WATCH_SECONDS", 2)
     monkeypatch.setattr(watches, "LONGEST_INTERVAL", 0.3)
     core = await start_bot(**shop_env)
     called_off = slack.mention("watch it")
@@ -137,6 +139,9 @@ async def test_a_watch_ends_once_when_its_time_is_up_and_tells_all_who_asked(
     await slack.wait_for("I have stopped watching", thread=called_off)
     root = slack.mention("tell me when it recovers")
     slack.mention("let me know when it's fixed", thread=root, user=APPROVER)
+    await idle(core, slack)
+    later = time.time() + watches.WATCH_SECONDS
+    monkeypatch.setattr("bot.slack.watches.time", SimpleNamespace(time=lambda: later))
     ending = await slack.wait_for("No recovery seen", thread=root)
     await idle(core, slack)
 
