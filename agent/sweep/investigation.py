@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from agent.ranking import Episode, episodes
 from agent.scope import Scope
 from agent.sweep import probes, traces
@@ -11,7 +13,7 @@ from agent.sweep.aim import HOUR, Aim, with_lead_in
 from agent.sweep.case import Case, Gathered, assembled, ranked
 from agent.sweep.cluster_snapshot import Snapshot, read_snapshot
 from agent.sweep.discovery import DAY, Catalog
-from agent.sweep.logs import LogReader, LogStory
+from agent.sweep.logs import SURGE, LogReader, LogStory
 from agent.sweep.metrics import Grid, Measure, MetricReader, with_zeros
 from agent.sweep.pod_logs import PodError, pod_error
 from agent.sweep.reads import Reads
@@ -114,15 +116,15 @@ class Investigation:
             if case.suspects:
                 return await self._beside(present, await self._conclude(case, history))
         case = await self._examine(history.case.scope.window if history else window, self._aim)
+        if narrower := _with_data(case):
+            case = await self._examine(narrower, self._aim)
         return await self._beside(present, await self._conclude(case, history if found else None))
 
     async def _episodes(self, window: Window) -> History | None:
         """Those in the time asked about. The points are spent on the part that has data."""
         history = await self._history(window)
-        if history and (first := history.case.data_start):
-            start = min(first - 2 * history.case.gathered.grid.step, window.end - HOUR)
-            if window.end - start < window.seconds / 2:
-                history = await self._history(Window(start, window.end)) or history
+        if history and (narrower := _with_data(history.case)):
+            history = await self._history(narrower) or history
         if history is None:
             return None
         asked = self._aim.asked or window
@@ -174,12 +176,12 @@ class Investigation:
             if _metrics_suffice(case):
                 return case
         case = await self._deepen(case)
-        if case.suspects or aim.started_at or not case.traces:
+        if case.suspects or aim.started_at or not (case.traces or case.gathered.lines):
             return case
         return await self._follow_a_hunch(case)
 
     async def _follow_a_hunch(self, case: Case) -> Case:
-        """An even sample of traces is too thin to prove much, but shows where to sample again."""
+        """An even sample is too thin to prove much, but shows where to sample again."""
         window = case.scope.window
         trials = [
             await self._rank(case.gathered, case.aim, window.end - window.seconds * share)
@@ -314,6 +316,15 @@ class Investigation:
         return most if max(sizes, default=0) <= _LARGE_FLEET else most // 2
 
 
+def _with_data(case: Case) -> Window | None:
+    """The part of its window that has data, if that is less than half."""
+    if case.data_start is None:
+        return None
+    window = case.scope.window
+    start = min(case.data_start - 2 * case.gathered.grid.step, window.end - HOUR)
+    return Window(start, window.end) if window.end - start < window.seconds / 2 else None
+
+
 def _is_glaring(fresh: Case) -> bool:
     """Whether the last minute alone is too bad to call calm. Less is asked of a named service."""
     return any(
@@ -330,10 +341,24 @@ def _metrics_suffice(case: Case) -> bool:
     return bool(timed) and timed.issuperset(case.named)
 
 
+def _rise(measure: Measure, grid: Grid) -> float:
+    return float(np.nan_to_num(measure.values[grid.recent]).mean()) - SURGE * measure.typical
+
+
 def _closest(case: Case) -> list[Service]:
-    """The first suspects and the service asked about. Failing both, the busiest service."""
+    """The first suspects and the service asked about. Failing both, the busiest service.
+
+    Without request metrics, more error lines than before are the only lead.
+    """
     suspects, named = case.suspects, case.named
     in_order = [*suspects[:1], *named[:1], *suspects[1:], *named[1:]]
+    if not any(signal in probes.OF_ANSWERS for _, signal in case.measures):
+        rises = {
+            service: rise
+            for (service, signal), measure in case.measures.items()
+            if signal == probes.ERROR_LOGS and (rise := _rise(measure, case.gathered.grid)) > 0
+        }
+        in_order += sorted(rises, key=lambda service: -rises[service])
     traffic = {
         s: m.typical for (s, signal), m in case.measures.items() if signal == probes.REQUESTS
     }

@@ -76,7 +76,9 @@ async def test_loki_alone_finds_the_service_its_new_error_and_its_deploy_line():
     usual = ("level=info msg=served", range(1, 4000, 5))
     chronic = ('level=error msg="cache miss failed"', range(2, 4000, 20))
     new = ('level=error msg="no column zone_id" password=hunter2hunter2', range(1, 601, 2))
+    echo = ('level=error msg="call to shipping failed: 500"', range(1, 601))
     streams = [
+        stream("cart", "staging", now, usual, echo),
         stream("shipping", "prod", now, usual, chronic),
         stream("cart", "prod", now, usual, chronic),
         stream("shipping", "staging", now, usual, chronic, new),
@@ -88,7 +90,11 @@ async def test_loki_alone_finds_the_service_its_new_error_and_its_deploy_line():
         sweep = await sweeper.sweep(Focus("what is wrong?", scope_at(now)))
         in_prod = await sweeper.sweep(Focus("what is wrong in prod?", scope_at(now)))
     text = findings_text(sweep)
-    assert [(s.service, s.namespace) for s in sweep.suspects] == [("shipping", "staging")]
+    assert [(s.service, s.namespace) for s in sweep.suspects] == [
+        ("shipping", "staging"),
+        ("cart", "staging"),
+    ]
+    assert "Also affected: cart in staging" in text
     assert "New in its logs" in text
     assert "no column zone_id" in text
     assert "earlier: `deployed shipping 1.5.0`" in text
