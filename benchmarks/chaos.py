@@ -123,7 +123,17 @@ class Run:
             bot = self.draw.choice(bots)
             await bot.kill()
             self.tally.faults["kill -9"] += 1
+            await self.restart(bot)
+
+    async def restart(self, bot: Bot) -> None:
+        """As a supervisor would: a bot whose database fails while it starts says so and exits."""
+        try:
             await bot.start()
+        except LabError:
+            if "database" not in bot.log.rstrip().rpartition("oncall: ")[2][:20]:
+                raise
+            self.tally.faults["database, during a start"] += 1
+            await self.restart(bot)
 
     async def cut_connections(self, url: str) -> None:
         cut = (

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from guards.redaction import redact
-from stores.errors import StoreError
+from stores.errors import DatabaseDown, StoreError
 from stores.files import read_text
 
 EXIT_MISTAKE = 2
@@ -25,6 +25,8 @@ def named_mistakes() -> Iterator[None]:
     except (Mistake, StoreError) as error:
         print(f"oncall: {redact(str(error))}", file=sys.stderr)
         sys.exit(EXIT_MISTAKE)
+    except DatabaseDown as error:
+        sys.exit(f"oncall: the database went away ({redact(str(error))}). Try again.")
 
 
 def reasons(error: ValidationError, name: Callable[[Sequence[str]], str]) -> str:

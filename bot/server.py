@@ -28,9 +28,9 @@ from bot.slack.watches import Watches
 from bot.slack.workspace import Workspace
 from bot.wiring import DAY, Core
 from bot.worker import Handler, Worker
-from stores.db.database import DatabaseDown
 from stores.db.posts import Posts
 from stores.db.retention import expire
+from stores.errors import DatabaseDown
 
 log = structlog.get_logger()
 

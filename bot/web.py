@@ -12,7 +12,7 @@ from sqlalchemy import select
 from bot.metrics import Metrics
 from bot.mistakes import Mistake
 from bot.wiring import Core
-from stores.db.database import DatabaseDown
+from stores.errors import DatabaseDown
 
 LARGEST_BODY = 2**20
 HEALTH_SECONDS = 3

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 
 import structlog
 
-from stores.db.database import DatabaseDown
 from stores.db.inbox import LEASE_SECONDS, Batch, Inbox
+from stores.errors import DatabaseDown
 
 log = structlog.get_logger()
 

@@ -32,3 +32,7 @@ class BadQuery(StoreError):
 
 class TooLarge(StoreError):
     pass
+
+
+class DatabaseDown(Exception):
+    """Not a `StoreError`: a turn cannot carry on without the database, so it waits instead."""

@@ -19,7 +19,7 @@ from agent.wording import excerpt
 from bot.alerts.notification import Notification
 from bot.mistakes import Mistake, reasons
 from bot.wiring import Core
-from stores.db.database import DatabaseDown
+from stores.errors import DatabaseDown
 
 MOST_LABELS = 50
 LONGEST_LABEL = 300

@@ -8,8 +8,9 @@ from bot.doctor.lines import Check
 from bot.mistakes import Mistake
 from bot.settings import Settings, check_disk
 from stores.db.audit import Audit
-from stores.db.database import DatabaseDown, open_database
+from stores.db.database import open_database
 from stores.db.memos import Memo
+from stores.errors import DatabaseDown
 
 
 async def check(settings: Settings) -> Check:

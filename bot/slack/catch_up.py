@@ -15,8 +15,8 @@ from bot.slack.listeners import Listeners
 from bot.slack.place import Place
 from bot.slack.workspace import Workspace
 from bot.wiring import DAY, Core
-from stores.db.database import DatabaseDown
 from stores.db.memos import Memo
+from stores.errors import DatabaseDown
 
 log = structlog.get_logger()
 

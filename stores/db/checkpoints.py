@@ -1,8 +1,8 @@
 """LangGraph's checkpointer, in our database, keeping one checkpoint per thread."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, asynccontextmanager
 from typing import TYPE_CHECKING, cast
 
 import aiosqlite
@@ -11,7 +11,7 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from sqlalchemy import column, delete, func, select, table
 
-from stores.db.database import POSTGRES_CONNECTIONS, SQLITE_BUSY_SECONDS, Database, DatabaseDown
+from stores.db.database import POSTGRES_CONNECTIONS, POSTGRES_OPTIONS, SQLITE_BUSY_SECONDS, Database
 
 if TYPE_CHECKING:
     from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
@@ -22,14 +22,8 @@ class Checkpoints:
         self._database = database
         self.saver = saver
 
-    @contextmanager
-    def outages(self) -> Iterator[None]:
-        """Raises `DatabaseDown` in place of the errors of the checkpointer's own connections."""
-        driver = self._database.engine.dialect.loaded_dbapi
-        try:
-            yield
-        except driver.OperationalError as error:
-            raise DatabaseDown(str(error)) from error
+    def outages(self) -> AbstractContextManager[None]:
+        return self._database.outages()
 
     async def prune(self, thread: str) -> None:
         """Each checkpoint holds the whole state, so keeping them all grows quadratically."""
@@ -57,8 +51,9 @@ class Checkpoints:
 async def open_checkpoints(database: Database) -> AsyncIterator[Checkpoints]:
     # By default, whoever can write to the database can have any class constructed.
     serde = JsonPlusSerializer(allowed_msgpack_modules=None)
-    async with (_sqlite if database.is_sqlite else _postgres)(database, serde) as saver:
-        yield Checkpoints(database, saver)
+    with database.outages():
+        async with (_sqlite if database.is_sqlite else _postgres)(database, serde) as saver:
+            yield Checkpoints(database, saver)
 
 
 class _Transaction:
@@ -105,7 +100,12 @@ async def _postgres(
     async with AsyncConnectionPool(
         database.engine.url.set(drivername="postgresql").render_as_string(hide_password=False),
         connection_class=AsyncConnection[DictRow],
-        kwargs={"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row},
+        kwargs={
+            "autocommit": True,
+            "prepare_threshold": 0,
+            "row_factory": dict_row,
+            **POSTGRES_OPTIONS,
+        },
         min_size=1,
         max_size=POSTGRES_CONNECTIONS,
         check=AsyncConnectionPool.check_connection,

@@ -1,9 +1,9 @@
 """Opens the database and runs transactions on it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
 from stores.db.migrate import migrate
-from stores.errors import StoreError
+from stores.errors import DatabaseDown, StoreError
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql
@@ -20,11 +20,14 @@ if TYPE_CHECKING:
 Record = dict[str, Any]
 
 POSTGRES_CONNECTIONS = 5
+# By default, a connection whose server has silently gone would hang for many minutes.
+POSTGRES_OPTIONS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 20_000,
+}
 SQLITE_BUSY_SECONDS = 30
-
-
-class DatabaseDown(Exception):
-    """Not a `StoreError`: a turn cannot carry on without the database, so it waits instead."""
 
 
 class PriorityLock:
@@ -79,6 +82,15 @@ class Database:
         except (OperationalError, InterfaceError) as error:
             raise DatabaseDown(str(error.orig)) from error
 
+    @contextmanager
+    def outages(self) -> Iterator[None]:
+        """Raises `DatabaseDown` in place of the errors of the checkpointer's own connections."""
+        driver = self.engine.dialect.loaded_dbapi
+        try:
+            yield
+        except driver.OperationalError as error:
+            raise DatabaseDown(str(error)) from error
+
     def _transact(self, statements: Sequence[Executable]) -> list[Record]:
         rows: list[Record] = []
         with self.engine.begin() as connection:
@@ -123,7 +135,7 @@ def _engine(url: str) -> Engine:
             parsed.set(drivername="postgresql+psycopg"),
             pool_size=POSTGRES_CONNECTIONS,
             pool_pre_ping=True,
-            connect_args={"connect_timeout": 5},
+            connect_args=POSTGRES_OPTIONS,
             hide_parameters=True,
         )
     engine = create_engine(

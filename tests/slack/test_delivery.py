@@ -16,8 +16,8 @@ from lab.process import free_port
 from lab.slack import GUEST, RESPONDER
 from lab.slack.workspace import TEAM
 from lab.tasks import until
-from stores.db.database import DatabaseDown
 from stores.db.posts import Posts
+from stores.errors import DatabaseDown
 from tests.running import idle
 
 
