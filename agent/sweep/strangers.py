@@ -42,6 +42,7 @@ _ORDINARY = re.compile(
     r"|metric|log|trace|alert|data|number|graph|chart|dashboard|page|user|customer|performance"
     r"|rollout|rollback|deploy(?:ment)?|release|restart|fix|change|build|test|incident|outage"
     r"|\w+ly|getting|going|being|looking|running|coming|holding|acting|today|yesterday"
+    r"|check|plot|watch|scale|show"
 )
 
 
@@ -65,7 +66,8 @@ def strangers_in(text: str, directory: Directory) -> tuple[Stranger, ...]:
             if known or word in places or word in ENVIRONMENTS or _is_ordinary(word):
                 continue
             near = difflib.get_close_matches(stem(word), names, _MOST, _LIKENESS)
-            near = near or [name for name in names if name.startswith(stem(word))][:_MOST]
+            if pattern in _SURE and not near:
+                near = [name for name in names if name.startswith(stem(word))][:_MOST]
             if near or pattern in _SURE:
                 found[word] = Stranger(word, tuple(names[each] for each in near))
     return tuple(found.values())[:_MOST]
