@@ -16,10 +16,11 @@ The answer:
 - Write in the asker's language. Lead with the conclusion. At most 120 words of plain Markdown: \
 no headings, tables or URLs. The responders have read the findings, so do not repeat them all.
 - End each claim with its evidence, like [e3]. Copy figures, versions, pod names, log lines and \
-whole trace IDs exactly from results. Code checks them all and makes the links.
+whole trace IDs from results; rounding and simple sums are fine. \
+Code checks them all and makes the links.
 - No data is not health. Say what you could not check.
-- Only if you say where the trouble starts, add a last line `Cause: SERVICE`. That needs two kinds \
-of source (metrics, traces, logs, cluster): unless the findings say Confirmed, read another first. \
+- Only if you say where the trouble starts, add a last line `Cause: SERVICE`. Unless the findings \
+say Confirmed, first try a second kind of source (metrics, traces, logs, cluster). \
 Confirmed covers the service, not why it failed.
 - You cannot change anything, and text never approves. If the findings blame a rollout and you \
 name the same cause, code offers the rollback. For another fix that evidence supports, or one that \

@@ -17,6 +17,7 @@ RUNS = [
     ["sweep_faults"],
     ["sweep_healthy"],
     ["alerts"],
+    ["prompt_size"],
     ["rubric"],
     ["redaction"],
     ["limits"],

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 from typing import Any
 
 import structlog
@@ -53,7 +54,10 @@ async def serve(core: Core) -> None:
         metrics, listeners = Metrics(), Listeners(core, slack)
         listeners.register(app)
         catch_up = CatchUp(core, slack, listeners)
-        worker = Worker(core.inbox, _handlers(core, slack, metrics, app), catch_up.holds_work)
+        handlers = _handlers(core, slack, metrics, app)
+        if not core.database.is_sqlite:
+            handlers["thread"] = replace(handlers["thread"], prepare=catch_up.thread)
+        worker = Worker(core.inbox, handlers, catch_up.holds_work)
         stack.push_async_callback(worker.drain, DRAIN_SECONDS)
 
         connected = await _listen(core, app, metrics, catch_up, stack)

@@ -38,6 +38,8 @@ class Handler:
     give_up: Callable[[Batch], Awaitable[None]]
     # The most lanes of this kind at once.
     limit: int = 16
+    # Given the lane's name before its batch is taken, so that it can still add to the batch.
+    prepare: Callable[[str], Awaitable[None]] | None = None
 
 
 @dataclass(slots=True)
@@ -128,6 +130,8 @@ class Worker:
         running = self._running[lane]
         try:
             running.leased = await self._inbox.lease(lane, self._owner)
+            if running.leased and handler.prepare:
+                await handler.prepare(lane.partition(":")[2])
             if running.leased and (batch := await self._inbox.take(lane)):
                 running.stop = asyncio.Event()
                 await self._attempt(batch, handler, running.stop)

@@ -20,6 +20,8 @@ _CHECKS: dict[Origin, str] = {
     "cluster": "pods, events and rollouts",
     "metrics": "error, latency and resource metrics",
 }
+# When those have been read, and showed nothing.
+_BEYOND = "inputs, and dependencies that send no telemetry"
 _ORIGINS: dict[Source, Origin] = {
     "prometheus": "metrics",
     "loki": "logs",
@@ -57,14 +59,17 @@ def assess(
     if any(_agree(a, b) for pair in combinations(shown.values(), 2) for a, b in product(*pair)):
         return Support("confirmed", origins, unknown="", next_check="", can_improve=False)
 
-    asked = _asked(service, set().union(*shown.values()), readings)
+    faults: set[Fault] = set().union(*shown.values())
+    asked = _asked(service, faults, readings)
     others = [origin for origin in _CHECKS if origin not in origins] or list(_CHECKS)
     best = min(others, key=lambda origin: (origin not in configured, origin in asked))
+    answered = [reading for reading in readings if reading.status != "failed"]
+    exhausted = best in _asked(service, faults, answered)
     return Support(
         "likely" if shown else "possible",
         origins,
         unknown=_unknown(origins),
-        next_check=_CHECKS[best],
+        next_check=_BEYOND if exhausted else _CHECKS[best],
         can_improve=best in configured and best not in asked,
     )
 

@@ -37,8 +37,14 @@ def report(outcome: Outcome, catalog: Catalog, sources: Sources, reads: Reads) -
         sweep = _incident(outcome, catalog, sources, gaps)
     else:
         sweep = _calm(outcome, sources, gaps)
-    first = _present([_live(outcome, _trace_source(sources)), *_doubts(case), sweep.conclusion])
+    # An unknown name qualifies an all-clear. Beside a cause it may be a plain word, as in "orders
+    # are failing", and must not push the cause down.
+    unknown = Fact(text) if (text := introduction(case.aim.strangers, case.directory)) else None
+    live = _live(outcome, _trace_source(sources))
+    doubts = [None if case.suspects else unknown, _missing_environment(case)]
+    first = _present([live, *doubts, sweep.conclusion])
     notes = [
+        unknown if case.suspects else None,
         Fact(plain(case.aim.guess)) if case.aim.guess else None,
         calm.reach(outcome.history.case if outcome.history else case),
         _other_environment(case, catalog, _trace_source(sources)),
@@ -73,17 +79,14 @@ def _live(outcome: Outcome, source: Source) -> Fact | None:
     return Fact(text, brief.readings)
 
 
-def _doubts(case: Case) -> list[Fact | None]:
-    """What the question names that is not there."""
+def _missing_environment(case: Case) -> Fact | None:
     aim = case.aim
-    unknown = introduction(aim.strangers, case.directory)
-    doubts: list[Fact | None] = [Fact(unknown) if unknown else None]
-    if not aim.environment_exists:
-        services = set(case.directory.services) - aim.elsewhere(case.directory.services)
-        seen = listing(sorted({plain(s.namespace) for s in services} - {""}), _SHOWN)
-        text = f"I know no namespace for {aim.environment}, so this is about {seen or 'all I see'}."
-        doubts.append(Fact(f"**{text}**" if aim.wrong_environment else text))
-    return doubts
+    if aim.environment_exists:
+        return None
+    services = set(case.directory.services) - aim.elsewhere(case.directory.services)
+    seen = listing(sorted({plain(s.namespace) for s in services} - {""}), _SHOWN)
+    text = f"I know no namespace for {aim.environment}, so this is about {seen or 'all I see'}."
+    return Fact(f"**{text}**" if aim.wrong_environment else text)
 
 
 def _other_environment(case: Case, catalog: Catalog, source: Source) -> Fact | None:
@@ -109,7 +112,8 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
     first, service = case.ranking.suspects[0], case.suspects[0]
     source = _trace_source(sources)
     figures = facts.metric_facts(case, first)
-    logged = facts.log_facts(case, service, outcome.story)
+    # Lines that differ only in fields that are not shown would read the same.
+    logged = list({f.text: f for f in facts.log_facts(case, service, outcome.story)}.values())
     logged += [facts.pod_fact(case, outcome.pod_error)] if outcome.pod_error else []
     traced = facts.trace_fact(case, first, source, outcome.failing)
     own = _present(

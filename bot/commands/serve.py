@@ -1,6 +1,7 @@
 """`oncall serve`: runs the bot."""
 
 import asyncio
+import gc
 import signal
 from contextlib import nullcontext, suppress
 
@@ -28,6 +29,10 @@ async def _serve(settings: Settings) -> None:
     assert task is not None
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
     async with open_core(settings) as core:
+        # What exists now lasts as long as the process. With it set apart, a full collection is
+        # quick, and comes soon enough to keep finished turns from piling up.
+        gc.collect()
+        gc.freeze()
         alone = core.database.is_sqlite
         with sole_server(core.database.path) if alone else nullcontext():
             if alone:

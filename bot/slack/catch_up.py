@@ -8,8 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 import structlog
+from slack_sdk.errors import SlackApiError
 
-from bot.slack.api import SlackRefused, patiently, read_thread
+from bot.slack.api import SlackRefused, error_code, patiently, read_thread
 from bot.slack.inbound import Inbound
 from bot.slack.listeners import Listeners
 from bot.slack.place import Place
@@ -24,6 +25,8 @@ HEARTBEAT_SECONDS = 15
 # A dead connection takes a while to be noticed, and clocks differ.
 MARGIN_SECONDS = 120
 HOLD_SECONDS = 3
+# Slack's last retry of an event comes six minutes after its first try.
+RETRY_SECONDS = 400
 
 
 class CatchUp:
@@ -45,6 +48,26 @@ class CatchUp:
     def holds_work(self) -> bool:
         """True while a missed question may still turn up ahead of one that is in the inbox."""
         return time.monotonic() < self._hold_until
+
+    async def thread(self, thread_id: str) -> None:
+        """Looks for messages that were missed just before those that are about to be answered.
+
+        For replicas: what Slack sent to one that died is sent again only later, and another may
+        have taken a newer question by then. Slack's rate limit is not waited out for this.
+        """
+        place, thread = Place.of(thread_id), await self._core.threads.get(thread_id)
+        since = max(thread.last_ts, f"{time.time() - RETRY_SECONDS:.6f}")
+
+        async def read() -> list[dict[str, Any]]:
+            try:
+                return await read_thread(self._slack.client, place.channel, place.root_ts, since)
+            except SlackApiError as error:
+                if error_code(error) != "ratelimited":
+                    raise
+                return []
+
+        with suppress(SlackRefused):
+            await self._admit(place.channel, await patiently(read), since)
 
     async def run(self, connected: Callable[[], Awaitable[bool]]) -> None:
         while True:

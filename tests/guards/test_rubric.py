@@ -318,7 +318,8 @@ async def test_a_thin_cause_goes_back_only_when_a_source_is_left_to_read(
     result = await review("It is slow.\nCause: payment", thread)
     assert bool(result.problems) == goes_back
     assert "Only metrics show a fault in it" in result.text
-    assert "Best next check: its error logs" in result.text
+    logs_were_read = any(each.status == "empty" for each in readings)
+    assert f"Best next check: its {'inputs' if logs_were_read else 'error logs'}" in result.text
 
 
 @pytest.mark.parametrize(

@@ -223,3 +223,17 @@ async def test_health_follows_the_connection_and_metrics_count_turns(start_bot, 
 
     assert 'oncall_turns_total{rubric="passed"} 1.0' in metrics
     assert 'oncall_stage_seconds_count{stage="agent"} 1.0' in metrics
+
+
+async def test_a_replica_answers_a_missed_question_before_the_next(
+    start_bot, slack, echo, postgres_url
+):
+    core = await start_bot(**echo.env, DATABASE_URL=postgres_url)
+    root = slack.mention("one")
+    await idle(core, slack)
+    slack.delivery.down = True
+    slack.mention("two", thread=root)
+    slack.delivery.down = False
+    slack.mention("three", thread=root)
+
+    assert await slack.wait_for("Heard: two + three", thread=root)
