@@ -1,10 +1,10 @@
 """`oncall serve`: runs the bot."""
 
 import asyncio
-import gc
 import signal
 from contextlib import nullcontext, suppress
 
+from bot import heap
 from bot.logs import configure_logs
 from bot.mistakes import named_mistakes
 from bot.server import serve
@@ -20,6 +20,7 @@ def run() -> None:
         check_tokens(settings)
         check_disk(settings)
         configure_logs(settings.oncall.log_level)
+        heap.share_one_arena()
         with suppress(asyncio.CancelledError, KeyboardInterrupt):
             asyncio.run(_serve(settings))
 
@@ -29,10 +30,7 @@ async def _serve(settings: Settings) -> None:
     assert task is not None
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
     async with open_core(settings) as core:
-        # What exists now lasts as long as the process. With it set apart, a full collection is
-        # quick, and comes soon enough to keep finished turns from piling up.
-        gc.collect()
-        gc.freeze()
+        heap.set_aside_what_lasts()
         alone = core.database.is_sqlite
         with sole_server(core.database.path) if alone else nullcontext():
             if alone:
