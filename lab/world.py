@@ -42,6 +42,8 @@ class World:
     start: float
     stores: Stores
     kubernetes: ControlPlane | None
+    # Other worlds, and their faults, are in the same cluster.
+    has_neighbours: bool
 
     @property
     def prometheus(self) -> PrometheusServer:
@@ -71,6 +73,8 @@ class World:
         if self.kubernetes:
             env["KUBECONFIG"] = str(self.kubernetes.kubeconfig)
             env["ONCALL_NAMESPACES"] = ",".join(self.namespaces)
+        if self.has_neighbours:
+            env["ONCALL_READ_NAMESPACES"] = ",".join(self.namespaces)
         return env
 
     async def error_ratio(
@@ -129,7 +133,7 @@ async def world(
         if live:
             await feed.catch_up(scenario.live_step)
             await stack.enter_async_context(background(feed.keep_up(scenario.live_step)))
-        yield World(scenario, tuple(plays), start, servers, plane)
+        yield World(scenario, tuple(plays), start, servers, plane, plane is kubernetes)
 
 
 async def _plane(stack: AsyncExitStack, kubernetes: ControlPlane | bool) -> ControlPlane | None:

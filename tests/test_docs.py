@@ -27,7 +27,7 @@ def commands(page):
 async def test_a_pages_commands_run_in_order(page, shop, slack, postgres_url, new_core):
     await new_core()
     for arguments in commands(page):
-        env = shop.env | slack.env | {"ONCALL_READ_NAMESPACES": "shop", "ONCALL_NAMESPACES": ""}
+        env = shop.env | slack.env | {"ONCALL_NAMESPACES": ""}
         if arguments[0] == "move":
             env["DATABASE_URL"] = postgres_url
         tried = [*arguments, "--help"] if arguments[0] in ENDLESS else arguments

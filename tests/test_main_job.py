@@ -33,7 +33,6 @@ async def test_mention_crash_follow_up_approve_recovery(new_world, slack, model,
     shop = await new_world()
     model.script = investigate
     env = {"GRAFANA_URL": "https://grafana.example", "ONCALL_APPROVERS": APPROVER}
-    env["ONCALL_READ_NAMESPACES"] = shop.namespace
 
     async with Bot(shop.env | slack.env | model.env | env, tmp_path) as bot:
         thread = slack.mention("why is checkout failing?")

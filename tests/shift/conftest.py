@@ -7,12 +7,6 @@ from lab.tasks import until
 
 
 @pytest.fixture
-def shop_env(shop):
-    """Other tests leave services of the same names in the shared cluster."""
-    return shop.env | {"ONCALL_READ_NAMESPACES": shop.namespace}
-
-
-@pytest.fixture
 async def sender():
     async with httpx.AsyncClient(trust_env=False) as http:
         yield Sender(http)

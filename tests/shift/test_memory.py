@@ -14,9 +14,9 @@ from tests.running import ask, idle
 
 
 @pytest.fixture
-async def look(start_bot, shop_env, slack):
+async def look(start_bot, shop, slack):
     """`await look(channel)`: the findings of a new thread."""
-    core = await start_bot(**shop_env, ONCALL_ALLOW="other_organisations")
+    core = await start_bot(**shop.env, ONCALL_ALLOW="other_organisations")
 
     async def findings(channel=CHANNEL):
         root = slack.mention("why is checkout failing?", channel=channel)
@@ -56,9 +56,9 @@ async def test_nothing_leaves_a_private_channel_or_enters_a_shared_one(look, sla
     assert "Seen before" not in (await ask(look.core, "why?")).findings.text
 
 
-async def test_wrong_asks_what_it_was_and_resumes_with_the_reply(start_bot, shop_env, slack, model):
+async def test_wrong_asks_what_it_was_and_resumes_with_the_reply(start_bot, shop, slack, model):
     model.script = lambda _: "It is payment.\nCause: payment"
-    core = await start_bot(**shop_env, **model.env)
+    core = await start_bot(**shop.env, **model.env)
     root = slack.mention("why?")
     answer = await slack.wait_for("It is payment", thread=root)
     slack.click(answer, "Wrong", user=OUTSIDER)
@@ -79,9 +79,9 @@ async def test_wrong_asks_what_it_was_and_resumes_with_the_reply(start_bot, shop
     await idle(core, slack)
 
 
-async def test_a_hint_reaches_the_model_but_vouches_for_nothing(new_core, shop_env, model):
+async def test_a_hint_reaches_the_model_but_vouches_for_nothing(new_core, shop, model):
     model.script = lambda _: "Noted."
-    core = await new_core(**shop_env, **model.env)
+    core = await new_core(**shop.env, **model.env)
     for text in ("why?", "that's wrong", "the pool dropped 4217 connections"):
         await ask(core, text, "terminal:first")
     model.script = lambda _: "The pool dropped 4217 connections."

@@ -81,13 +81,13 @@ def test_edits_count_at_once_and_files_and_parts_are_bounded(tmp_path):
 
 
 async def test_the_part_goes_to_the_model_redacted_and_code_names_it(
-    new_core, shop_env, model, tmp_path
+    new_core, shop, model, tmp_path
 ):
     write(tmp_path / "books")
     (tmp_path / "oncall.toml").write_text('[runbooks]\nfolder = "books"')
     model.script = ["I looked."]
-    turn = await ask(await new_core(**shop_env, **model.env), "why is checkout failing?")
-    alone = await new_core(**shop_env)
+    turn = await ask(await new_core(**shop.env, **model.env), "why is checkout failing?")
+    alone = await new_core(**shop.env)
 
     assert "Raise the timeout" in model.requests[0].text
     assert "hunter2" not in model.requests[0].text

@@ -19,7 +19,7 @@ async def test_from_the_alert_to_the_postmortem(new_world, sender, slack, tmp_pa
             alertmanager(sender.url, token=SECRET)
         )
         shop = await new_world(alertmanager_url=real)
-        env |= shop.env | slack.env | sender.env | {"ONCALL_READ_NAMESPACES": shop.namespace}
+        env |= shop.env | slack.env | sender.env
         bot = await stack.enter_async_context(Bot(env, tmp_path))
         firing = alert(service="checkout", namespace=shop.namespace)
         if not real:

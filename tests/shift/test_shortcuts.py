@@ -22,8 +22,8 @@ from tests.running import ask, idle
 
 
 @pytest.fixture
-async def core(new_core, shop_env):
-    return await new_core(**shop_env)
+async def core(new_core, shop):
+    return await new_core(**shop.env)
 
 
 async def test_people_s_ways_of_asking_are_understood_and_real_questions_are_left_alone(core):
@@ -95,8 +95,8 @@ async def test_a_chart_is_drawn_from_words_or_from_promql_or_the_reason_is_given
     assert "No data" in (await ask(core, "graph no_such_metric")).answer.text
 
 
-async def test_the_model_finds_what_code_cannot_tell_and_code_draws_it(new_core, shop_env, model):
-    core = await new_core(**shop_env, **model.env)
+async def test_the_model_finds_what_code_cannot_tell_and_code_draws_it(new_core, shop, model):
+    core = await new_core(**shop.env, **model.env)
     query = (await ask(core, "graph cart's traffic")).answer.chart.query.text
     assert not model.requests
 
@@ -110,18 +110,16 @@ async def test_the_model_finds_what_code_cannot_tell_and_code_draws_it(new_core,
     assert (await ask(core, "graph how busy baskets are")).answer.chart.query.text == query
 
 
-async def test_a_summary_under_an_alert_that_nobody_asked_about_looks_first(
-    start_bot, shop_env, slack
-):
-    await start_bot(**shop_env)
+async def test_a_summary_under_an_alert_that_nobody_asked_about_looks_first(start_bot, shop, slack):
+    await start_bot(**shop.env)
     root = slack.alert("[FIRING:1] HighErrorRate checkout")
     slack.mention("summary", thread=root)
 
     assert "rollout of payment" in (await slack.wait_for("Impact:", thread=root)).visible
 
 
-async def test_in_slack_a_chart_comes_with_its_link(start_bot, shop_env, slack):
-    await start_bot(**shop_env, GRAFANA_URL="https://grafana.example")
+async def test_in_slack_a_chart_comes_with_its_link(start_bot, shop, slack):
+    await start_bot(**shop.env, GRAFANA_URL="https://grafana.example")
     root = slack.mention("graph checkout's p99")
     (file,) = (await slack.wait_for("[file: checkout", thread=root)).files
 
@@ -130,10 +128,10 @@ async def test_in_slack_a_chart_comes_with_its_link(start_bot, shop_env, slack):
 
 
 async def test_a_watch_ends_once_when_its_time_is_up_and_tells_all_who_asked(
-    start_bot, shop_env, slack, monkeypatch
+    start_bot, shop, slack, monkeypatch
 ):
     monkeypatch.setattr(watches, "LONGEST_INTERVAL", 0.3)
-    core = await start_bot(**shop_env)
+    core = await start_bot(**shop.env)
     called_off = slack.mention("watch it")
     slack.mention("stop watching", thread=called_off)
     await slack.wait_for("I have stopped watching", thread=called_off)
