@@ -6,14 +6,17 @@ is what `re` scans for quickly, and none can backtrack without bound.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from guards.logins import login_passwords
 from guards.secret_names import named_secrets
 
 MASK = "[redacted]"
 
 _BASE64 = r"[A-Za-z0-9+/=]"
 _TOKEN = r"[A-Za-z0-9_-]"
+# Or a password with a bounded length would take a little more of a long line at every pass.
+_UNMASKED = rf"(?!{re.escape(MASK)}@)"
 
 # A literal prefix, and what follows it.
 _PROVIDER_TOKENS = {
@@ -64,13 +67,14 @@ _SHAPES = [
         rf"|(?:(?:\s|\\+[nr])*+(?:{_BASE64}{{16,}}+|[\w-]{{1,20}}: [\w,-]++))*+))",
         # The password of a URL may itself hold an @, or a slash if it does not begin like a port.
         r":(?://|\\/\\/)[^\s/:\"'<>\[]{0,128}+:"
-        r"(?P<secret>(?!\d{1,5}\\?[/?,|])[^\s\"'<>]{1,256})@(?=[\w\[])",
+        rf"{_UNMASKED}(?P<secret>(?!\d{{1,5}}\\?[/?,|])[^\s\"'<>]{{1,256}})@(?=[\w\[])",
         r"%3A%2F%2F[\w.-]{0,128}+%3A(?P<secret>(?!\d{1,5}%2F)[\w.~%-]{1,256})%40",
         r"://(?P<secret>[A-Za-z0-9_-]{20,256}+)@",
-        r":(?<=\w:)(?P<secret>[^\s:\"']{1,128})@(?:tcp|unix)\(",  # Go's MySQL driver
+        rf":(?<=\w:){_UNMASKED}(?P<secret>[^\s:\"']{{1,128}})@(?:tcp|unix)\(",  # Go's MySQL driver
         r"hooks\.slack(?:-gov)?\.com/(?:services|workflows|triggers)/(?P<secret>[\w/]{16,})",
         r"webhook\.office\.com/webhookb2/(?P<secret>[\w@/-]{16,})",
         r"discord(?:app)?\.com/api/webhooks/(?P<secret>[\w/-]{16,})",
+        r"pagerduty\.com/(?:integration|x-ere)/(?P<secret>[A-Za-z0-9]{32})",
         r"api\.telegram\.org/bot(?P<secret>\d{5,12}:[\w-]{20,})",
         r"curl\b[^\n]{0,300}? (?:-u ?|--user[ =])[\"']?[^\s:]{0,64}:(?P<secret>[^\s\"'`]+)",
         r"mysql\w{0,5} (?:[^\n]{0,200}? )?-p[\"']?(?P<secret>[^\s\"'`]+)",
@@ -101,10 +105,18 @@ def redact(text: str) -> str:
     return text
 
 
+def redact_known(text: str, secrets: Iterable[str]) -> str:
+    """A server may echo a secret that we gave it, with no shape or name to know it by."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = re.sub(rf"(?i)(?<!\w){re.escape(secret)}(?!\w)", MASK, text)
+    return redact(text)
+
+
 def _mask(text: str) -> str:
+    spans = [*_shaped_secrets(text), *named_secrets(text), *login_passwords(text), *_cards(text)]
     pieces: list[str] = []
     done = 0
-    for start, end in sorted([*_shaped_secrets(text), *named_secrets(text), *_cards(text)]):
+    for start, end in sorted(spans):
         if start >= done:
             pieces += text[done:start], MASK
         done = max(done, end)

@@ -30,7 +30,7 @@ _KEYS = (
     r"|(?<=(?:private|account|license|signing)[ _.-]key)|(?<=encryption[ _.-]key)"
     r"|(?<=(?:app|ssh|jwt)[_.-]key)|(?<=hmac[_.-]key)|(?<=subscription-key))(?:-data|s)?",
     r"sig(?:(?<=[?&;]sig)|nature(?:(?<=[?&;]signature)|(?<=-signature)|(?<=, signature)))(?==)",
-    r"sess(?:ionid(?<=jsessionid)|id)",
+    r"sess(?:ion[ _.-]?(?:id|key|cookie)|_?id)",
     r"auth(?:(?<=_auth)(?==)|(?<=\"auth)(?=\\*\"))",
 )
 
@@ -50,6 +50,21 @@ _SEPARATOR = (
 )
 _PASSWORD_NAMES = [re.compile(name + _SEPARATOR) for name in _PASSWORDS]
 _KEY_NAMES = [re.compile(name + _SEPARATOR) for name in _KEYS]
+
+_FIELD_GOES_ON = rf"(?=(?:{_QUOTE})?(?:=|%3d|: |:{_QUOTE}))"
+_SESSION = r"(?!0x)(?:(?=[\w%:+/.-]{0,40}?[a-z\d]{16})|(?=[a-f\d-]{36}))[\w%:+/.=-]++"
+# These mostly name something harmless, such as an AMQP routing key or an Oracle SID.
+_NAMES_WITH_A_SHAPE = [
+    re.compile(rf"{name}{_SEPARATOR}{_QUOTE}?(?=[a-z%:_-]{{0,31}}\d)(?P<secret>{shape})")
+    for name, shape in (
+        *(
+            (rf"{kind}[ _.-]?key", r"[a-z\d]{32}(?![\w-]|\.\w)")  # PagerDuty
+            for kind in ("routing", "integration", "service")
+        ),
+        (f"session{_FIELD_GOES_ON}", _SESSION),
+        (rf"sid(?<!\wsid){_FIELD_GOES_ON}", _SESSION),
+    )
+]
 
 _HEADERS = [
     re.compile(pattern)
@@ -113,8 +128,8 @@ def named_secrets(text: str) -> Iterator[_Span]:
                 spans = list(_values(text, name, is_password=names is _PASSWORD_NAMES))
                 yield from (span for span in spans if not _NOT_A_VALUE.fullmatch(text, *span))
                 position = spans[-1][1] if spans else name.end()
-    for header in _HEADERS:
-        yield from (found.span("secret") for found in header.finditer(lowered))
+    for pattern in (*_HEADERS, *_NAMES_WITH_A_SHAPE):
+        yield from (found.span("secret") for found in pattern.finditer(lowered))
     for variable in _ENV_KEYS:
         yield from (found.span("secret") for found in variable.finditer(text))
 

@@ -10,6 +10,7 @@ from guards.redaction import MASK, redact
 
 BODY = "Zq8" + "x7Lm2Pw9Rt4Vb6Nc1Kd3Hf5Jg0Ys8Ue2Ai"
 PASSWORD = "hunter" + "2-Xy"
+PAGERDUTY = "R02" + "7f3a9c1e" * 3 + "b4d6e"
 JWT = "ey" + "JhbGciOiJIUzI1NiJ9." + "ey" + "JzdWIiOiIxMjMifQ." + BODY
 KEY_HEAD = "-----BEGIN RSA " + "PRIVATE KEY-----"
 KEY_FOOT = "-----END RSA " + "PRIVATE KEY-----"
@@ -80,6 +81,34 @@ NAMED = [
     "next=postgres%3A%2F%2Fapp%3A§%40db",
     "CREATE USER app IDENTIFIED BY '§';",
     "redis-server --requirepass § --port 1",
+    "level=info session_id=§ user=bo",
+    '{"sessionId":"§","user":"bo"}',
+    "GET /cart;jsessionid=§&page=2",
+    "Mcp-Session-Id: §",
+    "session.id=§ session_key=§",
+    "jdbc:oracle:thin:scott/§@db:1521:ORCL",
+    "jdbc:oracle:thin:scott/§@//db:1521/shop",
+    "jdbc:oracle:oci:scott/§@main",
+    "ORA-12154 for scott/§@orcl, retrying",
+    "dsn=scott/§@db.corp.example:1521/shop",
+    '{"dsn":"c##app/§@10.0.0.7/shop"}',
+    "scott/§@(DESCRIPTION=(ADDRESS=(HOST=db)))",
+    "sqlplus -s scott/§ @report.sql",
+    "AUTH §",
+    "AUTH app §",
+    "sent AUTH § to cache:6379",
+    'cmd="AUTH §" took=2ms',
+    "HELLO 3 AUTH app §",
+    '1735689600.1 [0 10.0.0.7:50412] "AUTH" "§"',
+    '1735689600.1 [0 10.0.0.7:50412] "auth" "app" "§"',
+    '"hello" "3" "auth" "app" "§" "setname" "cart"',
+    json.dumps({"log": '[0 10.0.0.7:50412] "AUTH" "§"'}, ensure_ascii=False),
+    "db.statement=AUTH § db.system=redis",
+    '{"key":"db.statement","value":{"stringValue":"auth app §"}}',
+    "redis-cli -h cache auth §",
+    "command: { name: 'auth', args: [ '§' ] }",
+    "*2\r\n$4\r\nAUTH\r\n$10\r\n§\r\n",
+    "*3\\r\\n$4\\r\\nAUTH\\r\\n$3\\r\\napp\\r\\n$10\\r\\n§\\r\\n",
 ]
 
 KEPT = [
@@ -110,6 +139,32 @@ KEPT = [
     "TOKEN_FILE=/var/run/secrets/v1/token SECRET_NAME=db-credentials-2024-blue",
     "GET /search?key=colour&code=500",
     "authorization: denied for-user-without-role",
+    "session_id=42 session=closed sessions=1200; invalid session id: not found",
+    "sum by (session_id) (up); SID=ORCL; session: 0x10000a1b2c3d0001",
+    "image: shop/session:9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "session: session-7d9f8b6c5d-x2x9k",
+    'routing_key=orders.created {"routingKey":"payments.eu-west-1.captured.v2.retry"}',
+    "routing_key=OrderPaymentAuthorizationFailure",
+    "routing_key=orders trace_id=4bf92f3577b34da6a3ce929d0e0e4736",
+    "pulled repo/name@sha256:" + "ab12" * 16,
+    "pkg/foo@v1.2.3 golang.org/x/net@v0.0.0-20240101-abcdef /go/pkg/mod/a/b@v2.0.0/c.go:12",
+    "actions/checkout@v4 acme/shop@main acme/shop@9fceb02 acme/shop@refs/heads/x",
+    "@types/node@20.1.0 @acme/ui@rc users/bo@example.com system.slice/getty@tty1.service",
+    "kafka/broker-1.corp.example@CORP.EXAMPLE",
+    "jdbc:oracle:thin:@//db:1521/shop; sqlplus / as sysdba",
+    "AUTH failed",
+    'msg="AUTH timeout" error: AUTH failure',
+    "AUTH failed for 10.0.0.7:6379, AUTH took 120ms",
+    "AUTH failed: WRONGPASS invalid username-password pair",
+    "NOAUTH Authentication required.",
+    "ERR AUTH <password> called without any password configured",
+    "error during AUTH handshake",
+    "AUTH backend unreachable",
+    "AUTH request 4bf92f3577b34da6a3ce929d0e0e4736",
+    "AUTH trace_id=4bf92f3577b34da6a3ce929d0e0e4736",
+    "250-AUTH LOGIN PLAIN; AUTH CRAM-MD5",
+    "db.statement=AUTH ? db.system=redis",
+    'pod auth auth-7d9f8b6c5d-x2x9k; services "auth" "cart"',
 ]
 
 
@@ -148,6 +203,21 @@ def test_a_named_secret_goes_and_nothing_else_does(place):
         ("https://§@git.example/shop", BODY),
         ("https://hooks.slack" + ".com/services/§", "T01/B02/" + BODY),
         ("line one\\n§", "ghp_" + BODY),
+        ("_shop_session=§; path=/", BODY),
+        ("connect.sid=§", f"s%3A{BODY}.{BODY}"),
+        ('{"session":"§"}', "123e4567-e89b-12d3-a456-426614174000"),
+        ("routing_key=§ status=202", PAGERDUTY),
+        ('{"routing_key": "§", "event_action": "trigger"}', PAGERDUTY),
+        ("- service_key: §", PAGERDUTY),
+        ("notify --integration-key §", PAGERDUTY),
+        ("https://events.pagerduty" + ".com/integration/§/enqueue", PAGERDUTY),
+        ("scott/§@dbhost", "tiger"),
+        ("scott/§@db:1521/shop", '"p@ss/w rd"'),
+        ("jdbc:oracle:thin:scott/§@db:1521:ORCL", "p@ss;1"),
+        ("AUTH §", "swordfish"),
+        ("AUTH default §", "swordfish"),
+        ('{"db.statement":"AUTH §"}', "failed"),
+        ('"AUTH" "§"', "correct horse's battery"),
     ],
 )
 def test_an_awkward_secret_goes_whole(place, secret):
@@ -169,8 +239,18 @@ def test_redacting_twice_changes_nothing(text):
 
 
 @pytest.mark.parametrize(
-    "piece", ["password=", "pwd=/", "token=“ ", "://a:", "eyJ", "sk-", KEY_HEAD, "4111 ", "\\"]
+    "piece",
+    [
+        *("password=", "pwd=/", "token=“ ", "://a:", "eyJ", "sk-", KEY_HEAD, "4111 ", "\\"),
+        *("session=", "routing_key=", "a/b@", "sqlplus a/", "AUTH ", "AUTH a1b2c3 ", '"AUTH" "'),
+    ],
 )
 def test_a_long_repetitive_line_is_got_through(piece):
     """Quadratic work on any of these would run into the suite's time limit."""
     assert redact(piece * (500_000 // len(piece)) + "\n. done").endswith("done")
+
+
+@pytest.mark.parametrize("login", ["://a:", "a:", "a/", "sqlplus a/", '"AUTH" "', "session="])
+@pytest.mark.parametrize("piece", ["x1", "x@", "x@tcp("])
+def test_a_secret_that_never_ends_is_got_through(login, piece):
+    assert redact(login + piece * 400_000 + "\n. done").endswith("done")
