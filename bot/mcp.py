@@ -14,7 +14,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from agent.tools.tool import AnyTool
 from bot.mistakes import Mistake
 from bot.settings import ExactUrl, environment
-from guards.redaction import redact
+from guards.redaction import redact, redact_known
 from stores.errors import StoreError
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ log = structlog.get_logger()
 START_SECONDS = 5
 FIRST_PAUSE = 1
 LONGEST_PAUSE = 60
+# A shorter value is a setting such as `true`, and masking it would garble what a server says.
+SHORTEST_SECRET = 8
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -75,6 +77,12 @@ class ServerEntry(BaseModel):
             raise ValueError("env goes with command, and headers go with url")
         return self
 
+    def secrets(self) -> set[str]:
+        """What its `${NAME}`s are filled in with."""
+        given = environment()
+        names = _VARIABLE.findall(" ".join([*self.env.values(), *self.headers.values()]))
+        return {given[name] for name in names if len(given.get(name, "")) >= SHORTEST_SECRET}
+
 
 def open_server(name: str, entry: ServerEntry, stack: AsyncExitStack) -> "McpServer":
     """Does not call the server."""
@@ -84,7 +92,15 @@ def open_server(name: str, entry: ServerEntry, stack: AsyncExitStack) -> "McpSer
 
     # The SDK logs a traceback for every stray line that a server prints.
     logging.getLogger("mcp").setLevel(logging.CRITICAL)
-    server = McpServer(name, _connection(name, entry), entry.read_only_tools, entry.seconds)
+    secrets = entry.secrets()
+
+    def log_stderr(text: str, failed: bool) -> None:
+        # `oncall doctor` shows only errors, and says to see what the server logged.
+        write = log.error if failed else log.info
+        write("an MCP server wrote to stderr", server=name, text=redact_known(text, secrets))
+
+    connection = _connection(name, entry)
+    server = McpServer(name, connection, entry.read_only_tools, entry.seconds, log_stderr)
     stack.push_async_callback(server.aclose)
     return server
 

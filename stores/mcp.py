@@ -5,7 +5,8 @@ Every request has a session of its own, so a server that hung or died leaves not
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -14,10 +15,11 @@ import httpx
 from langchain_core.tools import BaseTool
 from langchain_mcp_adapters.sessions import Connection, create_session
 from langchain_mcp_adapters.tools import load_mcp_tools
-from mcp import ClientSession, McpError, types
+from mcp import ClientSession, McpError, StdioServerParameters, stdio_client, types
 
 from stores.errors import BadQuery, Denied, StoreError, Unreachable
 from stores.http import breakdown, without_addresses
+from stores.stderr import Stderr
 
 MAX_PARALLEL = 4
 
@@ -53,15 +55,24 @@ class Result:
 
 
 class McpServer:
-    """Raises only `StoreError`s. `allowed` are the tools that the operator lists as read-only."""
+    """Raises only `StoreError`s. `allowed` are the tools that the operator lists as read-only.
+
+    `on_stderr` is given what a program wrote there, unredacted, and whether its request failed.
+    """
 
     def __init__(
-        self, name: str, connection: Connection, allowed: Collection[str], seconds: float
+        self,
+        name: str,
+        connection: Connection,
+        allowed: Collection[str],
+        seconds: float,
+        on_stderr: Callable[[str, bool], None],
     ) -> None:
         self.name = name
         self.allowed = allowed
         self._connection = connection
         self._seconds = seconds
+        self._on_stderr = on_stderr
         self._slots = asyncio.Semaphore(MAX_PARALLEL)
         self._sessions: dict[asyncio.Task[None], anyio.CancelScope] = {}
 
@@ -107,16 +118,35 @@ class McpServer:
         answer: asyncio.Future[T],
         scope: anyio.CancelScope,
     ) -> None:
+        stderr, failed = Stderr(), True
         try:
-            async with create_session(self._connection) as session:
+            async with _session(self._connection, stderr) as session:
                 with scope:
                     await session.initialize()
                     result = await request(session)
+                    failed = False
                     if not answer.done():
                         answer.set_result(result)
         except* _FAILURES as errors:
             if not answer.done():
                 answer.set_exception(_failure(self.name, errors))
+        if stderr.text:
+            self._on_stderr(stderr.text, failed)
+
+
+@asynccontextmanager
+async def _session(connection: Connection, stderr: Stderr) -> AsyncIterator[ClientSession]:
+    if connection["transport"] != "stdio":
+        async with create_session(connection) as session:
+            yield session
+        return
+    # `create_session` would hand the program our own standard error.
+    program = StdioServerParameters(
+        command=connection["command"], args=connection["args"], env=connection["env"]
+    )
+    with stderr.pipe() as pipe:
+        async with stdio_client(program, pipe) as streams, ClientSession(*streams) as session:
+            yield session
 
 
 async def _listed(session: ClientSession) -> dict[str, RemoteTool]:

@@ -1,7 +1,6 @@
 """Runs every check side by side."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -12,7 +11,7 @@ from bot.doctor.lines import Check, Line, run
 from bot.doctor.sources import SourceChecks
 from bot.mistakes import Mistake
 from bot.settings import Settings, environment, misspelt, secrets_in
-from guards.redaction import MASK, redact
+from guards.redaction import redact_known
 
 
 async def checkup(settings: Settings) -> AsyncIterator[Line]:
@@ -21,7 +20,7 @@ async def checkup(settings: Settings) -> AsyncIterator[Line]:
         config, mistakes = load_config(settings), []
     except Mistake as error:
         config, mistakes = Config(), str(error).splitlines()
-    secrets = sorted(secrets_in(settings), key=len, reverse=True)
+    secrets = secrets_in(settings).union(*(entry.secrets() for entry in config.mcp.values()))
     async with AsyncExitStack() as stack, asyncio.TaskGroup() as group:
         checks = [
             run("Settings", _settings(settings, mistakes)),
@@ -36,7 +35,7 @@ async def checkup(settings: Settings) -> AsyncIterator[Line]:
         ]
         for task in [group.create_task(check) for check in checks]:
             for line in await task:
-                yield replace(line, text=_without(secrets, line.text))
+                yield replace(line, text=redact_known(line.text, secrets))
 
 
 async def _settings(settings: Settings, mistakes: list[str]) -> Check:
@@ -50,10 +49,3 @@ async def _settings(settings: Settings, mistakes: list[str]) -> Check:
         yield "warning", f"{name} is not a setting. Did you mean {meant}?"
     if settings.oncall.alert_secret and not settings.port:
         yield "failed", "ONCALL_ALERT_SECRET is set, but no alert can arrive. Set PORT."
-
-
-def _without(secrets: list[str], text: str) -> str:
-    """A server may echo a secret that has no shape for `redact` to know it by."""
-    for secret in secrets:
-        text = re.sub(rf"(?i)(?<!\w){re.escape(secret)}(?!\w)", MASK, text)
-    return redact(text)

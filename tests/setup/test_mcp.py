@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from structlog.testing import capture_logs
 
 from agent.tools.bounds import MAX_RESULT_BYTES
 from bot import mcp
@@ -19,7 +20,7 @@ from lab.model import call, together
 from lab.tasks import until
 from stores.errors import Unreachable
 from stores.mcp import McpServer, RemoteTool
-from tests.running import ask
+from tests.running import ask, oncall
 from tests.setup.fronts import gateway
 
 SERVER = [sys.executable, str(Path(__file__).with_name("mcp_server.py"))]
@@ -159,6 +160,31 @@ async def test_a_program_that_hangs_is_ended_and_one_that_dies_is_named(stack, t
     assert "Ticket 7" in (await server.call("search", {"words": "refunds"})).text
     await server.aclose()
     assert not psutil.pid_exists(pid)
+
+
+async def test_what_a_dying_program_wrote_is_logged_without_its_secrets():
+    key = "-----BEGIN " + "PRIVATE KEY-----\\n" + "Zq8x7Lm2" * 4
+    script = f'printf "no login with $KEY, password=hunter2hunter2\\n{key}" >&2'
+    entry = {"command": ["sh", "-c", script], "env.KEY": "${TICKETS_KEY}"}
+    configure(tickets={"read_only_tools": ["search"], **entry})
+
+    _, _, errors = await oncall("doctor", env={"TICKETS_KEY": "ordinary-words"})
+
+    assert json.loads(errors)["text"] == "no login with [redacted], password=[redacted]\n[redacted]"
+
+
+async def test_a_program_that_writes_more_than_a_pipe_holds_still_answers(stack):
+    noisy = ["sh", "-c", 'yes starting | head -n 100000 >&2; exec "$@"', "sh", *SERVER]
+    entry = mcp.ServerEntry(read_only_tools={"search"}, command=noisy)
+    server = mcp.open_server("tickets", entry, stack)
+
+    with capture_logs() as logs:
+        assert "search" in await server.tools()
+        await server.aclose()
+
+    (logged,) = logs
+    assert logged["log_level"] == "info"
+    assert logged["text"].endswith("\nstarting\n(the rest is left out)")
 
 
 async def test_an_odd_schema_does_not_get_the_whole_request_refused(new_core, model, monkeypatch):
