@@ -262,6 +262,13 @@ def environment() -> dict[str, str]:
     return {name: value.strip() for name, value in merged.items() if value.strip()}
 
 
+def read_settings() -> Settings:
+    given = environment()
+    settings = load_settings(given)
+    _set_langsmith(given, enabled=settings.oncall.langsmith)
+    return settings
+
+
 def load_settings(given: Mapping[str, str]) -> Settings:
     known = variables()
     values: dict[str, Any] = {}
@@ -300,6 +307,20 @@ def check_disk(settings: Settings) -> None:
                 f"{platform} empties its disk at every restart, so SQLite would lose every thread. "
                 "Set DATABASE_URL to a PostgreSQL database."
             )
+
+
+def _set_langsmith(given: Mapping[str, str], *, enabled: bool) -> None:
+    """LangChain reads these by itself, and a stray one would send it every log line."""
+    theirs = {
+        name: value
+        for name, value in given.items()
+        if name.startswith(("LANGSMITH_", "LANGCHAIN_"))
+    }
+    if enabled:
+        os.environ.update(theirs, LANGSMITH_TRACING="true")
+    else:
+        for name in theirs:
+            os.environ.pop(name, None)
 
 
 def _meant(name: str, known: Iterable[str]) -> str:

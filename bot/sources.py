@@ -11,6 +11,7 @@ import structlog
 from bot.links import Links
 from bot.mistakes import Mistake
 from bot.settings import Settings, Store
+from stores.db.database import Database
 from stores.db.memos import Memo
 from stores.endpoint import Endpoint
 from stores.errors import BadQuery, Unreachable
@@ -43,9 +44,11 @@ class Location:
     uid: str
 
 
-async def connect(settings: Settings, memo: Memo, stack: AsyncExitStack) -> tuple[Sources, Links]:
+async def connect(
+    settings: Settings, database: Database, stack: AsyncExitStack
+) -> tuple[Sources, Links]:
     """No store is called here, so one that is down does not keep the bot from starting."""
-    grafana = open_grafana(settings, stack)
+    grafana, memo = open_grafana(settings, stack), Memo(database, "grafana")
     listing = await _listing_or_last(grafana, settings, memo) if grafana else None
     located = {name: locate(name, store, listing) for name, store in stores(settings).items()}
     found = {name: location for name, location in located.items() if location}

@@ -1,7 +1,6 @@
 """The one place that builds the bot from its settings."""
 
-import os
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -17,7 +16,7 @@ from bot.config import Config, load_config
 from bot.links import Links
 from bot.mcp import add_mcp_tools
 from bot.mistakes import Mistake
-from bot.settings import Settings, environment, load_settings
+from bot.settings import Settings
 from bot.sources import connect
 from stores.db.checkpoints import Checkpoints, open_checkpoints
 from stores.db.counters import Counter
@@ -27,7 +26,6 @@ from stores.db.evidence import EvidenceStore
 from stores.db.inbox import Inbox
 from stores.db.journal import Journal
 from stores.db.memories import Memories
-from stores.db.memos import Memo
 from stores.db.threads import Threads
 
 if TYPE_CHECKING:
@@ -54,20 +52,13 @@ class Core:
     investigator: Investigator
 
 
-def read_settings() -> Settings:
-    given = environment()
-    settings = load_settings(given)
-    _set_langsmith(given, enabled=settings.oncall.langsmith)
-    return settings
-
-
 @asynccontextmanager
 async def open_core(settings: Settings) -> AsyncIterator[Core]:
     config = load_config(settings)
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(settings.database_url))
         checkpoints = await stack.enter_async_context(open_checkpoints(database))
-        sources, links = await connect(settings, Memo(database, "grafana"), stack)
+        sources, links = await connect(settings, database, stack)
         ledger = Ledger(database)
         actions = None
         if sources.cluster:
@@ -122,17 +113,3 @@ def open_model(settings: Settings, stack: AsyncExitStack) -> "Model | None":
     )
     stack.push_async_callback(model.aclose)
     return model
-
-
-def _set_langsmith(given: Mapping[str, str], *, enabled: bool) -> None:
-    """LangChain reads these by itself, and a stray one would send it every log line."""
-    theirs = {
-        name: value
-        for name, value in given.items()
-        if name.startswith(("LANGSMITH_", "LANGCHAIN_"))
-    }
-    if enabled:
-        os.environ.update(theirs, LANGSMITH_TRACING="true")
-    else:
-        for name in theirs:
-            os.environ.pop(name, None)

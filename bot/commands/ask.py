@@ -13,9 +13,9 @@ from agent.turn import Question
 from agent.wording import admitted
 from bot.logs import configure_logs
 from bot.mistakes import Mistake, named_mistakes
-from bot.settings import Settings
+from bot.settings import Settings, read_settings
 from bot.terminal import Terminal, as_json, exit_code
-from bot.wiring import Core, open_core, read_settings
+from bot.wiring import Core, open_core
 from stores.db.inbox import LEASE_SECONDS, Inbox
 from stores.db.journal import Entry
 from stores.db.threads import TERMINAL, Thread, thread_lane

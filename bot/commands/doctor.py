@@ -11,7 +11,7 @@ from agent.wording import counted, one_line
 from bot.doctor import Line, checkup
 from bot.logs import configure_logs
 from bot.mistakes import named_mistakes
-from bot.wiring import read_settings
+from bot.settings import read_settings
 
 EXIT_FAILED = 1
 

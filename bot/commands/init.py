@@ -8,10 +8,11 @@ from pathlib import Path
 
 from agent.knowledge import Knowledge, ServiceEntry
 from agent.wording import counted, one_line
+from bot.config import load_config
 from bot.logs import configure_logs
 from bot.mistakes import Mistake, named_mistakes
-from bot.settings import Settings
-from bot.wiring import open_core, read_settings
+from bot.settings import Settings, read_settings
+from bot.sweeper import open_sweeper
 from stores.selectors import quote
 
 _PREFACE = """\
@@ -42,13 +43,14 @@ def run() -> None:
 
 
 async def _new_entries(settings: Settings) -> Knowledge:
-    async with open_core(settings) as core:
-        entries, failures = await core.kit.sweeper.draft(time.time())
+    known = load_config(settings).services
+    async with open_sweeper(settings, known) as sweeper:
+        entries, failures = await sweeper.draft(time.time())
     for failure in failures:
         print(f"Not read: {failure}", file=sys.stderr)
     if not entries:
         raise Mistake("No services were found. Run `oncall doctor` to check the connections.")
-    return {name: entry for name, entry in entries.items() if name not in core.config.services}
+    return {name: entry for name, entry in entries.items() if name not in known}
 
 
 def as_toml(entries: Knowledge) -> str:

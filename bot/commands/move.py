@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from bot.mistakes import Mistake, named_mistakes
-from bot.wiring import read_settings
+from bot.settings import read_settings
 from stores.db.checkpoints import open_checkpoints
 from stores.db.database import open_database
 from stores.db.move import check_empty, copy_checkpoints, copy_tables

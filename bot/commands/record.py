@@ -9,10 +9,11 @@ from agent.ranking import Recording, save
 from agent.scope import Scope
 from agent.sweep import Focus, Sweep
 from agent.wording import counted, period
+from bot.config import load_config
 from bot.logs import configure_logs
 from bot.mistakes import Mistake, named_mistakes
-from bot.settings import Settings
-from bot.wiring import open_core, read_settings
+from bot.settings import Settings, read_settings
+from bot.sweeper import open_sweeper
 from guards.redaction import redact
 from stores.telemetry import Window
 
@@ -43,8 +44,8 @@ def run(folder: Path, question: str) -> None:
 
 
 async def _sweep(settings: Settings, focus: Focus) -> tuple[Sweep, Recording]:
-    async with open_core(settings) as core:
-        return await core.kit.sweeper.record(focus)
+    async with open_sweeper(settings, load_config(settings).services) as sweeper:
+        return await sweeper.record(focus)
 
 
 def redacted(recording: Recording) -> Recording:

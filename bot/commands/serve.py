@@ -8,9 +8,9 @@ from bot import heap
 from bot.logs import configure_logs
 from bot.mistakes import named_mistakes
 from bot.server import serve
-from bot.settings import Settings, check_disk
+from bot.settings import Settings, check_disk, read_settings
 from bot.slack.connection import check_tokens
-from bot.wiring import open_core, read_settings
+from bot.wiring import open_core
 from stores.db.sole_server import sole_server
 
 

@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from lab.process import free_address
 from tests.running import oncall
 
@@ -31,8 +33,15 @@ async def test_with_nothing_to_read_it_says_so_and_fails():
     assert (code, "Prometheus" in out, "Traceback" in errors) == (3, True, False)
 
 
-def test_help_imports_nothing_heavy():
-    loaded = "import sys, bot.cli; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", loaded], text=True).split()
+def imported_by(module):
+    loaded = f"import sys, {module}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", loaded], text=True).split())
 
-    assert not {"langgraph", "pydantic", "numpy", "sqlalchemy", "rich"} & set(modules)
+
+def test_help_imports_nothing_heavy():
+    assert not {"langgraph", "pydantic", "numpy", "sqlalchemy", "rich"} & imported_by("bot.cli")
+
+
+@pytest.mark.parametrize("command", ["init", "record", "move"])
+def test_a_command_that_runs_no_turn_imports_neither_graph_nor_model(command):
+    assert not {"langgraph.graph", "openai"} & imported_by(f"bot.commands.{command}")

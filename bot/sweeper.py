@@ -1,0 +1,17 @@
+"""The sweep by itself, for commands that need no graph and should not wait for its import."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from agent.knowledge import Knowledge
+from agent.sweep import Sweeper
+from bot.settings import Settings
+from bot.sources import connect
+from stores.db.database import open_database
+
+
+@asynccontextmanager
+async def open_sweeper(settings: Settings, services: Knowledge) -> AsyncIterator[Sweeper]:
+    async with open_database(settings.database_url) as database, AsyncExitStack() as stack:
+        sources, _ = await connect(settings, database, stack)
+        yield Sweeper(sources, services)
