@@ -5,7 +5,7 @@ import random
 from dataclasses import replace
 
 from lab.cluster.ailments import Ailment
-from lab.shop.conventions import CONVENTIONS
+from lab.shop.conventions import CLASSIC_CONVENTIONS
 from lab.shop.model import DAY, HOUR, MIB, MINUTE, Effect, Event, Scenario, Service
 
 _DOMAINS = (
@@ -31,7 +31,7 @@ def fleet(
     fault: Effect | None = None,
     seed: int = 1,
 ) -> Scenario:
-    """Up to 520 services in every convention, with about `series` series (200 each by default).
+    """Up to 520 services in the classic conventions, with about `series` series (or 200 each).
 
     A `fault` strikes one busy service, deep in the call graph, ten minutes before the start.
     """
@@ -76,7 +76,7 @@ def _team(names: list[str], routes: float, draw: random.Random, *, sparse: bool)
     for index, name in enumerate(names[1:], start=1):
         for caller in draw.sample(names[max(0, index - 4) : index], min(index, draw.randint(1, 2))):
             calls[caller][name] = draw.uniform(0.3, 0.9)
-    convention = draw.choice(list(CONVENTIONS))
+    convention = draw.choice(list(CLASSIC_CONVENTIONS))
     entry, *inner = (
         Service(
             name,

@@ -6,13 +6,14 @@ by OTLP name their namespace only in `job`, as namespace/name, so that label is 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 import promql_parser
 
 from stores.errors import BadQuery
 from stores.promql import PROMQL_STRING, STRING, parse_promql, vector_selectors
-from stores.selectors import any_of, escape, quote
+from stores.selectors import any_of, escape, quote, written
 
 NAMESPACE_LABELS = (
     "namespace",
@@ -23,6 +24,8 @@ NAMESPACE_LABELS = (
     "destination_service_namespace",
     "service_namespace",
 )
+# OpenTelemetry's own spelling, which Prometheus 3 can keep.
+DOTTED_NAMESPACE_LABELS = ("k8s.namespace.name", "service.namespace")
 
 _JOB_LABELS = ("job", "exported_job")
 # Jobs that name no namespace: those without a slash, and Grafana Alloy's own.
@@ -43,15 +46,25 @@ _LOGQL_TOKEN = re.compile(
 )
 
 
-def confine_promql(query: str, allowed: frozenset[str], scrapers: Iterable[str]) -> str:
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What has to be known of a Prometheus to fence its queries."""
+
+    # The jobs that `scraper_selector` finds.
+    scrapers: Collection[str]
+    # Every label name that it holds. An older server could not parse a fence on a dotted one.
+    labels: Collection[str]
+
+
+def confine_promql(query: str, allowed: frozenset[str], layout: Layout) -> str:
     """The text is edited in place, because the parser's printer does not escape strings.
 
     The parser then vouches for the result, so a slip in the edit refuses the query.
-    `scrapers` are the jobs that `scraper_selector` finds.
     """
-    jobs = (*_PLAIN_JOBS, *(f"{escape(name)}/.*" for name in allowed), *map(escape, scrapers))
-    readable = quote("|".join(sorted(jobs)))
-    fence = ",".join([_fence(allowed), *(f"{label}=~{readable}" for label in _JOB_LABELS)])
+    own = (f"{escape(name)}/.*" for name in allowed)
+    readable = quote("|".join(sorted((*_PLAIN_JOBS, *own, *map(escape, layout.scrapers)))))
+    dotted = (label for label in DOTTED_NAMESPACE_LABELS if label in layout.labels)
+    fence = ",".join([_fence(allowed, dotted), *(f"{job}=~{readable}" for job in _JOB_LABELS)])
     query = _PROMQL_COMMENT.sub(lambda match: match[1] or " ", query)
     metrics = {found.name for found in vector_selectors(_parse(query))}
 
@@ -92,8 +105,9 @@ def confine_logql(query: str, allowed: frozenset[str]) -> str:
     return _LOGQL_TOKEN.sub(edit, query)
 
 
-def _fence(allowed: frozenset[str]) -> str:
-    return ",".join(f"{label}=~{any_of({*allowed, ''})}" for label in NAMESPACE_LABELS)
+def _fence(allowed: frozenset[str], more_labels: Iterable[str] = ()) -> str:
+    labels = (*NAMESPACE_LABELS, *more_labels)
+    return ",".join(f"{written(label)}=~{any_of({*allowed, ''})}" for label in labels)
 
 
 def _matchers(found: promql_parser.VectorSelector) -> set[tuple[str, str, str]]:

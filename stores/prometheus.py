@@ -6,13 +6,13 @@ from time import time as current_time
 
 from stores.endpoint import Endpoint
 from stores.http import MAX_BYTES, MAX_SECONDS, Params, Reader
-from stores.namespaces import confine_promql, scraper_selector
+from stores.namespaces import Layout, confine_promql, scraper_selector
 from stores.samples import Samples, parse_names, parse_samples
-from stores.selectors import label_name
+from stores.selectors import path_name, series_of
 from stores.telemetry import Source, Window
 
 _EVERYTHING = '{__name__=~".+"}'
-_SCRAPERS_KEPT_SECONDS = 300
+_LAYOUT_KEPT_SECONDS = 300
 _SCRAPERS_SEEN_SECONDS = 86400
 
 
@@ -22,12 +22,12 @@ class Prometheus:
     def __init__(self, endpoint: Endpoint, namespaces: frozenset[str] = frozenset()) -> None:
         self._reader = Reader(self.source, endpoint)
         self._namespaces = namespaces
-        self._scrapers: asyncio.Task[list[str]] | None = None
-        self._scrapers_expire = 0.0
+        self._layout: asyncio.Task[Layout] | None = None
+        self._layout_expires = 0.0
 
     async def aclose(self) -> None:
-        if read := self._scrapers:
-            self._scrapers = None
+        if read := self._layout:
+            self._layout = None
             read.cancel()
             await asyncio.gather(read, return_exceptions=True)
         await self._reader.aclose()
@@ -46,6 +46,12 @@ class Prometheus:
         params = {**_times(window), "step": f"{step:.3f}"}
         return await self._evaluate("query_range", query, params, max_bytes)
 
+    async def is_native_histogram(self, metric: str, time: float) -> bool:
+        """Asked in words that a server without them knows too: `abs` keeps only numbers."""
+        every = series_of(metric)
+        query = f"count({every}) > (count(abs({every})) or vector(0))"
+        return bool((await self.instant(query, time)).series)
+
     async def metric_names(self, window: Window, match: str = "") -> list[str]:
         return await self.label_values("__name__", window, match)
 
@@ -54,7 +60,7 @@ class Prometheus:
         return await self._names("labels", window, match)
 
     async def label_values(self, name: str, window: Window, match: str = "") -> list[str]:
-        return await self._names(f"label/{label_name(self.source, name)}/values", window, match)
+        return await self._names(f"label/{path_name(name)}/values", window, match)
 
     async def _evaluate(self, path: str, query: str, params: Params, max_bytes: int) -> Samples:
         params = {
@@ -75,18 +81,22 @@ class Prometheus:
     async def _confined(self, query: str) -> str:
         if not self._namespaces:
             return query
-        return confine_promql(query, self._namespaces, await self._known_scrapers())
+        return confine_promql(query, self._namespaces, await self._known_layout())
 
-    async def _known_scrapers(self) -> list[str]:
+    async def _known_layout(self) -> Layout:
         """Queries that start together share one look-up. One that failed is not kept."""
-        now, read = current_time(), self._scrapers
-        if read is None or now >= self._scrapers_expire or (read.done() and read.exception()):
-            lately = _times(Window(now - _SCRAPERS_SEEN_SECONDS, now))
-            params = {**lately, "match[]": scraper_selector(self._namespaces)}
-            request = self._reader.get("api/v1/label/job/values", parse_names, params)
-            read = self._scrapers = asyncio.create_task(request)
-            self._scrapers_expire = now + _SCRAPERS_KEPT_SECONDS
+        now, read = current_time(), self._layout
+        if read is None or now >= self._layout_expires or (read.done() and read.exception()):
+            read = self._layout = asyncio.create_task(self._read_layout(now))
+            self._layout_expires = now + _LAYOUT_KEPT_SECONDS
         return await asyncio.shield(read)
+
+    async def _read_layout(self, now: float) -> Layout:
+        lately = _times(Window(now - _SCRAPERS_SEEN_SECONDS, now))
+        params = {**lately, "match[]": scraper_selector(self._namespaces)}
+        scrapers = await self._reader.get("api/v1/label/job/values", parse_names, params)
+        # Of all time, since a query may reach back any distance.
+        return Layout(scrapers, await self._reader.get("api/v1/labels", parse_names, {}))
 
 
 def _times(window: Window) -> dict[str, str]:

@@ -43,6 +43,12 @@ def vector_selectors(expression: promql_parser.Expr) -> Iterator[promql_parser.V
             yield node
 
 
+def metric_of(selector: promql_parser.VectorSelector) -> str:
+    """Its one metric, or "". The parser gives a quoted name as a matcher."""
+    exact = (each for each in selector.matchers.matchers if each.op == promql_parser.MatchOp.Equal)
+    return selector.name or next((each.value for each in exact if each.name == "__name__"), "")
+
+
 def _depth(query: str) -> int:
     """At least the depth of its tree, since each operator may add a level."""
     bare = _NOT_AN_OPERATOR.sub(" ", query)

@@ -19,6 +19,8 @@ class Samples:
     truncated: bool = False
     # The server's own, such as that part of its storage did not answer.
     warnings: tuple[str, ...] = ()
+    # Some points are native histograms. They have no single number, so their values are NaN.
+    histograms: bool = False
 
     @property
     def whole(self) -> bool:
@@ -33,7 +35,9 @@ def parse_samples(source: Source, document: Any, cut: bool) -> Samples:
     if document["data"]["resultType"] == "scalar":
         rows = [{"metric": {}, "value": rows}]
     warnings = tuple(without_addresses(text) for text in document.get("warnings") or ())
-    return Samples([_series(row) for row in (rows[:-1] if cut else rows)], cut, warnings)
+    rows = rows[:-1] if cut else rows
+    histograms = any(_points(row, "histogram") for row in rows)
+    return Samples([_series(row) for row in rows], cut, warnings, histograms)
 
 
 def parse_names(document: Any, cut: bool) -> list[str]:
@@ -43,8 +47,11 @@ def parse_names(document: Any, cut: bool) -> list[str]:
 
 
 def _series(row: Any) -> Series:
-    # A native histogram has neither key, and no single number to show.
-    points = [row["value"]] if "value" in row else row.get("values", ())
+    points = _points(row, "value") or [(time, "NaN") for time, _ in _points(row, "histogram")]
     times = np.array([point[0] for point in points], dtype=np.float64)
     values = np.array([float(point[1]) for point in points], dtype=np.float64)
     return Series(row["metric"], times, values)
+
+
+def _points(row: Any, kind: str) -> Any:
+    return [row[kind]] if kind in row else row.get(f"{kind}s", ())

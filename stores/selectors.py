@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from stores.errors import BadQuery
 
 _LABEL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_METRIC_NAME = re.compile(r"[A-Za-z_:][A-Za-z0-9_:]*")
 # Not `re.escape`: it also escapes spaces and line breaks, which some RE2 ports refuse.
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 
@@ -26,9 +27,33 @@ def any_of(values: Iterable[str]) -> str:
     return quote("|".join(escape(value) for value in sorted(set(values))))
 
 
+def written(label: str) -> str:
+    """A label's name in a query. Only Prometheus 3 reads quotes, and only its names need them."""
+    return label if _LABEL_NAME.fullmatch(label) else quote(label)
+
+
+def matcher(label: str, value: str, sign: str = "=") -> str:
+    return f"{written(label)}{sign}{quote(value)}"
+
+
+def series_of(metric: str, *matchers: str) -> str:
+    """`up{job="a"}`, or `{"a.b",job="a"}` for a name that needs quotes."""
+    if metric and not _METRIC_NAME.fullmatch(metric):
+        metric, matchers = "", (quote(metric), *matchers)
+    inside = ",".join(filter(None, matchers))
+    return f"{metric}{{{inside}}}" if inside else metric
+
+
 def selector(labels: Mapping[str, str]) -> str:
     """`{a="1", b="2"}`"""
-    return "{" + ", ".join(f"{name}={quote(value)}" for name, value in labels.items()) + "}"
+    return "{" + ", ".join(matcher(name, value) for name, value in labels.items()) + "}"
+
+
+def path_name(label: str) -> str:
+    """A label's name in a path of Prometheus's API, which has an escape of its own for it."""
+    if _LABEL_NAME.fullmatch(label):
+        return label
+    return "U__" + re.sub("[^A-Za-z0-9]", lambda found: f"_{ord(found[0]):x}_", label)
 
 
 def label_name(source: str, name: str) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import TypeVar
 
 import numpy as np
 
 from agent.knowledge import Knowledge, ServiceEntry
 from agent.sweep import probes
-from agent.sweep.conventions import Requests, own_metrics, request_families
+from agent.sweep.conventions import Requests, own_metrics, possible_natives, request_families
 from agent.sweep.names import IDENTITY_LABELS, SERVICE_LABELS, Directory, identity, service_of
 from agent.sweep.probes import Probe
 from agent.sweep.reads import Cached, Reads
@@ -20,6 +21,7 @@ from stores.http import MEGABYTE
 from stores.kubernetes import WORKLOADS, Cluster
 from stores.loki import Loki
 from stores.prometheus import Prometheus
+from stores.selectors import series_of
 from stores.sources import Sources
 from stores.telemetry import Series, Service, Source, Window
 from stores.traces import TraceStore
@@ -57,7 +59,9 @@ class MetricCatalog:
 
     def quantile(self, counter: str, percent: float) -> Probe | None:
         family = next((each for each in self.families if each.counter == counter), None)
-        return probes.quantile_probe(family, percent, self.names) if family else None
+        if family is None:
+            return None
+        return probes.quantile_probe(family, self.metrics[counter].labels, percent, self.names)
 
     def interval(self, probe: Probe) -> float:
         """A team's own query may use any metric, so it is taken to use the slowest."""
@@ -165,10 +169,12 @@ def _cached(load: Callable[[S, float], Awaitable[T]], store: S | None) -> Cached
 async def _metrics(store: Prometheus, now: float) -> MetricCatalog:
     window = Window(now - DAY, now)
     names = frozenset(await store.metric_names(window))
-    families = request_families(names)
+    possible = possible_natives(names)
+    native = await asyncio.gather(*(_is_native(store, name, now) for name in possible))
+    families = request_families(names, list(compress(possible, native)))
     others = [*(name for name in probes.RESOURCES if name in names), *own_metrics(names)]
-    wanted = {family.counter: family.only for family in families} | dict.fromkeys(others, "")
-    found = await asyncio.gather(*(_metric(store, *each, window) for each in wanted.items()))
+    wanted = dict.fromkeys([*(family.counter for family in families), *others])
+    found = await asyncio.gather(*(_metric(store, name, window) for name in wanted))
     metrics = dict(zip(wanted, found, strict=True))
     made = [
         *(
@@ -181,12 +187,31 @@ async def _metrics(store: Prometheus, now: float) -> MetricCatalog:
     return MetricCatalog(names, families, metrics, [probe for probe in made if probe.by])
 
 
-async def _metric(store: Prometheus, name: str, only: str, window: Window) -> Metric:
-    labels = await store.label_names(window, name)
-    query = probes.census(name, labels, only).fleet(_CENSUS_SECONDS)
-    # A service that has gone silent is the very one that people ask about.
-    moments = (window.end, window.end - _SILENT_SECONDS)
-    series, earlier = await asyncio.gather(*(_census(store, query, time) for time in moments))
+def _moments(now: float) -> tuple[float, float]:
+    """A service that has gone silent is the very one that people ask about."""
+    return now, now - _SILENT_SECONDS
+
+
+async def _is_native(store: Prometheus, name: str, now: float) -> bool:
+    for time in _moments(now):
+        with suppress(BadQuery, TooLarge):
+            if await store.is_native_histogram(name, time):
+                return True
+    return False
+
+
+async def _metric(store: Prometheus, name: str, window: Window) -> Metric:
+    try:
+        labels = await store.label_names(window, series_of(name))
+    except BadQuery:
+        if series_of(name) == name:
+            raise
+        # An old server takes in dotted names by remote write, and then cannot be asked for them.
+        return Metric((), _SLOW_SCRAPE, {})
+    query = probes.census(name, labels).fleet(_CENSUS_SECONDS)
+    series, earlier = await asyncio.gather(
+        *(_census(store, query, t) for t in _moments(window.end))
+    )
     seen = (each.labels for each in (*earlier, *series))
     members = {found: identity(labels) for labels in seen if (found := service_of(labels))}
     # Nearly the slowest: the very slowest is often a service that has only just started.

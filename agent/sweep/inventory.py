@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from agent.sweep import probes
-from agent.sweep.conventions import is_plumbing
+from agent.sweep.conventions import Requests, is_plumbing
 from agent.sweep.discovery import Catalog, MetricCatalog
 from agent.sweep.metrics import shortest_rate
 from agent.sweep.names import IDENTITY_LABELS
 from agent.sweep.probes import Probe
 from agent.wording import counted, excerpt, listing, one_line
-from stores.selectors import selector
+from stores.selectors import selector, series_of, written
 from stores.sources import Sources
 from stores.telemetry import Service
 
@@ -86,15 +86,12 @@ def _metrics(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:
     )
     by_signal = {(probe.family, probe.signal): probe for probe in metrics.probes}
     for at, family in enumerate(families):
-        labels = [
-            name for name in metrics.metrics[family.counter].labels if name not in _DULL_LABELS
-        ]
         errors, mean, traffic = (
             by_signal.get((family.counter, signal))
             for signal in (probes.ERRORS, probes.MEAN, probes.REQUESTS)
         )
         in_full = [errors or traffic, metrics.quantile(family.counter, 99) or mean]
-        yield f"{family.counter} also has labels: {_some(labels) or 'none'}"
+        yield from _about(family, metrics.metrics[family.counter].labels)
         for probe in filter(None, in_full if at < _FAMILIES_IN_FULL else [traffic]):
             if query := example(probe):
                 yield f"- {probes.words(probe.signal)[0]}: {query}"
@@ -104,7 +101,14 @@ def _metrics(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:
         ):
             yield f"- {probes.words(signal)[0]}: {query}"
     if others := _other_metrics(metrics):
-        yield f"Other metrics: {_some(others, _METRIC_CHARACTERS)}"
+        yield f"Other metrics: {_some(list(map(series_of, others)), _METRIC_CHARACTERS)}"
+
+
+def _about(family: Requests, labels: Sequence[str]) -> Iterator[str]:
+    telling = [written(label) for label in labels if label not in _DULL_LABELS]
+    yield f"{series_of(family.counter)} also has labels: {_some(telling) or 'none'}"
+    if family.native and not family.classic:
+        yield f"{series_of(family.duration)} is a native histogram: no _bucket, _sum or _count."
 
 
 def _other_metrics(metrics: MetricCatalog) -> list[str]:

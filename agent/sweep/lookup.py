@@ -10,6 +10,7 @@ from agent.events import Chart
 from agent.scope import Scope
 from agent.sweep import probes
 from agent.sweep.aim import HOUR, MAX_NAMED, named_in
+from agent.sweep.conventions import undotted
 from agent.sweep.discovery import Catalog
 from agent.sweep.metrics import Grid, Measure, MetricReader
 from agent.sweep.probes import Probe
@@ -90,9 +91,9 @@ async def look_up(
 
 
 def _signals_in(text: str, catalog: Catalog) -> tuple[str, ...]:
-    spelled = text.replace(" ", "_")
+    spelled = undotted(text).replace(" ", "_")
     for probe in catalog.metrics.probes:
-        if probe.signal.startswith(probes.OWN) and probe.family.lower() in spelled:
+        if probe.signal.startswith(probes.OWN) and undotted(probe.family.lower()) in spelled:
             return (probe.signal,)
     if found := _PERCENTILE.search(text):
         return (f"latency_p{found[1] or found[2]}", probes.LATENCY)

@@ -178,7 +178,7 @@ class MetricReader:
             return []
         if answer.truncated or len(answer.series) > MAX_SERIES:
             self._reads.cuts.add(f"metrics beyond the first {MAX_SERIES:,} or so services")
-        if answer.warnings:
+        if not (answer.truncated or answer.whole):
             self._reads.cuts.add("part of Prometheus's storage, which did not answer")
         return answer.series[:MAX_SERIES]
 

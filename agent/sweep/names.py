@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from agent.knowledge import Knowledge
-from stores.namespaces import NAMESPACE_LABELS
+from stores.namespaces import DOTTED_NAMESPACE_LABELS, NAMESPACE_LABELS
 from stores.telemetry import Service
 
 # The first that a series carries names its service. `job` often names the scraper, so it is late.
@@ -15,12 +15,14 @@ SERVICE_LABELS = (
     "consumergroup",
     "workload",
     "service_name",
+    "service.name",
     "app_kubernetes_io_name",
     "app",
     "application",
     "exported_service",
     "service",
     "k8s_deployment_name",
+    "k8s.deployment.name",
     "deployment",
     "exported_job",
     "job",
@@ -28,9 +30,12 @@ SERVICE_LABELS = (
 )
 # A scraper writes its own namespace into `namespace`, and OpenTelemetry's is only a grouping.
 _NAMESPACE_LABELS = tuple(
-    sorted(NAMESPACE_LABELS, key=lambda name: (name == "service_namespace", name == "namespace"))
+    sorted(
+        (*NAMESPACE_LABELS, *DOTTED_NAMESPACE_LABELS),
+        key=lambda name: (name.startswith("service"), name == "namespace"),
+    )
 )
-_CLUSTER_LABELS = ("k8s_cluster_name", "cluster")
+_CLUSTER_LABELS = ("k8s_cluster_name", "k8s.cluster.name", "cluster")
 IDENTITY_LABELS = (*_CLUSTER_LABELS, *_NAMESPACE_LABELS, *SERVICE_LABELS)
 
 # What a Deployment, a Job, a DaemonSet or a StatefulSet adds to the names of its pods. The

@@ -1,15 +1,16 @@
 """PromQL for each signal, written once for a whole fleet and for a single service."""
 
 import math
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from agent.knowledge import RATE_INTERVAL, Queries
-from agent.sweep.conventions import FAILURES, Requests
+from agent.sweep.conventions import FAILURES, OUTGOING, Requests, translations, undotted
 from agent.sweep.names import IDENTITY_LABELS, POD_SUFFIX, SERVICE_LABELS
 from stores.evidence import Origin
-from stores.selectors import escape, quote
+from stores.selectors import escape, matcher, series_of, written
 
 Unit = Literal["ratio", "seconds", "bytes", "cores", "per_second", "count"]
 
@@ -75,7 +76,7 @@ class Probe:
     single: str = ""
 
     def fleet(self, rate: float) -> str:
-        return _fill(self.template, ", ".join(self.by), "", rate)
+        return _fill(self.template, ", ".join(map(written, self.by)), "", rate)
 
     def of(self, labels: Mapping[str, str], rate: float) -> str:
         """One series, for the service that has these labels."""
@@ -83,13 +84,13 @@ class Probe:
 
     def selector(self, labels: Mapping[str, str]) -> str:
         """The raw series behind `of`."""
-        return f"{self.family}{{{self._matchers(labels)}}}"
+        return series_of(self.family, self._matchers(labels))
 
     def _matchers(self, labels: Mapping[str, str]) -> str:
         return ",".join(
-            f"pod=~{quote(escape(value) + POD_SUFFIX)}"
+            matcher("pod", escape(value) + POD_SUFFIX, "=~")
             if name == "workload" and "label_replace" in self.template
-            else f"{name}={quote(value)}"
+            else matcher(name, value)
             for name, value in labels.items()
         )
 
@@ -104,12 +105,11 @@ def words(signal: str) -> tuple[str, Unit]:
 
 def request_probes(family: Requests, labels: Collection[str]) -> list[Probe]:
     """`labels` are those of the family's counter. The mean is far cheaper than a quantile."""
-    total = f"sum<by>({_rate(family.counter, family.only)})"
+    only = incoming(labels)
+    total = f"sum<by>({_counted(family, only)})"
     templates = {REQUESTS: (total, "")}
     failures = " or ".join(
-        _rate(family.counter, family.only, f'{label}=~"{values}"')
-        for label, values in FAILURES.items()
-        if label in labels
+        _counted(family, only, failed) for failed in _matchers_among(labels, FAILURES, "=~")
     )
     if failures:
         # A fleet's answer leaves out the services that never fail; their zeros are filled in later.
@@ -118,7 +118,7 @@ def request_probes(family: Requests, labels: Collection[str]) -> list[Probe]:
             f"(sum({failures}) or vector(0)) / {total}",
         )
     if family.duration:
-        parts = (_rate(f"{family.duration}_{part}", family.only) for part in ("sum", "count"))
+        parts = (_timed(family, part, only) for part in ("sum", "count"))
         templates[MEAN] = (" / ".join(f"sum<by>({part})" for part in parts) + _scale(family), "")
     return [
         Probe(signal, template, family.counter, _identifying(labels), family.origin, single)
@@ -126,31 +126,41 @@ def request_probes(family: Requests, labels: Collection[str]) -> list[Probe]:
     ]
 
 
-def quantile_probe(family: Requests, percent: float, names: Collection[str]) -> Probe | None:
+def quantile_probe(
+    family: Requests, labels: Collection[str], percent: float, names: Collection[str]
+) -> Probe | None:
     """For one service at a time: buckets are most of what a server holds."""
-    share = f"{percent / 100:g}"
-    if f"{family.duration}_bucket" in names:
-        buckets = _rate(f"{family.duration}_bucket", family.only)
-        template = f"histogram_quantile({share}, sum by (le) ({buckets}))"
-    elif family.duration in names:
-        template = f"max({_select(family.duration, family.only, f'quantile={quote(share)}')})"
-    else:
+    share, only = f"{percent / 100:g}", incoming(labels)
+    ways = []
+    if family.native:
+        ways.append(f"histogram_quantile({share}, sum({_rate(family.duration, only)}))")
+    if family.classic and f"{family.duration}_bucket" in names:
+        buckets = _rate(f"{family.duration}_bucket", only)
+        ways.append(f"histogram_quantile({share}, sum by (le) ({buckets}))")
+    if not ways and family.duration in names:
+        ways.append(f"max({_select(family.duration, only, matcher('quantile', share))})")
+    if not ways:
         return None
-    signal = f"latency_p{percent:g}"
-    return Probe(signal, template + _scale(family), family.counter, origin=family.origin)
+    template = " or ".join(way + _scale(family) for way in ways)
+    return Probe(f"latency_p{percent:g}", template, family.counter, origin=family.origin)
+
+
+def incoming(labels: Collection[str]) -> str:
+    """Matchers that leave out the calls that a service makes."""
+    return ",".join(_matchers_among(labels, OUTGOING, "!~"))
 
 
 # In order of preference. The worst container counts: a sum would double during each rollout.
 RESOURCES: dict[str, tuple[str, str]] = {
     "container_cpu_usage_seconds_total": (CPU, "rate"),
     "process_cpu_seconds_total": (CPU, "rate"),
-    "process_cpu_time_seconds_total": (CPU, "rate"),
-    "jvm_cpu_time_seconds_total": (CPU, "rate"),
+    **dict.fromkeys(translations("process.cpu.time", "_seconds_total"), (CPU, "rate")),
+    **dict.fromkeys(translations("jvm.cpu.time", "_seconds_total"), (CPU, "rate")),
     "container_cpu_cfs_throttled_periods_total": (THROTTLING, "throttled"),
     "container_memory_working_set_bytes": (MEMORY, "level"),
     "process_resident_memory_bytes": (MEMORY, "level"),
-    "process_memory_usage_bytes": (MEMORY, "level"),
-    "jvm_memory_used_bytes": (MEMORY, "level"),
+    **dict.fromkeys(translations("process.memory.usage", "_bytes"), (MEMORY, "level")),
+    **dict.fromkeys(translations("jvm.memory.used", "_bytes"), (MEMORY, "level")),
     "kube_pod_container_status_restarts_total": (RESTARTS, "increase"),
     "kube_pod_container_status_waiting_reason": (STUCK, "stuck"),
     "up": (DOWN, "down"),
@@ -177,9 +187,10 @@ def metric_probe(name: str, labels: Collection[str]) -> Probe:
     return replace(probe, single=f"sum({inner}) or 0 * sum({pods})")
 
 
-def census(name: str, labels: Collection[str], only: str = "") -> Probe:
+def census(name: str, labels: Collection[str]) -> Probe:
     """The services that have a metric, and how many samples each gives in a rate window."""
-    return _combined("", "max", f"count_over_time({_select(name, only)}[<rate>])", name, labels)
+    samples = f"count_over_time({_select(name, incoming(labels))}[<rate>])"
+    return _combined("", "max", samples, name, labels)
 
 
 def team_probes(queries: Queries) -> list[Probe]:
@@ -214,17 +225,40 @@ def _fill(template: str, by: str, matchers: str, rate: float) -> str:
     text = template.replace("<by>", f" by ({by}) " if by else "")
     text = text.replace("<rate>", f"{seconds}s" if seconds % 60 else f"{seconds // 60}m")
     if not matchers:
-        return text.replace("{<match>}", "").replace("<match>,", "")
+        return re.sub("{<match>}|<match>,|,<match>(?=})", "", text)
     # Last, so that nothing in a label's value is taken for a hole.
     return text.replace("<match>", matchers)
 
 
 def _select(metric: str, *matchers: str) -> str:
-    return f"{metric}{{{','.join(filter(None, ('<match>', *matchers)))}}}"
+    return series_of(metric, "<match>", *matchers)
 
 
 def _rate(metric: str, *matchers: str) -> str:
     return f"rate({_select(metric, *matchers)}[<rate>])"
+
+
+def _counted(family: Requests, *matchers: str) -> str:
+    if family.counter == family.duration:
+        return _timed(family, "count", *matchers)
+    return _rate(family.counter, *matchers)
+
+
+def _timed(family: Requests, part: str, *matchers: str) -> str:
+    """The rate of the durations' `sum` or `count`. With `or`, what has both forms counts once."""
+    classic = _rate(f"{family.duration}_{part}", *matchers)
+    native = f"histogram_{part}({_rate(family.duration, *matchers)})"
+    return " or ".join([classic] * family.classic + [native] * family.native)
+
+
+def _matchers_among(labels: Collection[str], patterns: Mapping[str, str], sign: str) -> list[str]:
+    """One for each of `labels` that has a pattern, however this metric spells it."""
+    return [
+        matcher(label, pattern, sign)
+        for name, pattern in patterns.items()
+        for label in labels
+        if undotted(label) == name
+    ]
 
 
 def _scale(family: Requests) -> str:

@@ -21,7 +21,8 @@ from agent.wording import clock, counted, duration, excerpt, listing, period, qu
 from stores.errors import BadQuery, StoreError, TooLarge
 from stores.evidence import Origin, Reading, Status
 from stores.prometheus import Prometheus
-from stores.selectors import selector
+from stores.promql import metric_of
+from stores.selectors import series_of, written
 from stores.sources import Sources
 from stores.telemetry import Query, Window
 
@@ -31,13 +32,20 @@ MAX_SERIES = 500
 POINTS = 120
 
 _CHART_LINES = 6
-_SPAN_METRICS = re.compile(r"span_?metrics|traces_service_graph|\bcalls_total|\bspan_(name|kind)")
+_SPAN_METRICS = re.compile(
+    r"span[_.]?metrics|traces_service_graph|\bcalls_total|\bspan[_.](name|kind)"
+)
 _NOT_A_NUMBER = "No value is a finite number: usually 0/0, as there was no traffic."
+_NATIVE = (
+    "a native histogram, with no _bucket, _sum or _count. Use histogram_quantile(0.95, "
+    "sum(rate(x[5m]))), or histogram_count or histogram_sum of rate(x[5m])."
+)
 _GAPS = "The range in brackets is shorter than the step, so a brief spike may be missed."
 _MENDS = {
     "many-to-many|duplicate series|multiple matches": "Aggregate both sides by the same labels.",
     "expected type range vector": "Give the selector a range, as in rate(x[5m]).",
     "ranges only allowed|expected type instant": "Put the range inside: sum(rate(x[5m])).",
+    r"character.*'\.'": 'Quote a dotted name inside the braces: {"a.b", "c.d"="value"}.',
     "same labelset": "Select one metric name at a time.",
     "": 'Check brackets and quotes; the form is sum by (label) (rate(name{label="value"}[5m])).',
 }
@@ -121,7 +129,8 @@ async def _read(
     found = courses(samples.series, query, shape.unit)
     warnings = [f"Warning from the server: {warning}" for warning in samples.warnings[:2]]
     if not found:
-        why = _NOT_A_NUMBER if samples.series else await _why_empty(store, shape, window, scope)
+        no_number = f"The result is {_NATIVE}" if samples.histograms else _NOT_A_NUMBER
+        why = no_number if samples.series else await _why_empty(store, shape, window, scope)
         text = fit([f"No data for {period(window, scope)}. {why}", *warnings])
         return Reading(asked, "empty", origin, text), []
 
@@ -164,7 +173,10 @@ async def _highest(
         store.instant(f"avg(({query}\n) > -Inf)", window.end),
     )
     found = courses(top.series, query, unit)
-    labels = sorted({name for each in top.series for name in each.labels} - {"__name__"})
+    if not top.series:
+        # `topk` passes over histograms.
+        return f"{count:,} series, each {_NATIVE}"
+    labels = sorted({written(name) for each in top.series for name in each.labels} - {"__name__"})
     return fit(
         [
             f"{count:,} series, too many to follow over time. These are the {len(found)} highest "
@@ -199,13 +211,16 @@ async def _why_unmatched(
     if (await store.instant(f"count(last_over_time({text}[{seconds}s]))", window.end)).series:
         return ""
     around = Window(window.start - DAY, scope.now)
-    name = wanted.name or ""
-    if name:
-        labels = await _labels(store, around, name)
+    if name := metric_of(wanted):
+        match = series_of(name)
+        labels = await _labels(store, around, match)
         if not labels and name not in (names := await store.metric_names(around)):
+            stem = re.sub("_(bucket|sum|count)$", "", name)
+            if stem in names and await _is_native(store, stem, window):
+                return f"{series_of(stem)} is {_NATIVE}"
             return no_such("metric", name, names)
         if why := await wrong_matcher(
-            matchers, labels, lambda label: store.label_values(label, around, name)
+            matchers, labels, lambda label: store.label_values(label, around, match)
         ):
             return f"On {name}: {why}"
     seen = await store.range(f"max(timestamp({text}))", around, max(around.seconds // 300, 240))
@@ -229,17 +244,27 @@ async def _find_metrics(store: Prometheus, given: FindMetrics, scope: Scope) -> 
         text = no_such("metric name holds", given.match, names)
         return [Reading(Query(store.source, "up", window), "empty", "metrics", text)]
     best = matching[0]
-    match = selector({"__name__": best})
-    labels = await _labels(store, window, match)
+    match = series_of(best)
+    labels, native = await asyncio.gather(
+        _labels(store, window, match), _is_native(store, best, window)
+    )
     values = await asyncio.gather(*(store.label_values(n, window, match) for n in labels[:12]))
     rows = [
         excerpt(f"{counted(len(matching), 'metric')}: {listing(matching, 25)}", 1300),
-        f"Labels of {best}:" if labels else f"{best} has no labels.",
+        f"{match} is {_NATIVE}" * native,
+        f"Labels of {match}:" if labels else f"{match} has no labels.",
         *(_label_row(label, each) for label, each in zip(labels, values, strict=False)),
         f"Also: {listing(labels[12:], 20)}" * (len(labels) > 12),
     ]
     status: Status = "truncated" if len(matching) > 25 else "observed"
-    return [Reading(Query(store.source, best, window), status, "metrics", fit(rows))]
+    return [Reading(Query(store.source, match, window), status, "metrics", fit(rows))]
+
+
+async def _is_native(store: Prometheus, name: str, window: Window) -> bool:
+    """It only earns a hint, so a metric too large to count is taken not to be."""
+    with suppress(StoreError):
+        return await store.is_native_histogram(name, window.end)
+    return False
 
 
 async def _labels(store: Prometheus, window: Window, match: str) -> list[str]:
@@ -247,7 +272,7 @@ async def _labels(store: Prometheus, window: Window, match: str) -> list[str]:
 
 
 def _label_row(label: str, values: Sequence[str]) -> str:
-    return excerpt(f"{label} ({len(values):,}): {listing(values, 8)}", 160)
+    return excerpt(f"{written(label)} ({len(values):,}): {listing(values, 8)}", 160)
 
 
 def _line(course: Course, step: float) -> Line:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import promql_parser as ast
 
-from stores.promql import nodes_of, parse_promql, vector_selectors
-from stores.selectors import quote
+from stores.promql import metric_of, nodes_of, parse_promql, vector_selectors
+from stores.selectors import matcher, series_of
 
 _RANKINGS = ("topk", "bottomk")
 _KEEPS_UNIT = re.compile(
@@ -15,6 +15,7 @@ _KEEPS_UNIT = re.compile(
 )
 # What sets a counter apart from the one that it is a share of.
 _PART = re.compile(r"_(throttled|failed|failures?|errors?|dropped|rejected)(?=_)")
+_NATIVE_PARTS = {"histogram_sum": "_sum", "histogram_count": "_count"}
 _FILTERS = ("or", "and", "unless", ">", "<", ">=", "<=", "==", "!=")
 
 
@@ -36,10 +37,10 @@ class Outline:
     def pinned(self) -> dict[str, str]:
         """The labels that the query fixes to one value, which an aggregate then drops."""
         pairs = {
-            (matcher.name, matcher.value)
+            (each.name, each.value)
             for selector in self.selectors
-            for matcher in selector.matchers.matchers
-            if matcher.op == ast.MatchOp.Equal
+            for each in selector.matchers.matchers
+            if each.op == ast.MatchOp.Equal
         }
         names = [name for name, _ in pairs]
         return {name: value for name, value in pairs if names.count(name) == 1}
@@ -59,7 +60,7 @@ def _outline(root: ast.Expr) -> Outline:
     ranges = [node.range.total_seconds() for node in ranged if node.range]
     selectors = list(vector_selectors(root))
     ranking = isinstance(root, ast.AggregateExpr) and str(root.op) in _RANKINGS
-    counters = any((each.name or "").endswith(("_total", "_bucket")) for each in selectors)
+    counters = any(metric_of(each).endswith(("_total", "_bucket")) for each in selectors)
     return Outline(
         selectors,
         unit=_unit(root) if len(nodes) < 200 else "",
@@ -74,15 +75,16 @@ def selector_text(selector: ast.VectorSelector) -> str:
     """The parser's own printer does not escape strings."""
     signs = {"Equal": "=", "NotEqual": "!=", "Re": "=~", "NotRe": "!~"}
     matchers = (
-        each.name + signs[str(each.op).removeprefix("MatchOp.")] + quote(each.value)
+        matcher(each.name, each.value, signs[str(each.op).removeprefix("MatchOp.")])
         for each in selector.matchers.matchers
     )
-    return f"{selector.name or ''}{{{','.join(matchers)}}}"
+    return series_of(selector.name or "", *matchers)
 
 
 def _unit(node: ast.Expr) -> str:
     match node:
-        case ast.VectorSelector(name=str(name)):
+        case ast.VectorSelector():
+            name = metric_of(node)
             found = re.search(r"(?<!_time)(?<!_timestamp)_(seconds|bytes)(_total|_sum)?$", name)
             return found[1] if found else ""
         case ast.MatrixSelector():
@@ -101,7 +103,9 @@ def _unit(node: ast.Expr) -> str:
 def _unit_of_call(call: ast.Call) -> str:
     name = call.func.name
     metric = "".join(sorted(_metrics(call))[:1])
-    if name == "histogram_quantile":
+    if name in _NATIVE_PARTS:
+        return "per_second" if _unit(call.args[0]) == "per_second" else ""
+    if name in ("histogram_quantile", "histogram_avg"):
         found = re.search(r"_(seconds|bytes)(_bucket)?$", metric)
         return found[1] if found else ""
     if name in ("rate", "irate"):
@@ -126,4 +130,7 @@ def _unit_of_operation(node: ast.BinaryExpr) -> str:
 
 
 def _metrics(node: ast.Expr) -> set[str]:
-    return {selector.name or "" for selector in vector_selectors(node)}
+    """A part of a native histogram goes by the name that it has in a classic one."""
+    calls = (each.func.name for each in nodes_of(node) if isinstance(each, ast.Call))
+    parts = {_NATIVE_PARTS[name] for name in calls if name in _NATIVE_PARTS} or {""}
+    return {metric_of(selector) + part for selector in vector_selectors(node) for part in parts}

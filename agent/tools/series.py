@@ -10,6 +10,7 @@ from agent.scope import Scope
 from agent.sweep.names import service_of
 from agent.wording import clock, excerpt, number, quantity
 from stores.evidence import Fault
+from stores.selectors import matcher, series_of
 from stores.telemetry import Series, Window
 
 ROWS = 10
@@ -20,6 +21,11 @@ _WORSE_WHEN_HIGH = re.compile(
     re.IGNORECASE,
 )
 _FAILURES = re.compile(r'(?<!!=")(?<!!~")(error|fail)|=~?"5', re.IGNORECASE)
+# A histogram's count, classic or native, and what a query leaves out.
+_BESIDE_THE_POINT = re.compile(
+    r'histogram_count(?:\s*\(\s*(?:\w+(?: by ?\([^)]*\))?)?)+(?:\{\s*"[\w.]+"(?!\s*[=!]))?'
+    r'|[\w.]+_count\b|[\w."]+\s*![=~]\s*"[^"]*"'
+)
 _WORSE_WHEN_ZERO = re.compile(r"(sum|min|avg)?[\s(]*(by ?\([^)]*\))?[\s(]*(up|\w+_available)\b")
 # The least that counts as a change, so that 1 ms to 3 ms is none.
 _NOTICEABLE = {"ratio": 0.01, "seconds": 0.02, "cores": 0.05, "bytes": 10e6}
@@ -72,9 +78,8 @@ def describe_courses(found: Sequence[Course], unit: str, window: Window, scope: 
 
 
 def label_text(labels: Mapping[str, str]) -> str:
-    pairs = (f'{name}="{value}"' for name, value in labels.items() if name != "__name__")
-    inside = ",".join(pairs)
-    return excerpt(labels.get("__name__", "") + (f"{{{inside}}}" if inside else ""), 180)
+    pairs = (matcher(name, value) for name, value in labels.items() if name != "__name__")
+    return excerpt(series_of(labels.get("__name__", ""), *pairs), 180)
 
 
 def _course(series: Series, query: str, unit: str) -> Course:
@@ -99,7 +104,7 @@ def _course(series: Series, query: str, unit: str) -> Course:
 def _subject(query: str, labels: Mapping[str, str]) -> str:
     """The words that say what is measured. A histogram's count is traffic, whatever its name."""
     outcomes = (f'="{v}"' for k, v in labels.items() if re.search("status|code|level|outcome", k))
-    return re.sub(r'\w+_count\b|\w+\s*![=~]\s*"[^"]*"', "", query) + " ".join(outcomes)
+    return _BESIDE_THE_POINT.sub("", query) + " ".join(outcomes)
 
 
 def _while(series: Series, chosen: np.ndarray, least: int = 2) -> Window | None:

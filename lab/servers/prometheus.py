@@ -2,13 +2,14 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
 
+from lab.errors import LabError
 from lab.process import answers, checked, free_address, http_client, new_folder, serve
 from lab.programs import program
 from lab.servers.remote_write import Samples, encode
@@ -17,10 +18,15 @@ from lab.servers.remote_write import Samples, encode
 @dataclass(frozen=True)
 class PrometheusServer:
     url: str
+    # Whether it is Prometheus 3 or later. The lab can only install version 2.
+    modern: bool
     _http: httpx.AsyncClient
 
-    async def write(self, blocks: Iterable[Samples]) -> None:
+    async def write(self, blocks: Sequence[Samples]) -> None:
         """Write oldest first: Prometheus refuses a sample over an hour behind its newest."""
+        if not self.modern and any(map(_is_modern, blocks)):
+            # Version 2 would take them without a word, and never give them back.
+            raise LabError("Native histograms and dotted names need Prometheus 3 on PATH.")
         body = await asyncio.to_thread(encode, blocks)
         headers = {"Content-Type": "application/x-protobuf", "Content-Encoding": "snappy"}
         checked(await self._http.post("/api/v1/write", content=body, headers=headers))
@@ -47,6 +53,10 @@ async def prometheus(
     url = f"http://{address}"
     command = [
         str(await program("prometheus")),
+        # Debian's build has other defaults for these two.
+        "--config.file=prometheus.yml",
+        "--storage.tsdb.path=data",
+        "--enable-feature=native-histograms",
         f"--web.listen-address={address}",
         f"--web.external-url={url}",
         "--web.enable-remote-write-receiver",
@@ -59,4 +69,10 @@ async def prometheus(
         http_client(url) as http,
         serve(command, folder, ready=lambda: answers(http, "/-/ready")),
     ):
-        yield PrometheusServer(url, http)
+        # conda-forge's build gives no version.
+        version = checked(await http.get("/api/v1/status/buildinfo")).json()["data"]["version"]
+        yield PrometheusServer(url, int(version.partition(".")[0] or 2) >= 3, http)
+
+
+def _is_modern(block: Samples) -> bool:
+    return block.native or any("." in labels["__name__"] for labels in block.labels)

@@ -1,7 +1,10 @@
 """The names and labels under which common instrumentation reports requests."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from lab.servers.remote_write import NATIVE_BOUNDS
+from stores.selectors import matcher, series_of
 
 Labels = Mapping[str, str]
 
@@ -12,6 +15,12 @@ _PUSHED = {
     "service_name": "{service}",
     "k8s_namespace_name": "{namespace}",
     "k8s_pod_name": "{pod}",
+}
+_DOTTED = {
+    "job": "{service}",
+    "service.name": "{service}",
+    "k8s.namespace.name": "{namespace}",
+    "k8s.pod.name": "{pod}",
 }
 
 
@@ -31,6 +40,10 @@ class Convention:
     units_per_second: int = 1
     histogram_has_outcome: bool = True
 
+    @property
+    def native(self) -> bool:
+        return self.bounds == NATIVE_BOUNDS
+
     def error_ratio(self, namespace: str, service: str, window: str) -> str:
         """PromQL for the share of a service's requests that fail."""
         own = {
@@ -40,14 +53,16 @@ class Convention:
         }
 
         def rate(labels: Labels) -> str:
-            matchers = ",".join(f'{name}="{value}"' for name, value in labels.items())
-            metric = self.counter or f"{self.histogram}_count"
-            return f"sum(rate({metric}{{{matchers}}}[{window}]))"
+            matchers = (matcher(name, value) for name, value in labels.items())
+            metric = self.counter or (self.histogram if self.native else f"{self.histogram}_count")
+            total = f"sum(rate({series_of(metric, *matchers)}[{window}]))"
+            return f"histogram_count({total})" if metric == self.histogram else total
 
         return f"({rate({**own, **self.failed})} or vector(0)) / {rate(own)}"
 
 
-CONVENTIONS = {
+# What any Prometheus can hold.
+CLASSIC_CONVENTIONS = {
     "prometheus": Convention(
         "http_request_duration_seconds",
         "http_requests_total",
@@ -113,3 +128,38 @@ CONVENTIONS = {
         units_per_second=1000,
     ),
 }
+
+_OPENTELEMETRY_DOTTED = replace(
+    CLASSIC_CONVENTIONS["opentelemetry"],
+    histogram="http.server.request.duration_seconds",
+    target=_DOTTED,
+    route={"http.request.method": "{method}", "http.route": "{path}"},
+    succeeded={"http.response.status_code": "200"},
+    failed={"http.response.status_code": "500", "error.type": "500"},
+)
+# These need Prometheus 3. "Dotted" is its NoUTF8EscapingWithSuffixes, "untranslated" NoTranslation.
+MODERN_CONVENTIONS = {
+    "native": replace(CLASSIC_CONVENTIONS["opentelemetry"], bounds=NATIVE_BOUNDS),
+    "tempo-native": replace(
+        CLASSIC_CONVENTIONS["spanmetrics"],
+        histogram="traces_spanmetrics_latency",
+        counter="traces_spanmetrics_calls_total",
+        target={"service": "{service}", "k8s_namespace_name": "{namespace}", "pod": "{pod}"},
+        bounds=NATIVE_BOUNDS,
+        units_per_second=1,
+    ),
+    "dotted": _OPENTELEMETRY_DOTTED,
+    "untranslated-native": replace(
+        _OPENTELEMETRY_DOTTED, histogram="http.server.request.duration", bounds=NATIVE_BOUNDS
+    ),
+    "untranslated-spans": replace(
+        CLASSIC_CONVENTIONS["spanmetrics"],
+        histogram="traces.span.metrics.duration",
+        counter="traces.span.metrics.calls",
+        target=_DOTTED,
+        route={"span.name": "{method} {path}", "span.kind": "SPAN_KIND_SERVER"},
+        succeeded={"status.code": "STATUS_CODE_UNSET"},
+        failed={"status.code": "STATUS_CODE_ERROR"},
+    ),
+}
+CONVENTIONS = CLASSIC_CONVENTIONS | MODERN_CONVENTIONS

@@ -47,10 +47,12 @@ class Exporter:
             # One sample past its death, to carry the marker that ends its series.
             span = slice(first, end + 1)
             rows = self._pods[pod.name].rows(times[span], step, condition, span)
-            block = _block(rows, times[span])
-            if end < len(times):
-                np.asarray(block.values)[:, -1] = STALE
-            yield block
+            # Native histograms have one more axis, and so a block of their own.
+            for axes in sorted({row.ndim for _, row in rows}):
+                block = _block([each for each in rows if each[1].ndim == axes], times[span])
+                if end < len(times):
+                    np.asarray(block.values)[..., -1] = STALE
+                yield block
         yield _block(self._deployment(times, condition), times)
 
     def _deployment(self, times: Array, condition: Condition) -> Rows:
@@ -117,6 +119,9 @@ class _PodExporter:
 
     def _histogram(self, labels: Labels, buckets: Array, total: Array) -> Rows:
         name = self._convention.histogram
+        if self._convention.native:
+            counts = np.diff(buckets, axis=0, prepend=0)
+            return [({"__name__": name, **labels}, np.vstack([total, counts]))]
         bounds = [*(f"{bound:g}" for bound in self._convention.bounds), "+Inf"]
         return [
             ({"__name__": f"{name}_count", **labels}, buckets[-1]),

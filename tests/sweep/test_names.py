@@ -1,5 +1,7 @@
 """Which service a label, a spelling or a question means."""
 
+import re
+
 import promql_parser
 import pytest
 from hypothesis import given
@@ -12,7 +14,9 @@ from agent.sweep.aim import aim_of, named_in
 from agent.sweep.conventions import Requests, own_metrics, request_families
 from agent.sweep.names import Directory, service_of, workload_of
 from benchmarks.sweeping import scope_at
-from stores.namespaces import vector_selectors
+from stores.namespaces import Layout, confine_promql
+from stores.promql import metric_of, vector_selectors
+from stores.selectors import matcher, path_name, series_of, written
 from stores.telemetry import Service
 
 NOW = 1_800_000_000
@@ -29,6 +33,10 @@ ESTATE = Directory([[PROD, STAGING, CART, CART_DB]], {"cart": ServiceEntry(alias
         ({"service": "checkout", "namespace": "otel", "k8s_namespace_name": "prod"}, PROD),
         ({"service_name": "unknown_service", "job": "cart"}, Service("cart")),
         ({"job": "cart", "cluster": "eu"}, Service("cart", "", "eu")),
+        (
+            {"service.name": "checkout", "service.namespace": "x", "k8s.namespace.name": "prod"},
+            PROD,
+        ),
         ({"instance": "10.0.0.1"}, None),
     ],
 )
@@ -120,6 +128,28 @@ def test_a_team_prefix_is_recognised_and_client_calls_are_not():
 def test_own_metrics_are_those_that_rise_with_trouble():
     names = {"orders_total", "jobs_failed_total", "queue_depth", "queue_capacity", "go_gc_errors"}
     assert own_metrics(names) == ["queue_depth", "jobs_failed_total"]
+
+
+def test_dotted_names_are_recognised_unless_their_kind_is_unclear():
+    names = {"queue.depth", "jobs.failed_total", "jobs.dropped", "jvm.gc.pending", "queue_<rate>"}
+    assert own_metrics(names) == ["queue.depth", "jobs.failed_total"]
+    counter, duration = "shop.requests_total", "shop.request.duration_seconds"
+    assert request_families({counter, duration}, [duration]) == [
+        Requests(counter, duration, classic=False, native=True)
+    ]
+
+
+@given(metric=st.text(min_size=1), label=st.text(min_size=1), value=st.text())
+def test_any_text_stays_one_name_in_a_fenced_query(metric, label, value):
+    # A prefix keeps them from being keywords.
+    metric, label = f"m_{metric}", f"l_{label}"
+    query = f"sum by ({written(label)}) ({series_of(metric, matcher(label, value))})"
+    fenced = confine_promql(query, frozenset({"shop"}), Layout((), ["k8s.namespace.name"]))
+    (selector,) = vector_selectors(promql_parser.parse(fenced))
+    values = {each.name: each.value for each in selector.matchers.matchers}
+    assert (metric_of(selector), values[label]) == (metric, value)
+    assert values["k8s.namespace.name"] == "|shop"
+    assert re.fullmatch(r"\w+", path_name(label), re.ASCII)
 
 
 @given(st.text(min_size=1) | st.sampled_from(['"} or up{a="', "<rate>", "<match>", "a\\"]))

@@ -159,7 +159,7 @@ async def test_queries_share_one_look_up_of_jobs_and_none_is_sent_without_it():
 
     async def answer(request):
         asked.append(request.path.rpartition("/")[2])
-        data = [] if asked[-1] == "values" else {"resultType": "vector", "result": []}
+        data = {"resultType": "vector", "result": []} if asked[-1] == "query" else []
         body = {"status": "success", "data": data}
         return web.json_response(body, status=500 if len(asked) == 1 else 200)
 
@@ -170,7 +170,7 @@ async def test_queries_share_one_look_up_of_jobs_and_none_is_sent_without_it():
         with pytest.raises(Unreachable):
             await store.instant("up", 0)
         await asyncio.gather(*(store.instant("up", 0) for _ in range(3)))
-    assert asked == ["values", "values", "query", "query", "query"]
+    assert asked == ["values", "values", "labels", "query", "query", "query"]
 
 
 @only_the_shop
@@ -202,6 +202,15 @@ async def test_a_regex_matches_just_its_values(sources, scope):
         ("1000 * histogram_quantile(0.9, rate(a_seconds_bucket[5m]))", ""),
         ("rate(a_seconds_sum[5m]) / rate(a_seconds_count[5m])", "seconds"),
         ("sum(rate(container_cpu_usage_seconds_total[5m]))", "cores"),
+        ('histogram_quantile(0.9, sum(rate({"a.b_seconds"}[5m])))', "seconds"),
+        ("histogram_count(rate(a_seconds[5m]))", "per_second"),
+        ("histogram_count(a_seconds)", ""),
+        (
+            "histogram_sum(rate(a_seconds[5m])) / histogram_count(rate(a_seconds[5m]))",
+            "seconds",
+        ),
+        ("histogram_sum(rate(a[5m])) / histogram_count(rate(a[5m]))", ""),
+        ('histogram_count(rate(a{code="500"}[5m])) / histogram_count(rate(a[5m]))', "ratio"),
         ("max(working_set_bytes) > 5", "bytes"),
         ("count(working_set_bytes)", ""),
         ("rate(jobs_failed_total[5m]) / rate(jobs_total[5m])", "ratio"),
