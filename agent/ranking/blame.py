@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from agent.ranking.kinds import counts_lines
 from agent.ranking.period import LEAD_SECONDS, Period
 from agent.ranking.recording import Alert, Change, Edge, Fault, Symptom, is_service
 from agent.ranking.result import Kind, Signal, Suspect
@@ -26,7 +27,6 @@ SYMPTOMS: dict[Kind, Symptom] = {
     "surging_log": "errors",
     "gone_log": "errors",
 }
-# One skipped step shows in all of these, and is still one piece of evidence.
 _SKIPPED: tuple[Kind, ...] = ("missing_span", "missing_log", "gone_log")
 
 # What a signal counts for when something else explains it, or it is beside the point.
@@ -123,9 +123,7 @@ def _suspect(service: str, case: Case, strongest: Strongest, hurt: set[str]) -> 
     signals = [replace(s, inherited=_is_inherited(s, case, strongest)) for s in own]
     signals.sort(key=lambda signal: -_weight(signal, case.alert))
 
-    skipped = [_weight(s, case.alert) for s in signals if s.kind in _SKIPPED]
-    score = sum(_weight(s, case.alert) for s in signals if s.kind not in _SKIPPED)
-    score += max(skipped, default=0)
+    score = sum({_evidence(s): _weight(s, case.alert) for s in reversed(signals)}.values())
     if not affected and service not in hurt:
         score *= _HARMLESS_WEIGHT
     score *= _relevance(service, case) * (_CHANGE_WEIGHT if change else 1)
@@ -133,6 +131,14 @@ def _suspect(service: str, case: Case, strongest: Strongest, hurt: set[str]) -> 
         timely = any(f.since is None or f.since >= case.period.start - LEAD_SECONDS for f in faults)
         score += _FAULT_STRENGTH * (1 if timely else _DISCOUNT)
     return Suspect(service, score, tuple(signals), affected, faults, change)
+
+
+def _evidence(signal: Signal) -> str:
+    """One skipped step, or one burst of error lines, shows in several kinds and counts once."""
+    if signal.kind in _SKIPPED:
+        return "skipped"
+    logged = signal.kind == "failures" and counts_lines(signal.name)
+    return "logged" if logged or signal.kind in ("new_log", "surging_log") else signal.kind
 
 
 def _weight(signal: Signal, alert: Alert) -> float:

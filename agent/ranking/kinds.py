@@ -14,7 +14,8 @@ _SUCCESS = {"success", "availability"}
 _THROTTLING = {"throttled", "throttling", "cfs"}
 _RESTARTS = {"restart", "restarts"}
 _FAILURE = {"error", "errors", "failed", "failure", "failures"}
-_COUNT = {"log", "logs", "count", "total", "sum"}
+_LINES = {"log", "logs"}
+_COUNT = _LINES | {"count", "total", "sum"}
 # The first that matches wins: `request_duration` is a latency, `cpu_requests` is not traffic.
 _KINDS: tuple[tuple[MetricKind, set[str]], ...] = (
     ("failures", _RESTARTS),
@@ -46,6 +47,10 @@ def counts_successes(metric: str) -> bool:
 def counts_per_sample(metric: str) -> bool:
     """Whether traffic is a count since the last sample. Otherwise it is a rate per second."""
     return bool(_words(metric) & _COUNT)
+
+
+def counts_lines(metric: str) -> bool:
+    return bool(_words(metric) & _LINES)
 
 
 def counts_restarts(metric: str) -> bool:

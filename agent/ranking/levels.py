@@ -23,7 +23,7 @@ _STRAY_FAILURES = 2.0
 # How much one request differs from the next, in log units. A mean of n differs by 1/√n of it.
 _REQUEST_SPREAD = 0.5
 # A rate is rarely taken over less than this, however often it is sampled.
-_RATE_SECONDS = 60.0
+RATE_SECONDS = 60.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ def levels_of(recording: Recording) -> Levels:
     columns = list(counted)
     values = np.hstack([_table(recent, columns), _table(recording.baseline, columns)])
     values[~np.isfinite(values)] = np.nan
-    step = float(np.median(np.diff(recent.times))) if len(recent.times) > 1 else _RATE_SECONDS
+    step = float(np.median(np.diff(recent.times))) if len(recent.times) > 1 else RATE_SECONDS
 
     rates = {
         column.service: values[row] / (step if kinds.counts_per_sample(column.metric) else 1)
@@ -62,7 +62,7 @@ def levels_of(recording: Recording) -> Levels:
     }
     plenty = np.full(values.shape[1], np.nan)
     requests = np.array([rates.get(column.service, plenty) for column in columns])
-    requests = np.maximum(requests.reshape(values.shape), 0) * max(step, _RATE_SECONDS)
+    requests = np.maximum(requests.reshape(values.shape), 0) * max(step, RATE_SECONDS)
     usual = np.nan_to_num(np.maximum(medians(requests), 1), nan=np.inf)
 
     levels, least_noise = np.empty_like(values), np.zeros(len(columns))
@@ -101,9 +101,11 @@ def _errors(metric: str, values: Floats, requests: Floats, usual: Floats) -> tup
     in_percent = (values > 1.5).any()
     shares = np.clip(values / 100 if in_percent else values, 0, 1)
     shares = 1 - shares if kinds.counts_successes(metric) else shares
-    shares *= np.nan_to_num(requests / (requests + _STRAY_FAILURES), nan=1)
-    floor = _ERROR_FLOOR + _STRAY_FAILURES / usual
     chronic = np.fmin(means(shares[:, : shares.shape[1] // 4]), means(shares))
+    # The fewer the requests, the more a share is taken to be the usual one.
+    trust = np.nan_to_num(requests / (requests + _STRAY_FAILURES), nan=1)
+    shares = trust * shares + (1 - trust) * chronic[:, None]
+    floor = _ERROR_FLOOR + _STRAY_FAILURES / usual
     return shares + floor[:, None], np.nan_to_num(np.sqrt(chronic / usual) / (chronic + floor))
 
 

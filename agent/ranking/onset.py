@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 from agent.ranking.blame import SYMPTOMS
 from agent.ranking.flares import INCIDENT_WEIGHT, Episode
+from agent.ranking.levels import RATE_SECONDS
 from agent.ranking.period import Period
 from agent.ranking.result import Signal
 from agent.ranking.survey import Survey
@@ -40,7 +41,8 @@ def periods(survey: Survey) -> Iterator[Period]:
 
 def _near(survey: Survey, stated: float) -> Iterator[Period]:
     """A stated start is a hint: alerts fire late, and people guess early."""
-    lead = _lead(survey, [flare for flare in survey.flares if _end(survey, flare) >= stated])
+    over = [flare for flare in survey.flares if _is_over(survey, flare, stated)]
+    lead = _lead(survey, [f for f in survey.flares if not _is_over(survey, f, stated)])
     if lead and lead.weight >= INCIDENT_WEIGHT:
         start = stated if stated <= lead.start <= stated + _SLACK_SECONDS else lead.start
         yield Period(start, _end(survey, lead))
@@ -50,9 +52,14 @@ def _near(survey: Survey, stated: float) -> Iterator[Period]:
     elif _hurts_since(survey, stated):
         yield Period(stated)
     # A short fault can be over by the time that its alert fires.
-    lead = _lead(survey, [f for f in survey.flares if 0 < stated - f.end <= _SLACK_SECONDS])
+    lead = _lead(survey, [flare for flare in over if stated - flare.end <= _SLACK_SECONDS])
     if lead and lead.weight >= INCIDENT_WEIGHT:
         yield Period(lead.start, lead.end)
+
+
+def _is_over(survey: Survey, flare: Episode, time: float) -> bool:
+    """A rate goes on showing trouble for as long as its window, so that much does not count."""
+    return flare.start < time and _end(survey, flare) < time + RATE_SECONDS
 
 
 def _hurts_since(survey: Survey, stated: float) -> bool:

@@ -61,7 +61,7 @@ def _judge_paths(
     def judge(path: tuple[str, ...]) -> Iterator[tuple[tuple[str, str], bool]]:
         for step in dict.fromkeys((_START, *path)):
             later = set(path[(_START, *path).index(step) :]) - failures
-            for following in followers[step]:
+            for following in sorted(followers[step]):
                 # A step never seen beside it marks another branch: other input, not a fault.
                 yield (step, following), following not in later and later <= companions[following]
 

@@ -331,3 +331,28 @@ def test_an_alert_that_fires_after_the_last_bad_sample_still_finds_its_incident(
     ranking = rank(recording(failing_db(end=end), started_at=stated))
 
     assert (first(ranking), ranking.onset) == (("db", "errors"), ONSET)
+
+
+def test_trouble_that_faded_as_the_alert_fired_yields_to_what_began_then():
+    series = add(metrics(), "web", "latency_mean", 0.3, ONSET - 240, ONSET + STEP)
+    both = recording(series, traces=traces(returns_early=True), started_at=ONSET)
+
+    assert first(rank(both)) == ("cart", "missing_span")
+
+
+def test_more_requests_to_a_service_that_always_fails_are_not_more_errors():
+    series = metrics()
+    series[Column("mail", "error_ratio")][:] = 1
+    series[Column("mail", "requests")] = np.where(TIMES < NOW - 2400, 0.001, 0.5)
+
+    assert rank(recording(series)).verdict == "nothing_unusual"
+
+
+def test_error_lines_count_once_though_they_are_both_counted_and_read():
+    def score(series, logs):
+        return rank(recording(series, logs=logs, started_at=ONSET)).suspects[0].score
+
+    counted = {Column("db", "error_logs"): np.where(TIMES < ONSET, 0.0, 1.0)}
+    read = lines("db", "ERROR disk {n} is full", ONSET, every=1)
+
+    assert score(counted, read) == max(score(counted, []), score({}, read))
