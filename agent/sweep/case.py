@@ -18,6 +18,7 @@ from agent.sweep.discovery import Catalog
 from agent.sweep.logs import calls_in, mentions, span_id_of
 from agent.sweep.metrics import Grid, Measure, Measures, choose, covered
 from agent.sweep.names import Directory, service_of
+from agent.sweep.traces import distinct
 from agent.templates import trace_id_of
 from stores.telemetry import LogLine, Query, Service, Trace, Window
 from stores.traces import Found
@@ -160,7 +161,7 @@ def ranked(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> Case
 
 def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> Case:
     scope = replace(scope, window=gathered.grid.window)
-    sampled = {trace.trace_id: trace for found in gathered.searches for trace in found.traces}
+    sampled = distinct(gathered.searches)
     directory = catalog.directory(*_sightings(gathered, list(sampled.values())))
     hidden = aim.elsewhere(directory.services)
 

@@ -292,8 +292,8 @@ class Investigation:
         self, case: Case, wanted: Sequence[Service], windows: Sequence[Window]
     ) -> tuple[list[Found], list[LogLine]]:
         searches = await self._traces.around(wanted, case.directory, windows)
-        sampled = {trace.trace_id: trace for found in searches for trace in found.traces}
-        return searches, await self._logs.of_traces(list(sampled.values()), case.directory)
+        sampled = list(traces.distinct(searches).values())
+        return searches, await self._logs.of_traces(sampled, case.directory)
 
     async def _read_cluster(self, window: Window) -> Snapshot | None:
         """Once: the cluster can only be read as it is now."""

@@ -123,11 +123,10 @@ class LogReader:
         )
 
     async def of_traces(self, traces: Sequence[Trace], directory: Directory) -> list[LogLine]:
-        """The lines of some of these traces. A trace is read whole or left out."""
+        """The lines of the first of these traces. A trace is read whole or left out."""
         if self._store is None:
             return []
-        in_order = sorted(traces, key=lambda trace: trace.spans[0].start)
-        some = in_order[:: math.ceil(len(in_order) / MAX_TRACES) or 1]
+        some = sorted(traces[:MAX_TRACES], key=lambda trace: trace.spans[0].start)
         names = {span.service for trace in some for span in trace.spans}
         values = self._values(
             {s for name in names for s in directory.alike(Service(name))}, directory

@@ -3,8 +3,8 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, pairwise, zip_longest
 
 from agent.spans import Tree, service_of
 from agent.sweep.names import Directory, fits
@@ -31,17 +31,28 @@ _FRONT_DOOR = re.compile(r"gateway|ingress|front|proxy|edge|web|api", re.IGNOREC
 def slices(window: Window, onsets: Sequence[float]) -> list[Window]:
     """A search gives the newest matches, so each slice is a sample of the time at its end.
 
-    `onsets` are the guesses so far. The time between them is on neither side, and is left out.
+    `onsets` are the guesses so far. No slice ends between them, where it would be on neither side.
     """
-    last = max(onsets, default=None)
-    if last is None:
-        cuts = [window.start + share * window.seconds for share in (0.2, 0.5, 0.8, 0.95)]
+    if onsets:
+        first, last = min(onsets), max(onsets)
+        cuts = [first - _WELL_BEFORE, first - DOUBT, (last + window.end) / 2]
     else:
-        cuts = [min(onsets) - _WELL_BEFORE, min(onsets) - DOUBT, last, (last + window.end) / 2]
+        cuts = [window.start + share * window.seconds for share in (0.2, 0.5, 0.8, 0.95)]
     edges = [window.start, *(cut for cut in cuts if window.start < cut < window.end), window.end]
-    return [
-        Window(start, end) for start, end in pairwise(edges) if end != last or end == window.end
-    ]
+    return [Window(start, end) for start, end in pairwise(edges)]
+
+
+def distinct(searches: Iterable[Found]) -> dict[str, Trace]:
+    """By ID, taken from each search in turn, so that any number of the first speak for them all."""
+    turns = zip_longest(*(found.traces for found in searches))
+    return {trace.trace_id: trace for turn in turns for trace in turn if trace}
+
+
+def _seldom_reached(traces: Collection[Trace], wanted: Sequence[str]) -> list[str]:
+    reach = Counter(name for trace in traces for name in {span.service for span in trace.spans})
+    rare = [name for name in reach if reach[name] < _RARE_SHARE * len(traces)]
+    rare.sort(key=lambda name: (name not in wanted, -reach[name], name))
+    return [*(name for name in wanted if name not in reach), *rare]
 
 
 def _apart(names: Sequence[str], traces: Collection[Trace]) -> list[str]:
@@ -71,30 +82,25 @@ class TraceReader:
         door = await self._door_to(spelled[0], windows) if spelled else None
         first_names = [door, *spelled] if door else [*spelled, *self.doors(_SEARCHED)]
         names = list(dict.fromkeys(first_names))[:_SEARCHED]
-        first = await self.sample(names, windows)
-        traces = {trace.trace_id: trace for found in first for trace in found.traces}
-        reach = Counter(name for t in traces.values() for name in {s.service for s in t.spans})
-        rare = [name for name in reach if reach[name] < _RARE_SHARE * len(traces)]
-        rare.sort(key=lambda name: (name not in spelled, -reach[name]))
-        unseen = [name for name in spelled if name not in reach and name not in names]
-        return [*first, *await self.sample(_apart([*unseen, *rare], traces.values()), windows)]
+        if not (self._store and names):
+            return []
+        first = await self._each(names, windows)
+        searches = [*chain(*first)]
+        traces = distinct(searches).values()
+        rare = _seldom_reached(traces, [name for name in spelled if name not in names])
+        # Where traffic is light, searches come back short or with the same traces.
+        room = MAX_TRACES[self._store.source] - len(traces)
+        more = await asyncio.gather(
+            self.sample(_apart(rare, traces), windows), self._older(names[0], first[0], room)
+        )
+        return [*searches, *chain(*more)]
 
     def doors(self, most: int) -> list[str]:
         """Names that suggest a front door come first: their traces reach furthest."""
         return sorted(self._names, key=lambda name: not _FRONT_DOOR.search(name))[:most]
 
     async def sample(self, names: Sequence[str], windows: Sequence[Window]) -> list[Found]:
-        if self._store is None:
-            return []
-        limit = MAX_TRACES[self._store.source] // max(len(names) * len(windows), 1)
-        searches = (
-            self._search(name, Window(window.start, window.end - earlier), limit)
-            for at, name in enumerate(names)
-            for window in windows
-            for earlier in [at * min(_STAGGER, window.seconds / len(names) / 2)]
-        )
-        found = await asyncio.gather(*searches)
-        return [each for each in found if each]
+        return [*chain(*await self._each(names, windows))]
 
     async def failing(self, service: Service, directory: Directory, window: Window) -> list[Trace]:
         """For an example, when failures are too rare to turn up in the sample."""
@@ -106,6 +112,39 @@ class TraceReader:
                     if all(fits(service_of(s), service) for s in trace.spans if s.service == name)
                 ]
         return []
+
+    async def _each(self, names: Sequence[str], windows: Sequence[Window]) -> list[list[Found]]:
+        """One round of searches, by name."""
+        if self._store is None:
+            return []
+        limit = MAX_TRACES[self._store.source] // max(len(names) * len(windows), 1)
+
+        def staggered(window: Window, turn: int) -> Window:
+            earlier = turn * min(_STAGGER, window.seconds / len(names) / 2)
+            return Window(window.start, window.end - earlier)
+
+        return await asyncio.gather(
+            *(
+                self._searches(name, [staggered(window, turn) for window in windows], limit)
+                for turn, name in enumerate(names)
+            )
+        )
+
+    async def _older(self, name: str, searches: Sequence[Found], room: int) -> list[Found]:
+        """Goes on from where each search reached its limit, for `room` more traces in all."""
+        rest = [
+            Window(found.query.window.start, oldest)
+            for found in searches
+            if found.truncated
+            and found.traces
+            and (oldest := found.traces[-1].window.start) > found.query.window.start
+        ]
+        limit = room // max(len(rest), 1)
+        return await self._searches(name, rest, limit) if limit >= _EXAMPLES else []
+
+    async def _searches(self, name: str, windows: Sequence[Window], limit: int) -> list[Found]:
+        found = await asyncio.gather(*(self._search(name, window, limit) for window in windows))
+        return [each for each in found if each]
 
     async def _door_to(self, name: str, windows: Sequence[Window]) -> str | None:
         """Where the requests that reach a service mostly come in."""

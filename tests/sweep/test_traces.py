@@ -1,0 +1,69 @@
+"""The trace sample, from a real Jaeger."""
+
+import time
+from contextlib import aclosing
+
+import pytest
+
+from agent.sweep.names import Directory
+from agent.sweep.reads import DEADLINES, Reads, Shared
+from agent.sweep.traces import DOUBT, MAX_TRACES, TraceReader, distinct, slices
+from benchmarks.sweep_live import zipkin
+from lab.servers.jaeger import jaeger
+from stores.endpoint import Endpoint
+from stores.jaeger import Jaeger
+from stores.telemetry import Service, Span, Trace, Window
+
+NOW = float(int(time.time()))
+HOUR = Window(NOW - 3600, NOW)
+ONSET = NOW - 600
+NAMES = ["cart", "db", "refunds", "web"]
+CAP = MAX_TRACES["jaeger"]
+
+
+def request(number):
+    """One every two seconds, through web, cart and db. One in fifty goes on to refunds."""
+    path = ["web", "cart", "db", *(["refunds"] if number % 50 == 0 else [])]
+    start = HOUR.start + 2 * number
+    spans = (
+        Span(f"{at + 1:016x}", f"{at:016x}" if at else "", name, "GET /", start, 0.1)
+        for at, name in enumerate(path)
+    )
+    return Trace(f"{number + 1:032x}", tuple(spans))
+
+
+@pytest.fixture(scope="module")
+async def searches():
+    async with jaeger() as server, aclosing(Jaeger(Endpoint(server.url))) as store:
+        await server.write(list(zipkin([request(number) for number in range(1800)], 0)))
+        reader = TraceReader(store, NAMES, Reads(Shared(), dict.fromkeys(DEADLINES, 60.0)))
+        directory = Directory([[Service(name) for name in NAMES]], {})
+        return await reader.around(
+            [Service("db"), Service("cart")], directory, slices(HOUR, [ONSET])
+        )
+
+
+def test_searches_that_return_the_same_traces_do_not_shrink_the_sample(searches):
+    starts = [trace.window.start for trace in distinct(searches).values()]
+
+    assert 0.8 * CAP <= len(starts) <= 2 * CAP
+    assert sum(start < ONSET - DOUBT for start in starts) >= CAP / 3
+    assert sum(start >= ONSET for start in starts) >= CAP / 3
+
+
+def test_the_first_of_the_sample_include_every_trace_of_a_seldom_reached_service(searches):
+    """Only the first have their log lines read."""
+
+    def refunds(traces):
+        return sum(trace.spans[-1].service == "refunds" for trace in traces)
+
+    sample = list(distinct(searches).values())
+
+    assert refunds(sample[:240]) >= 0.9 * refunds(sample) >= 25
+
+
+def test_the_time_between_two_guesses_at_the_onset_is_searched_but_ends_no_slice():
+    found = slices(HOUR, [ONSET - 120, ONSET])
+
+    assert sum(window.seconds for window in found) == HOUR.seconds
+    assert not [window for window in found if ONSET - 120 - DOUBT < window.end <= ONSET]
