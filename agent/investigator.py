@@ -22,6 +22,7 @@ from agent.state import NO_MODEL, State, fresh_turn, incident_of
 from agent.turn import Kit, Question, Turn
 from agent.wording import excerpt
 from stores.db.checkpoints import Checkpoints
+from stores.db.database import Database
 from stores.db.evidence import EvidenceStore
 from stores.db.journal import HEARD, Entry, Kind
 from stores.telemetry import Window
@@ -36,10 +37,11 @@ LONGEST_OVERHEARD = {"talk": 500, "note": 1000, "alert": 2000}
 class Investigator:
     """The caller sees to it that a thread has one turn at a time: LangGraph does not."""
 
-    def __init__(self, kit: Kit, checkpoints: Checkpoints, evidence: EvidenceStore) -> None:
+    def __init__(self, kit: Kit, database: Database, checkpoints: Checkpoints) -> None:
         self.kit = kit
+        self._database = database
         self._checkpoints = checkpoints
-        self._evidence = evidence
+        self._evidence = EvidenceStore(database)
         self._graph = build_graph(checkpoints.saver)
         self._events: TypeAdapter[Event] = TypeAdapter(Event)
 
@@ -50,7 +52,7 @@ class Investigator:
             # A backstop only: the budget ends a turn well before this.
             recursion_limit=2 * self.kit.limits.tool_calls + 12,
         )
-        with self._checkpoints.outages():
+        with self._database.outages():
             saved = cast(State, (await self._graph.aget_state(config)).values)
             resuming = saved.get("turn") == question.turn
             if await self._send_again(question, send) and not resuming:
@@ -62,7 +64,7 @@ class Investigator:
 
     async def progress_of(self, thread: str) -> tuple[str, str]:
         """The thread's latest turn, and the node that it has yet to get through, if any."""
-        with self._checkpoints.outages():
+        with self._database.outages():
             saved = await self._graph.aget_state({"configurable": {"thread_id": thread}})
         return saved.values.get("turn", ""), next(iter(saved.next), "")
 

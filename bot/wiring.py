@@ -22,7 +22,6 @@ from stores.db.checkpoints import Checkpoints, open_checkpoints
 from stores.db.counters import Counter
 from stores.db.database import Database, open_database
 from stores.db.episodes import Episodes
-from stores.db.evidence import EvidenceStore
 from stores.db.inbox import Inbox
 from stores.db.journal import Journal
 from stores.db.memories import Memories
@@ -92,7 +91,7 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
             actions=actions,
             links=links,
             kit=kit,
-            investigator=Investigator(kit, checkpoints, EvidenceStore(database)),
+            investigator=Investigator(kit, database, checkpoints),
         )
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, asynccontextmanager
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, cast
 
 import aiosqlite
@@ -21,9 +21,6 @@ class Checkpoints:
     def __init__(self, database: Database, saver: BaseCheckpointSaver[str]) -> None:
         self._database = database
         self.saver = saver
-
-    def outages(self) -> AbstractContextManager[None]:
-        return self._database.outages()
 
     async def prune(self, thread: str) -> None:
         """Each checkpoint holds the whole state, so keeping them all grows quadratically."""

@@ -33,7 +33,7 @@ async def expire(database: Database, checkpoints: Checkpoints, idle_seconds: flo
         # Whatever is still in its lane is recent or unfinished, so it has just come back to life.
         if await database.execute(select(1).where(inbox.c.lane == thread_lane(thread)).limit(1)):
             continue
-        with checkpoints.outages():
+        with database.outages():
             await checkpoints.saver.adelete_thread(thread)
         await database.execute(
             *(delete(each).where(each.c.thread == thread) for each in _OF_A_THREAD),
