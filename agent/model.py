@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import openai
+from langchain_core.callbacks import AsyncCallbackManagerForLLMRun
 from langchain_core.exceptions import ContextOverflowError
 from langchain_core.language_models import LanguageModelInput
-from langchain_core.messages import AIMessage, AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage
 from langchain_core.outputs import ChatResult
 from langchain_openai import ChatOpenAI
+from langchain_openai.chat_models import base
+from openai.types.responses import Response
 
 from agent.model_errors import ModelFailed, Overflow
 from agent.tools.tool import UNREADABLE
@@ -64,6 +67,20 @@ class Model:
 
 
 class _Chat(ChatOpenAI):
+    async def _agenerate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: AsyncCallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        if not self.use_responses_api:
+            return await super()._agenerate(messages, stop, run_manager, **kwargs)
+        # On this API, ChatOpenAI has no hook between the request and its reading of the reply.
+        payload = self._get_request_payload(messages, stop=stop, **kwargs)
+        response = await self.root_async_client.responses.create(**payload)
+        return base._construct_lc_result_from_responses_api(_mended_response(response))
+
     def _create_chat_result(
         self,
         response: dict[str, Any] | openai.BaseModel,
@@ -96,6 +113,21 @@ class _Chat(ChatOpenAI):
                 if signature:
                     sent["tool_calls"][index]["extra_content"] = signature
         return payload
+
+
+def _mended_response(response: object) -> Response:
+    if not isinstance(response, Response):
+        raise TypeError("the server did not answer with JSON")
+    for message in (item for item in response.output if item.type == "message"):
+        for part in message.content:
+            if part.type == "output_text":
+                part.text = _without_thinking(part.text)
+    items = [item for item in response.output if item.type == "function_call"]
+    calls = _mended([{"id": item.call_id, "function": dict(item)} for item in items])
+    for item, call in zip(items, calls, strict=True):
+        item.call_id = call["id"]
+        item.name, item.arguments = call["function"]["name"], call["function"]["arguments"]
+    return response
 
 
 def _without_thinking(content: str | list[dict[str, Any]]) -> str:

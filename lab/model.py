@@ -4,7 +4,8 @@
         ...  # start the bot with model.env
 
 A script is a list of replies, used up in order, or a function from a `Request` to a reply, which
-may be async. A reply is a string, a `Reply` or a `Failure`.
+may be async. A reply is a string, a `Reply` or a `Failure`. It serves chat completions and
+the Responses API alike.
 """
 
 import asyncio
@@ -21,6 +22,7 @@ from typing import Any, Self
 from aiohttp import web
 
 from lab.loopback import serve
+from lab.responses import as_chat_request, as_response
 
 Json = dict[str, Any]
 
@@ -120,6 +122,7 @@ class Model:
     async def __aenter__(self) -> Self:
         app = web.Application(client_max_size=64 * 2**20)
         app.router.add_post("/v1/chat/completions", self._complete)
+        app.router.add_post("/v1/responses", self._complete)
         self.url = f"{await self._stack.enter_async_context(serve(app))}/v1"
         return self
 
@@ -131,7 +134,8 @@ class Model:
         return {"ONCALL_MODEL": "scripted", "OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": API_KEY}
 
     async def _complete(self, http: web.Request) -> web.Response:
-        request = Request(await http.json(), len(await http.read()))
+        body, responses_api = await http.json(), http.path == "/v1/responses"
+        request = Request(as_chat_request(body) if responses_api else body, len(await http.read()))
         self.requests.append(request)
         step: Reply | Failure
         if rejection := self._rejection(request, http.headers.get("Authorization")):
@@ -143,6 +147,8 @@ class Model:
         if isinstance(step, Failure):
             return _error(step)
         completion = self._completion(step, request)
+        if responses_api:
+            return web.json_response(as_response(completion))
         if request.body.get("stream"):
             return web.Response(text=_as_stream(completion), content_type="text/event-stream")
         return web.json_response(completion)

@@ -10,12 +10,36 @@ from tests.running import ask
 SWEEP = {"name": "sweep", "arguments": "{}"}
 
 
+@pytest.fixture(params=["false", "true"], ids=["chat", "responses"])
+def api(request):
+    return {"ONCALL_RESPONSES_API": request.param}
+
+
 @pytest.fixture
-async def core(new_core, model):
-    return await new_core(**model.env, ONCALL_MODEL_SECONDS="5")
+async def core(new_core, model, api):
+    return await new_core(**model.env, **api, ONCALL_MODEL_SECONDS="5")
 
 
-async def test_thought_signatures_and_reasoning_come_back_in_this_turn_and_the_next(core, model):
+async def test_the_responses_api_carries_a_call_and_its_reasoning_into_a_follow_up(new_core, model):
+    core = await new_core(**model.env, ONCALL_RESPONSES_API="true")
+    model.script = [call("sweep"), "One.", "Two."]
+    first, second = await ask(core, "why?"), await ask(core, "and?")
+
+    assert (first.answer.text, second.answer.text) == ("One.", "Two.")
+    assert first.work.tokens > sum(request.size // 4 for request in model.requests[:2])
+    assert "nothing to read" in model.requests[1].results[0]
+    assert [item.get("role", item["type"]) for item in model.requests[2].body["input"]] == [
+        *("system", "user", "reasoning", "function_call", "function_call_output"),
+        *("assistant", "user"),
+    ]
+    assert {tool["function"].get("strict") for tool in model.requests[0].body["tools"]} == {False}
+    assert not model.rejections
+
+
+async def test_thought_signatures_and_reasoning_come_back_in_this_turn_and_the_next(
+    new_core, model
+):
+    core = await new_core(**model.env)
     signed = {"function": SWEEP, "extra_content": {"google": {"thought_signature": "c2ln"}}}
     model.script = [Reply(tool_calls=[signed], extra={"reasoning_content": "hm"}), "One.", "Two."]
     await ask(core, "why?")
@@ -46,6 +70,7 @@ async def test_a_reply_that_was_cut_off_or_is_empty_is_said_to_be(core, model):
         ([{"id": None, "function": SWEEP}], "nothing to read"),
         ([{"id": "same", "function": SWEEP}] * 2, "exact call"),
         ([{"function": {"name": "sweep", "arguments": '{"service": '}}], "not a JSON object"),
+        ([{"function": SWEEP}, {"function": {"name": "sweep", "arguments": "{"}}], "not a JSON"),
         ([{"function": {"name": "sweep", "arguments": "[1]"}}], "not a JSON object"),
         ([{"function": {"name": "sweep", "arguments": {"service": "a"}}}], "nothing to read"),
         ([{"function": {"name": "sweep", "arguments": ""}}], "nothing to read"),
@@ -68,9 +93,9 @@ async def test_a_reply_with_no_answer_in_it_is_followed_by_a_demand_for_one(core
     assert (await ask(core, "why?")).answer.text == "Payment."
 
 
-async def test_a_call_beside_the_forced_answer_is_dropped(new_core, model):
+async def test_a_call_beside_the_forced_answer_is_dropped(new_core, model, api):
     """Ollama ignores `tool_choice`, and Bedrock rejects tool history without tools."""
-    core = await new_core(**model.env, ONCALL_TOOL_BUDGET="1")
+    core = await new_core(**model.env, **api, ONCALL_TOOL_BUDGET="1")
     model.script = [call("sweep"), call("sweep"), Reply("One.", [{"function": SWEEP}]), "Two."]
 
     assert (await ask(core, "why?")).answer.text == "One."
@@ -118,12 +143,12 @@ async def test_a_context_that_overflows_is_shrunk(core, model):
     assert "and the last one?" in model.requests[-1].question
 
 
-async def test_a_login_page_in_place_of_a_completion_is_a_failure_not_a_crash(new_core):
+async def test_a_login_page_in_place_of_a_completion_is_a_failure_not_a_crash(new_core, api):
     async def page(_):
         return web.Response(text="<html>Sign in</html>", content_type="text/html")
 
     app = web.Application()
-    app.router.add_post("/chat/completions", page)
+    app.router.add_post("/{path:.*}", page)
     async with serve(app) as url:
-        core = await new_core(ONCALL_MODEL="any", OPENAI_BASE_URL=url)
+        core = await new_core(ONCALL_MODEL="any", OPENAI_BASE_URL=url, **api)
         assert "not a chat completion" in (await ask(core, "why?")).answer.text
