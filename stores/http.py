@@ -27,6 +27,8 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _INLINE_BYTES = 200_000
 _ERROR_BYTES = 16_000
 _REASON_CHARACTERS = 400
+# A shorter placeholder, such as `none`, also turns up in a server's own words.
+_SHORTEST_CREDENTIALS = 8
 _ADDRESS = re.compile(r"\bhttps?://[^\s\"']+")
 _OVER_A_LIMIT = re.compile(
     r"too many (samples|bytes|chunks)|maximum (number of series|resolution|allowed)"
@@ -95,7 +97,8 @@ class Reader:
             async with client.stream("GET", path, params=params, headers=headers) as response:
                 if response.is_success:
                     return await read_bounded(response, max_bytes)
-                reason = _reason(await read_bounded(response, _ERROR_BYTES))
+                said = await read_bounded(response, _ERROR_BYTES)
+                reason = _reason(_without_credentials(said, response.request))
                 raise _refusal(self._source, response.status_code, reason)
         except (httpx.HTTPError, httpx.InvalidURL, zlib.error) as error:
             raise breakdown(self._source, error) from error
@@ -170,6 +173,12 @@ def without_addresses(message: str) -> str:
     if len(words) > _REASON_CHARACTERS:
         return words[:_REASON_CHARACTERS].rpartition(" ")[0] + " …"
     return words.rstrip(".")
+
+
+def _without_credentials(data: bytearray, request: httpx.Request) -> bytearray:
+    """A gateway may echo what it refused, with no name before it for redaction to go by."""
+    sent = request.headers.get("Authorization", "").partition(" ")[2].encode()
+    return data.replace(sent, b"(credentials)") if len(sent) >= _SHORTEST_CREDENTIALS else data
 
 
 def _reason(data: bytearray) -> str:
