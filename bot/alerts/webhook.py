@@ -17,7 +17,9 @@ from pydantic.alias_generators import to_camel
 from agent.alerts import Alert
 from agent.wording import excerpt
 from bot.alerts.notification import Notification
+from bot.config import Alerts
 from bot.mistakes import Mistake, reasons
+from bot.settings import Settings
 from bot.wiring import Core
 from stores.errors import DatabaseDown
 
@@ -47,7 +49,7 @@ class _Payload(_Wire):
 
 def alerts_route(core: Core) -> web.RouteDef:
     settings, alerts = core.settings.oncall, core.config.alerts
-    _check_settings(core)
+    check_settings(core.settings, alerts)
 
     def routed(body: bytes, now: float) -> dict[str | None, Notification]:
         payload = _parse(body)
@@ -73,13 +75,13 @@ def alerts_route(core: Core) -> web.RouteDef:
     return web.post("/alerts", receive)
 
 
-def _check_settings(core: Core) -> None:
-    settings, alerts = core.settings.oncall, core.config.alerts
+def check_settings(given: Settings, alerts: Alerts) -> None:
+    settings = given.oncall
     if not (settings.alert_channel or alerts.routes):
         raise Mistake("ONCALL_ALERT_SECRET is set, but alerts need ONCALL_ALERT_CHANNEL as well.")
     if settings.channels and settings.alert_channel not in (None, *settings.channels):
         raise Mistake("ONCALL_ALERT_CHANNEL is not among ONCALL_CHANNELS.")
-    if not core.settings.port:
+    if not given.port:
         raise Mistake("ONCALL_ALERT_SECRET is set, but there is no PORT to serve /alerts on.")
 
 

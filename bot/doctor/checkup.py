@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
+from bot.alerts import webhook
 from bot.config import Config, load_config
 from bot.doctor import database, mcp, model, slack
 from bot.doctor.lines import Check, Line, run
@@ -23,10 +24,10 @@ async def checkup(settings: Settings) -> AsyncIterator[Line]:
     secrets = secrets_in(settings).union(*(entry.secrets() for entry in config.mcp.values()))
     async with AsyncExitStack() as stack, asyncio.TaskGroup() as group:
         checks = [
-            run("Settings", _settings(settings, mistakes)),
+            run("Settings", _settings(settings, config, mistakes)),
             run("Database", database.check(settings)),
             slack.check(settings, config),
-            run("Model", model.check(settings, stack)),
+            run("Model", model.check(settings, stack), if_late=model.IF_LATE),
             SourceChecks(settings, config, stack).run(),
             *(
                 run(f"MCP {name}", mcp.check(name, entry, settings, stack))
@@ -38,14 +39,15 @@ async def checkup(settings: Settings) -> AsyncIterator[Line]:
                 yield replace(line, text=redact_known(line.text, secrets))
 
 
-async def _settings(settings: Settings, mistakes: list[str]) -> Check:
+async def _settings(settings: Settings, config: Config, mistakes: list[str]) -> Check:
+    for name, meant in sorted(misspelt(environment()).items()):
+        yield "warning", f"{name} is not a setting. Did you mean {meant}?"
     for mistake in mistakes:
         yield "failed", mistake
     if mistakes:
-        yield "warning", "Approvers, write rights and MCP servers are checked once that is mended."
-    else:
-        yield "ok", "They are valid."
-    for name, meant in sorted(misspelt(environment()).items()):
-        yield "warning", f"{name} is not a setting. Did you mean {meant}?"
-    if settings.oncall.alert_secret and not settings.port:
-        yield "failed", "ONCALL_ALERT_SECRET is set, but no alert can arrive. Set PORT."
+        unchecked = "Alerts, approvers, write rights and MCP servers"
+        yield "warning", f"{unchecked} are checked once that is mended."
+        return
+    if settings.oncall.alert_secret:
+        webhook.check_settings(settings, config.alerts)
+    yield "ok", "They are valid."

@@ -49,8 +49,10 @@ async def reads(cluster: Cluster) -> Check:
             f"RBAC does not let it {rights} {where}. Apply deploy/rbac-read.yaml{other}.",
         )
     for right, loss in _OPTIONAL.items():
-        if await _lacking(cluster, [right], places[0]):
-            yield "warning", f"It may not {right}, so it {loss}. See deploy/rbac-read.yaml."
+        tried = places if right.kind.namespaced else [""]
+        if denied := [place for place in tried if await _lacking(cluster, [right], place)]:
+            where = f" in {listing(denied, 5)}" if any(denied) else ""
+            yield "warning", f"It may not {right}{where}, so it {loss}. See deploy/rbac-read.yaml."
 
 
 async def writes(cluster: Cluster | None, policy: Policy) -> Check:

@@ -8,7 +8,7 @@ from typing import Literal
 from bot.mistakes import Mistake
 from stores.errors import StoreError
 
-# Longer than any client's own limit, whose message says more than ours.
+# Longer than any store's own limit, whose message says more than ours.
 CHECK_SECONDS = 30.0
 
 Status = Literal["ok", "off", "warning", "failed"]
@@ -22,7 +22,9 @@ class Line:
     text: str
 
 
-async def run(subject: str, check: Check) -> list[Line]:
+async def run(
+    subject: str, check: Check, *, if_late: str = "Check its address, and any firewall."
+) -> list[Line]:
     """All that `check` says, and last, whatever stopped it."""
     lines = []
     try:
@@ -31,7 +33,7 @@ async def run(subject: str, check: Check) -> list[Line]:
                 lines.append(Line(subject, status, text))
         return lines
     except TimeoutError:
-        reason = f"No answer within {CHECK_SECONDS:g} s. Check its address, and any firewall."
+        reason = f"No answer within {CHECK_SECONDS:g} s. {if_late}"
     except StoreError as error:
         reason = said(error)
     except Mistake as error:

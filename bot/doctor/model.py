@@ -1,5 +1,6 @@
 """Whether the model calls a tool and takes its result."""
 
+import re
 import time
 from contextlib import AsyncExitStack
 
@@ -13,15 +14,19 @@ from bot.mistakes import Mistake
 from bot.settings import Settings
 from bot.wiring import open_model
 
+IF_LATE = (
+    "Check OPENAI_BASE_URL, and any firewall. A model that is only slow or still loading may yet "
+    "work: the bot waits for ONCALL_MODEL_SECONDS."
+)
 _NEEDS_TOOLS = (
     "It needs tool calling: choose another model, or turn that on in its server "
     "(vLLM: --enable-auto-tool-choice; llama.cpp: --jinja)."
 )
-# The first whose key is in what the failure says.
+# The first whose pattern is in what the failure says.
 _MENDS = {
     "api key": "Check OPENAI_API_KEY, and that it belongs to the provider at OPENAI_BASE_URL.",
-    "v1/responses": "Set ONCALL_RESPONSES_API=true.",
-    "tool": _NEEDS_TOOLS,
+    # Not as part of a model's name, such as llama3-tool-use.
+    r"(?<![\w:-])tool|tool.(?:choice|call)": _NEEDS_TOOLS,
     "not found": "Check the name in ONCALL_MODEL, and OPENAI_BASE_URL, which often ends in /v1.",
     "quota": "Check the account's billing and limits.",
     "in time": "Check its server, or raise ONCALL_MODEL_SECONDS.",
@@ -48,17 +53,23 @@ async def check(settings: Settings, stack: AsyncExitStack) -> Check:
         results = [ToolMessage("Healthy.", tool_call_id=call["id"]) for call in reply.tool_calls]
         await model.reply([question, reply, *results], tools)
     except ModelFailed as error:
-        raise Mistake(f"{name} {str(error).rstrip('.')}. {_mend(error)}") from error
+        raise Mistake(f"{name} {str(error).rstrip('.')}. {_mend(error, settings)}") from error
     yield (
         "ok",
         f"{name} called a tool and took its result in {duration(time.monotonic() - started)}.",
     )
 
 
-def _mend(error: ModelFailed) -> str:
+def _mend(error: ModelFailed, settings: Settings) -> str:
     cause: BaseException | None = error
     while cause := cause and cause.__cause__:
         if "CERTIFICATE_VERIFY_FAILED" in str(cause):
             return "Its TLS certificate is not trusted. Put its CA in the bundle of SSL_CERT_FILE."
-    mends = (mend for key, mend in _MENDS.items() if key in str(error).lower())
-    return next(mends, "Check OPENAI_BASE_URL, and that its server is running.")
+    said, responses_api = str(error).lower(), settings.oncall.responses_api
+    if "v1/responses" in said and not responses_api:
+        return "Set ONCALL_RESPONSES_API=true."
+    mends = (mend for pattern, mend in _MENDS.items() if re.search(pattern, said))
+    mend = next(mends, "Check OPENAI_BASE_URL, and that its server is running.")
+    if responses_api and "not found" in said:
+        return f"{mend} If its server has only chat completions, unset ONCALL_RESPONSES_API."
+    return mend

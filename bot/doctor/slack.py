@@ -14,7 +14,9 @@ from bot.doctor.lines import Check, Line, run
 from bot.mistakes import Mistake
 from bot.settings import Settings
 from bot.slack import connection
+from bot.slack.access import Access
 from bot.slack.api import FAILURES, error_code
+from bot.slack.directory import Directory, Identity
 from bot.slack.scopes import needed_scopes
 
 _MENDS = {
@@ -32,24 +34,27 @@ async def check(settings: Settings, config: Config) -> list[Line]:
         return [Line("Slack", "warning", text)]
     async with connection.open_session() as session:
         client = connection.web_client(settings, session)
+        us: asyncio.Future[Identity] = asyncio.Future()
         bot, events = await asyncio.gather(
-            run("Slack", _bot(client, settings)), run("Slack", _events(client, settings))
+            run("Slack", _bot(client, settings, us)), run("Slack", _events(client, settings))
         )
         # Both may stop at the same mistake.
         lines = list(dict.fromkeys(bot + events))
-        if bot[0].status != "ok":
+        if not us.done():
             return lines
+        directory = Directory(client, us.result())
+        access, channels = Access(settings.oncall, directory), _channels(settings, config)
         named = await asyncio.gather(
-            *(run("Channels", _channel(client, each)) for each in _channels(settings, config)),
-            *(run("Approvers", _approver(client, each)) for each in _approvers(config)),
+            *(run("Channels", _channel(client, access, each)) for each in channels),
+            *(run("Approvers", _approver(client, directory, each)) for each in _approvers(config)),
         )
     return [*lines, *chain.from_iterable(named)]
 
 
-async def _bot(client: AsyncWebClient, settings: Settings) -> Check:
+async def _bot(client: AsyncWebClient, settings: Settings, us: asyncio.Future[Identity]) -> Check:
     connection.check_bot_token(settings)
     found = await _ask(client.auth_test(), lambda code: connection.refused("SLACK_BOT_TOKEN", code))
-    connection.identity(found)
+    us.set_result(connection.identity(found))
     yield "ok", f"Signed in to {found['team']} as @{found['user']}."
     headers = {name.lower(): value for name, value in found.headers.items()}
     if "x-oauth-scopes" not in headers:
@@ -75,18 +80,20 @@ async def _events(client: AsyncWebClient, settings: Settings) -> Check:
         yield "warning", "Events come over HTTP. Only Slack can try the URL and the signing secret."
 
 
-async def _channel(client: AsyncWebClient, channel: str) -> Check:
+async def _channel(client: AsyncWebClient, access: Access, channel: str) -> Check:
     found = (await _ask(client.conversations_info(channel=channel), _about(channel)))["channel"]
     name = f"#{found['name']} ({channel})"
     if found.get("is_archived"):
         yield "failed", f"{name} is archived. Name another channel."
     elif not found.get("is_member"):
         yield "failed", f"The bot is not in {name}. /invite it there."
+    elif refusal := await access.channel_refusal(channel):
+        yield "failed", f"In {name}, the bot would refuse: {refusal}"
     else:
         yield "ok", f"The bot is in {name}."
 
 
-async def _approver(client: AsyncWebClient, slack_id: str) -> Check:
+async def _approver(client: AsyncWebClient, directory: Directory, slack_id: str) -> Check:
     if slack_id.startswith("S"):
         listing = client.usergroups_users_list(usergroup=slack_id)
         if members := (await _ask(listing, _about(slack_id)))["users"]:
@@ -97,6 +104,8 @@ async def _approver(client: AsyncWebClient, slack_id: str) -> Check:
     user = (await _ask(client.users_info(user=slack_id), _about(slack_id)))["user"]
     if user.get("deleted") or user.get("is_bot"):
         yield "failed", f"{slack_id} is a bot or a deactivated account. Name a person."
+    elif (await directory.person(slack_id)).outsider:
+        yield "failed", f"{slack_id} is in another organisation, so cannot approve. Name a member."
     else:
         yield "ok", f"{slack_id} is @{user['name']}."
 

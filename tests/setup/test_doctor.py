@@ -1,6 +1,7 @@
 """Each common set-up mistake gets a message that names its cause."""
 
 import sqlite3
+from base64 import b64encode
 from contextlib import closing
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from bot.doctor import lines
 from lab.model import API_KEY, Failure, Reply, call
 from lab.process import free_address
-from lab.slack import APPROVER, APPROVERS_GROUP, CHANNEL
+from lab.slack import APPROVER, APPROVERS_GROUP, CHANNEL, OUTSIDER, SHARED_CHANNEL
 from lab.slack.gateway import APP_TOKEN, BOT_TOKEN
 from lab.tasks import until
 from stores.db.audit import Audit
@@ -86,6 +87,7 @@ async def test_a_check_ends_at_its_deadline(doctor, slack, model, monkeypatch):
 
     assert "No answer within 1 s" in report.failure("Slack")
     assert "No answer within 1 s" in report.failure("Model")
+    assert "ONCALL_MODEL_SECONDS" in report.failure("Model")
 
 
 async def test_a_fault_in_a_check_keeps_what_it_had_said():
@@ -146,12 +148,48 @@ async def test_wrong_approvers_and_a_channel_without_the_bot(doctor, slack):
     assert "not in #incidents" in report.failure("Channels")
 
 
+async def test_a_channel_or_an_approver_that_the_bot_would_refuse(doctor, slack):
+    env = {**slack.env, "ONCALL_ALERT_CHANNEL": SHARED_CHANNEL}
+
+    shared = await doctor(**env, ONCALL_APPROVERS=OUTSIDER)
+    allowed = await doctor(**env, ONCALL_ALLOW="other_organisations")
+    unlisted = await doctor(**env, ONCALL_CHANNELS=CHANNEL)
+
+    assert "other_organisations" in shared.failure("Channels")
+    assert "another organisation" in shared.failure("Approvers")
+    assert allowed.lines("ok", "Channels")
+    assert "ONCALL_CHANNELS" in unlisted.failure("Channels")
+
+
+@pytest.mark.parametrize(
+    ("env", "cause"),
+    [
+        ({"PORT": "8080"}, "need ONCALL_ALERT_CHANNEL"),
+        ({"PORT": "8080", "ONCALL_ALERT_CHANNEL": "C1", "ONCALL_CHANNELS": "C2"}, "not among"),
+        ({"ONCALL_ALERT_CHANNEL": "C1"}, "PORT"),
+    ],
+)
+async def test_alert_settings_that_would_stop_the_bot_from_starting(doctor, env, cause):
+    report = await doctor(ONCALL_ALERT_SECRET="ordinary-words", **env)
+
+    assert cause in report.failure("Settings")
+    assert not report.lines("ok", "Settings")
+
+
 @pytest.mark.parametrize(
     ("reply", "env", "cause"),
     [
         ("Checkout is fine.", {}, "needs tool calling"),
         (Failure(400, "scripted does not support tools"), {}, "needs tool calling"),
         (Failure(404, "The model does not exist"), {}, "Check the name in ONCALL_MODEL"),
+        (Failure(404, "No model llama3-tool-use"), {}, "Check the name in ONCALL_MODEL"),
+        (Failure(404, "No endpoints found that support tool use"), {}, "needs tool calling"),
+        (Failure(404, "Only supported in v1/responses"), {}, "Set ONCALL_RESPONSES_API=true"),
+        (
+            Failure(404, "Invalid URL (POST /v1/responses)"),
+            {"ONCALL_RESPONSES_API": "true"},
+            "unset ONCALL_RESPONSES_API",
+        ),
         ("", {"OPENAI_API_KEY": "sk-old"}, "Check OPENAI_API_KEY"),
     ],
 )
@@ -188,6 +226,20 @@ async def test_an_expired_token_is_named_and_not_shown_though_the_store_echoes_i
 
     assert "may have expired. See PROMETHEUS_TOKEN" in report.failure("Prometheus")
     assert "rdinary-words" not in report.text
+
+
+async def test_basic_credentials_are_not_shown_though_the_store_echoes_them(doctor, shop):
+    async with gateway(shop.prometheus.url, authorization="Bearer new") as url:
+        report = await doctor(
+            PROMETHEUS_URL=url,
+            PROMETHEUS_USERNAME="bo",
+            PROMETHEUS_PASSWORD="ordinary words",
+            LOKI_URL=url.replace("//", "//bo:ordinary%20words@"),
+        )
+
+    for store in ("Prometheus", "Loki"):
+        assert "has expired" in report.failure(store)
+    assert b64encode(b"bo:ordinary words").decode() not in report.text
 
 
 async def test_an_untrusted_ca(doctor, shop, tmp_path):
@@ -254,6 +306,27 @@ async def test_the_shipped_roles_are_the_mend(doctor, kubernetes, namespace):
     report = await until(passes, "the roles to take effect")
     assert report.lines("ok", "Actions")
     assert not report.lines("warning", "Kubernetes")
+
+
+async def test_an_optional_right_is_tried_in_every_namespace(doctor, kubernetes, namespace):
+    await grant(kubernetes, "read")
+    kubeconfig = await kubernetes.kubeconfig_for(namespace, "confined")
+    binding = {
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "RoleBinding",
+        "metadata": {"name": "confined"},
+        "roleRef": {"kind": "ClusterRole", "name": "oncall-bot-read"},
+        "subjects": [{"kind": "ServiceAccount", "name": "confined", "namespace": namespace}],
+    }
+    await kubernetes.api.apply(binding, namespace)
+
+    async def bound():
+        env = {"KUBECONFIG": str(kubeconfig), "ONCALL_READ_NAMESPACES": f"{namespace},zoo"}
+        report = await doctor(**env)
+        return f"It may read in {namespace}" in report.text and report
+
+    report = await until(bound, "the role to take effect")
+    assert "may not list configmaps in zoo," in report.text
 
 
 async def test_paused_actions_and_a_misspelt_variable_are_warnings(doctor):
