@@ -52,7 +52,7 @@ class Layout:
 
     # The jobs that `scraper_selector` finds.
     scrapers: Collection[str]
-    # Every label name that it holds. An older server could not parse a fence on a dotted one.
+    # Label names that it can be asked about. An old server cannot parse a dotted one.
     labels: Collection[str]
 
 

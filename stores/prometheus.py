@@ -1,12 +1,15 @@
 """Prometheus, and the servers that speak its API: Mimir, Thanos, VictoriaMetrics."""
 
 import asyncio
+import re
 from functools import partial
 from time import time as current_time
+from typing import Any
 
 from stores.endpoint import Endpoint
+from stores.errors import StoreError
 from stores.http import MAX_BYTES, MAX_SECONDS, Params, Reader
-from stores.namespaces import Layout, confine_promql, scraper_selector
+from stores.namespaces import DOTTED_NAMESPACE_LABELS, Layout, confine_promql, scraper_selector
 from stores.samples import Samples, parse_names, parse_samples
 from stores.selectors import path_name, series_of
 from stores.telemetry import Source, Window
@@ -95,8 +98,22 @@ class Prometheus:
         lately = _times(Window(now - _SCRAPERS_SEEN_SECONDS, now))
         params = {**lately, "match[]": scraper_selector(self._namespaces)}
         scrapers = await self._reader.get("api/v1/label/job/values", parse_names, params)
+        if await self._is_version_3():
+            # Fenced before they appear, so that the first such series is not readable meanwhile.
+            return Layout(scrapers, DOTTED_NAMESPACE_LABELS)
         # Of all time, since a query may reach back any distance.
         return Layout(scrapers, await self._reader.get("api/v1/labels", parse_names, {}))
+
+    async def _is_version_3(self) -> bool:
+        try:
+            return await self._reader.get("api/v1/status/buildinfo", _says_3_or_later, {})
+        except StoreError:
+            # Not every server or proxy has this path.
+            return False
+
+
+def _says_3_or_later(document: Any, _cut: bool) -> bool:
+    return bool(re.match(r"[3-9]\.", document["data"]["version"]))
 
 
 def _times(window: Window) -> dict[str, str]:

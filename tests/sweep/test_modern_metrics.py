@@ -7,12 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from aiohttp import web
 
 from agent import recovery
 from agent.sweep import Focus, Sweeper
 from agent.tools import metrics
 from benchmarks.sweeping import QUESTION, scope_at, sources_of
 from lab.errors import LabError
+from lab.process import http_client
 from lab.scenarios import SCENARIOS
 from lab.servers.prometheus import prometheus
 from lab.servers.remote_write import NATIVE_BOUNDS, Samples
@@ -22,7 +24,7 @@ from stores.endpoint import Endpoint
 from stores.errors import BadQuery
 from stores.prometheus import Prometheus
 from stores.sources import Sources
-from tests.stores.servers import taping
+from tests.stores.servers import answering, taping
 
 NOW = time.time() // 60 * 60
 SECONDS = np.arange(0, 3001, 15)
@@ -170,6 +172,34 @@ async def test_a_dotted_label_keeps_other_namespaces_out(shop_only, query):
     assert [series.labels.get("service.name") for series in found.series] == ["cart"]
 
 
+async def test_the_first_series_with_a_dotted_namespace_is_already_kept_out(modern):
+    async with (
+        prometheus() as server,
+        aclosing(Prometheus(Endpoint(server.url), frozenset({"shop"}))) as store,
+    ):
+        await store.instant("vault_keys", NOW)
+        await server.write([plain("vault_keys", {"k8s.namespace.name": "bank"})])
+        assert await server.value("vault_keys", NOW)
+        assert (await store.instant("vault_keys", NOW)).series == []
+
+
+async def test_a_server_that_hides_its_version_is_fenced_by_the_labels_it_has(modern):
+    async def forward(request):
+        if request.path.endswith("buildinfo"):
+            return web.Response(status=404)
+        return web.json_response((await http.get(request.raw_path)).json())
+
+    async with (
+        prometheus() as server,
+        http_client(server.url) as http,
+        answering(forward) as url,
+        aclosing(Prometheus(Endpoint(url), frozenset({"shop"}))) as store,
+    ):
+        await server.write([plain("keys", {"service.namespace": n}) for n in ("shop", "bank")])
+        (series,) = (await store.instant("keys", NOW)).series
+    assert series.labels["service.namespace"] == "shop"
+
+
 async def test_the_model_is_told_how_to_ask_for_what_it_finds(shop_only):
     reading = await call(shop_only, "find_metrics", match="request duration")
     assert f'{{"{DURATION}"}} is a native histogram' in reading.text
@@ -205,8 +235,8 @@ async def test_more_requests_in_a_native_histogram_are_no_fault(shop_only, query
     assert reading.faults == ()
 
 
-async def test_a_server_without_such_metrics_is_sent_none_of_the_new_syntax():
-    """A summary has series under its bare name, as a native histogram does."""
+async def test_a_summary_is_not_taken_for_a_native_histogram_nor_an_old_server_for_a_new():
+    """Both have series under their bare name."""
     name, cart, tape = "http_server_requests_seconds", {"app": "cart", "namespace": "shop"}, {}
     summary = [
         plain(name, cart | {"quantile": "0.95"}, np.full(len(TIMES), 0.3)),
@@ -222,7 +252,9 @@ async def test_a_server_without_such_metrics_is_sent_none_of_the_new_syntax():
         assert (await sweeper.sweep(Focus(QUESTION, scope_at(NOW)))).verdict == "nothing_unusual"
         assert await last_drawn(sweeper, "cart p95") == 0.3
     assert {status for status, _ in tape.values()} == {200}
-    assert not re.search(r'histogram_(count|sum)|"[\w.]+"[=!]|\{"', "\n".join(tape))
+    sent = "\n".join(tape)
+    assert not re.search("histogram_(count|sum)", sent)
+    assert ('"k8s.namespace.name"' in sent) == server.modern
 
 
 async def test_the_lab_refuses_to_feed_them_to_an_old_server():

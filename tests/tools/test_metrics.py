@@ -170,7 +170,7 @@ async def test_queries_share_one_look_up_of_jobs_and_none_is_sent_without_it():
         with pytest.raises(Unreachable):
             await store.instant("up", 0)
         await asyncio.gather(*(store.instant("up", 0) for _ in range(3)))
-    assert asked == ["values", "values", "labels", "query", "query", "query"]
+    assert asked == ["values", "values", "buildinfo", "labels", "query", "query", "query"]
 
 
 @only_the_shop
