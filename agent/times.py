@@ -60,6 +60,8 @@ _CLOCK = (
 )
 _ZONED = rf"(?:(?P<iso>{_ISO})|{_CLOCK})(?:(?: in)? ?\(?(?P<zone>{ZONE})\b\)?(?: time\b)?)?"
 _MOMENT = rf"{_ZONED}(?(iso)|(?![\w:]))|\b(?P<ago>{_DURATION}) ?ago\b"
+# In the question as it was typed: only the capitals tell NPT from a word.
+_ABBREVIATION = re.compile(r"\d(?::\d\d| ?[AaPp][Mm]) ?\(?(?!GET|PUT|POST)([A-Z]{2,4}T)\b")
 _UNTIL = r" ?(-|–|to|and|until|till) ?"
 
 
@@ -127,7 +129,10 @@ def find_window(question: str, now: float, zone: ZoneInfo) -> Window | None:
 
 
 def guessed_zone(question: str, now: float, zone: ZoneInfo) -> str:
-    """A sentence on how a typed zone was read, if it could have meant another."""
+    """A sentence on how a typed zone was read, if it is unknown or could have meant another."""
+    for typed in _ABBREVIATION.findall(question):
+        if not re.fullmatch(ZONE, typed.lower()):
+            return f"I do not know the time zone {typed}, so I took the time to be in {zone}"
     for match, _ in _moments(_tidy(question), now, zone):
         if match["zone"]:
             taken, guessed = zone_of(match["zone"], zone, now)

@@ -50,6 +50,11 @@ def test_an_ambiguous_zone_is_the_askers_own_or_else_a_stated_guess():
     assert "Europe/London" in guessed_zone("at 04:55 Europe/Atlantis", NOW, LONDON)
 
 
+def test_an_unknown_zone_is_named():
+    assert "do not know the time zone NPT" in guessed_zone("since 10:40 NPT", NOW, LONDON)
+    assert not guessed_zone("since 10:40 POST /pay fails, but not at 4pm GMT", NOW, LONDON)
+
+
 @pytest.mark.parametrize(
     ("text", "found"),
     [
