@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 
 Source = Literal["prometheus", "loki", "tempo", "jaeger", "kubernetes", "mcp"]
 
+MINUTE = 60
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
 
 @dataclass(frozen=True, slots=True)
 class Window:

@@ -1,4 +1,4 @@
-"""Amounts of CPU and memory, as people type them and as Kubernetes stores them."""
+"""Amounts of CPU and memory, as people type them."""
 
 import re
 
@@ -6,17 +6,6 @@ from agent.actions.request import Impossible
 from agent.wording import code
 
 _NUMBER = r"([0-9]{1,12}(?:\.[0-9]{1,9})?|\.[0-9]{1,9})"
-_SCALES = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0} | {
-    prefix + binary: float(base**power)
-    for power, prefix in enumerate("KMGTPE", start=1)
-    for binary, base in (("", 1000), ("i", 1024))
-}
-
-
-def amount(stored: str) -> float:
-    """In cores or bytes. `stored` is a quantity that the server accepts."""
-    figure = stored.rstrip("numkKMGTPEi")
-    return float(figure) * _SCALES[stored.removeprefix(figure).replace("k", "K")]
 
 
 def cpu(typed: str) -> str:

@@ -13,7 +13,16 @@ from agent.actions import amounts
 from agent.actions.request import Impossible, Request
 from agent.wording import code, counted, duration, listing
 from guards.policy import Size
-from stores.kubernetes import WORKLOADS, Cluster, Json, Kind, Object, Revision, template_difference
+from stores.kubernetes import (
+    WORKLOADS,
+    Cluster,
+    Json,
+    Kind,
+    Object,
+    Revision,
+    amount,
+    template_difference,
+)
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 _BOOKKEEPING = ("deployment.kubernetes.io/", "kubectl.kubernetes.io/last-applied-configuration")
@@ -233,9 +242,7 @@ def _resize(request: Request, target: Object) -> Resize:
         if limit:
             changes.setdefault("limits", {})[name] = value
         # A request may not pass its limit, and one that equals it keeps the pod Guaranteed.
-        if not limit or (
-            asked and (asked == limit or amounts.amount(asked) > amounts.amount(value))
-        ):
+        if not limit or (asked and (asked == limit or amount(asked) > amount(value))):
             changes.setdefault("requests", {})[name] = value
     if not changes:
         raise Impossible("Say how much CPU or memory to set.")
@@ -253,9 +260,9 @@ def _container(template: Json, name: str, likely: str = "") -> Json:
 def _factor(resource: str, before: str | None, after: str | None) -> float:
     if after is None:
         return 1
-    old, new = amounts.amount(before or "0"), amounts.amount(after)
+    old, new = amount(before or "0"), amount(after)
     if not old or not new:
-        return new / amounts.amount(_USUAL[resource])
+        return new / amount(_USUAL[resource])
     return max(new / old, old / new)
 
 

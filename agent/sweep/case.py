@@ -12,7 +12,7 @@ from agent.spans import service_of as service_of_span
 from agent.sweep import probes
 from agent.sweep.aim import Aim
 from agent.sweep.changes import Change, find_changes
-from agent.sweep.cluster_faults import ClusterFault, find_faults
+from agent.sweep.cluster_faults import ClusterFault, FaultKind, find_faults
 from agent.sweep.cluster_snapshot import Snapshot
 from agent.sweep.discovery import Catalog
 from agent.sweep.logs import calls_in, mentions, span_id_of
@@ -98,6 +98,11 @@ class Case:
         """Whether the first suspect's traffic has at least doubled."""
         first = self.ranking.suspects[0]
         return any(s.kind == "traffic" and s.after >= 2 * s.before > 0 for s in first.signals)
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether the first suspect has a cluster fault that is more than a warning."""
+        return any(f.kind != FaultKind.MEMORY_NEAR_LIMIT for f in self.ranking.suspects[0].faults)
 
     @property
     def is_present(self) -> bool:

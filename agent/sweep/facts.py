@@ -11,7 +11,7 @@ from agent.spans import Tree
 from agent.sweep import probes
 from agent.sweep.case import LOGGED, Case, marked
 from agent.sweep.changes import Change
-from agent.sweep.logs import LogStory, Shift
+from agent.sweep.logs import FEWEST_LINES, LogStory, Shift
 from agent.sweep.metrics import Measure
 from agent.sweep.names import fits, identity
 from agent.sweep.pod_logs import PodError
@@ -152,9 +152,7 @@ def pod_fact(case: Case, error: PodError) -> Fact:
         text = f"Errors in the log of pod {plain(error.pod)} ({lines}): {code(gist(last.text))}"
         return Fact(text, (Reading(error.query, "observed", "logs", said),))
     # Without counts from before, an error line only bears out a service that is seen to fail.
-    first = case.ranking.suspects[0]
-    failing = first.faults or any(s.kind in ("errors", "span_errors") for s in marked(first))
-    faults = (Fault(case.suspects[0], case.trouble),) if failing else ()
+    faults = (Fault(case.suspects[0], case.trouble),) if _is_seen_to_fail(case) else ()
     reading = Reading(error.query, "observed", "logs", said, faults)
     return Fact(f"Pod log: {code(gist(last.text))}", (reading,))
 
@@ -327,9 +325,16 @@ def _shift_fact(case: Case, service: Service, shift: Shift, story: LogStory) -> 
         f"At {clock(shift.example.time, case.scope, seconds=True)}: "
         f"{excerpt(shift.example.text, 600)}{f' (trace {trace_id})' if trace_id else ''}"
     )
-    faults = (Fault(service, case.trouble),) if shift.during and shift.is_error else ()
+    # Any service writes a stray error now and then, which confirms nothing about its being slow.
+    fewest = 1 if _is_seen_to_fail(case) else FEWEST_LINES
+    faults = (Fault(service, case.trouble),) if shift.is_error and shift.during >= fewest else ()
     reading = Reading(shift.query, "observed", "logs", said, faults)
     return Fact(f"{lead} ({counts}): {code(text)}", (reading,))
+
+
+def _is_seen_to_fail(case: Case) -> bool:
+    signals = marked(case.ranking.suspects[0])
+    return case.is_broken or any(signal.kind in ("errors", "span_errors") for signal in signals)
 
 
 def _span_words(case: Case, signal: Signal) -> str:

@@ -13,6 +13,7 @@ from agent.sweep.aim import HOUR, Aim, with_lead_in
 from agent.sweep.case import Case, Gathered, assembled, ranked
 from agent.sweep.cluster_snapshot import Snapshot, read_snapshot
 from agent.sweep.discovery import DAY, Catalog
+from agent.sweep.headroom import with_leaks
 from agent.sweep.logs import SURGE, LogReader, LogStory
 from agent.sweep.metrics import Grid, Measure, MetricReader, with_zeros
 from agent.sweep.pod_logs import PodError, pod_error
@@ -226,6 +227,8 @@ class Investigation:
         )
 
     async def _conclude(self, case: Case, history: History | None) -> Outcome:
+        # Last of all, since what has hurt nobody yet must not hide what has.
+        case = case if case.suspects else await asyncio.to_thread(with_leaks, case)
         if not case.suspects:
             blind = case.named and case.is_present and not case.sees_requests
             error = await self._pod_error(case, case.named[0]) if blind else None

@@ -48,7 +48,7 @@ def conclusion(outcome: Outcome, support: Support, readings: Sequence[Reading]) 
 def _trouble(case: Case) -> str:
     first = case.ranking.suspects[0]
     if first.faults:
-        return "Broken"
+        return "Broken" if case.is_broken else "Running out of memory"
     if case.surge:
         return "In a surge of traffic"
     signal = first.signals[0]

@@ -27,6 +27,7 @@ MAX_TRACES = 240
 MAX_BYTES = 2 * MEGABYTE
 # How many times more often a line must come to count as surging.
 SURGE = 3.0
+FEWEST_LINES = 3
 
 _SAMPLE_LINES = 150
 _TRACES_A_QUERY = 30
@@ -34,7 +35,6 @@ _TRACED_LINES = 2000
 _COUNTED_TEMPLATES = 3
 # Counting further back than this costs much and says no more.
 _COUNTED_SECONDS = 1800.0
-_FEWEST_LINES = 3
 _DEPLOYED = (
     r"(?i)\b(deploy(ed|ing)|deploy(ment)? (of|started|finished|complete)|roll(ed|ing) out"
     r"|(released|starting|started|upgraded to)\b.{0,40}\b(version|release|v\d)"
@@ -59,8 +59,8 @@ class Shift:
     @property
     def is_news(self) -> bool:
         """Whether it is new, surging or gone. One line is enough only for a new error."""
-        fewest = 1 if self.is_error and not self.before else _FEWEST_LINES
-        gone = not self.during and self.before >= SURGE * _FEWEST_LINES
+        fewest = 1 if self.is_error and not self.before else FEWEST_LINES
+        gone = not self.during and self.before >= SURGE * FEWEST_LINES
         return gone or self.during >= max(SURGE * self.before, fewest)
 
 

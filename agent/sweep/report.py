@@ -10,6 +10,7 @@ from agent.sweep import calm, facts
 from agent.sweep.case import Case, ranked
 from agent.sweep.discovery import Catalog
 from agent.sweep.facts import joined, title
+from agent.sweep.headroom import headroom_fact
 from agent.sweep.investigation import Outcome
 from agent.sweep.lead import CHANGES, conclusion
 from agent.sweep.places import environment_of
@@ -56,7 +57,7 @@ def _calm(outcome: Outcome, sources: Sources, gaps: Fact | None) -> Sweep:
     case = outcome.case
     verdict, lead = calm.calm_conclusion(case, sources)
     lines = [
-        *(calm.vitals(case, service) for service in case.named),
+        *(tell(case, service) for service in case.named for tell in (calm.vitals, headroom_fact)),
         facts.pod_fact(case, outcome.pod_error) if outcome.pod_error else None,
         None if case.sees_requests else facts.rollouts_fact(case),
         calm.silences(case),
@@ -120,6 +121,7 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
         [
             *facts.cluster_facts(case, service),
             joined(f"{title(case, service)}: ", figures) if figures else None,
+            headroom_fact(case, service),
             facts.change_fact(case),
             facts.superseded_fact(case),
             *logged,

@@ -4,6 +4,7 @@ from stores.kubernetes.cluster import Cluster, Listing, PodLog, checked_name
 from stores.kubernetes.connection import Forbidden, Refused
 from stores.kubernetes.events import Event
 from stores.kubernetes.objects import WORKLOADS, Json, Kind, Object, timestamp
+from stores.kubernetes.quantities import amount
 from stores.kubernetes.revisions import Revision, predecessor, revision_kind, revisions
 from stores.kubernetes.templates import Difference, FieldChange, template_difference
 
@@ -21,6 +22,7 @@ __all__ = [
     "PodLog",
     "Refused",
     "Revision",
+    "amount",
     "checked_name",
     "predecessor",
     "revision_kind",

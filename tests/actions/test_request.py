@@ -11,6 +11,7 @@ from agent.actions import DESCRIPTION, Request, amounts, parse_request
 from agent.actions.request import Impossible
 from agent.tools.tool import schema
 from guards.policy import Policy
+from stores.kubernetes import amount
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def test_the_tool_is_small():
 
 
 @pytest.mark.parametrize(
-    ("read", "typed", "stored", "amount"),
+    ("read", "typed", "stored", "figure"),
     [
         (amounts.memory, "512Mi", "512Mi", 2**29),
         (amounts.memory, "1.5 gib", "1.5Gi", 1.5 * 2**30),
@@ -72,8 +73,8 @@ def test_the_tool_is_small():
         (amounts.cpu, "2 cores", "2", 2),
     ],
 )
-def test_amounts_are_read_as_they_were_meant(read, typed, stored, amount):
-    assert (read(typed), amounts.amount(stored)) == (stored, amount)
+def test_amounts_are_read_as_they_were_meant(read, typed, stored, figure):
+    assert (read(typed), amount(stored)) == (stored, figure)
 
 
 @given(st.sampled_from([amounts.cpu, amounts.memory]), st.text("0123456789.mMGiB ٣-e"))
@@ -83,7 +84,7 @@ def test_any_amount_is_positive_or_refused(read, typed):
     except Impossible:
         return
     assert stored.isascii()
-    assert amounts.amount(stored) > 0
+    assert amount(stored) > 0
 
 
 def test_lists_may_be_typed_loosely():

@@ -1,6 +1,7 @@
 """The lab's faults, swept on real servers. benchmarks/sweep_faults.py runs them all."""
 
 import asyncio
+import re
 import time
 from dataclasses import replace
 
@@ -25,6 +26,21 @@ async def test_a_config_change_is_blamed_and_gets_no_rollback(new_world):
     [sweep] = await sweeps(await new_world("config-change", live=False), QUESTION)
     assert "config change of shipping" in sweep.conclusion.text
     assert sweep.rollback is None
+
+
+async def test_a_leak_is_named_before_it_hurts_with_the_time_that_is_left(new_world):
+    lab = await new_world("memory-leak", live=False)
+    async with sources_of(lab) as sources:
+        earlier = scope_at(lab.start - 5 * MINUTE)
+        early = await Sweeper(sources, {}).sweep(Focus(QUESTION, earlier))
+    [late] = await sweeps(lab, QUESTION)
+
+    assert "rollout of catalog.** Running out of memory since" in early.conclusion.text
+    assert (early.confidence, early.rollback.name) == ("likely", "catalog")
+    forecast = r"at 8\d% of its 512 MiB limit, .* reaches it in about [5-8] min"
+    assert re.search(forecast, findings_text(early))
+    assert "Slow since" in late.conclusion.text
+    assert "of its 512 MiB limit" in findings_text(late)
 
 
 async def test_rollouts_of_a_victim_or_after_the_onset_are_not_blamed(kubernetes):

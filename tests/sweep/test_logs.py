@@ -2,6 +2,7 @@
 
 import time
 from contextlib import aclosing
+from dataclasses import replace
 
 import pytest
 
@@ -9,9 +10,11 @@ from agent.sweep import Focus, Sweeper
 from agent.sweep.facts import gist
 from agent.sweep.logs import calls_in, mentions
 from agent.sweep.names import Directory
-from benchmarks.sweeping import findings_text, scope_at
+from benchmarks.sweeping import findings_text, scope_at, sources_of
 from lab.programs import on_path
+from lab.scenarios import SCENARIOS
 from lab.servers.loki import loki
+from lab.world import world
 from stores.endpoint import Endpoint
 from stores.loki import Loki
 from stores.sources import Sources
@@ -102,3 +105,21 @@ async def test_loki_alone_finds_the_service_its_new_error_and_its_deploy_line():
     assert "hunter2" not in repr(sweep)
     assert sweep.rollback is None
     assert in_prod.verdict == "nothing_unusual"
+
+
+@pytest.mark.skipif(not on_path("loki"), reason="needs Loki")
+@pytest.mark.parametrize(("errors", "confidence"), [(2, "likely"), (40, "confirmed")])
+async def test_a_stray_error_line_does_not_confirm_that_a_service_is_slow(errors, confidence):
+    async with (
+        world(SCENARIOS["slow-dependency"], kubernetes=False, live=False) as lab,
+        sources_of(lab) as sources,
+        loki() as server,
+        aclosing(Loki(Endpoint(server.url))) as logs,
+    ):
+        usual = ("level=info msg=served", range(1, 4000, 5))
+        stray = ('level=error msg="broken pipe"', range(10, 10 + errors))
+        await server.write([stream("inventory", "shop", int(lab.start), usual, stray)])
+        sweeper = Sweeper(replace(sources, logs=logs, traces=None), {})
+        sweep = await sweeper.sweep(Focus("what is wrong?", scope_at(lab.start)))
+    assert "broken pipe" in findings_text(sweep)
+    assert sweep.confidence == confidence

@@ -35,6 +35,7 @@ class FaultKind(StrEnum):
     PROBE_FAILING = "probe_failing"
     EVICTED = "evicted"
     STUCK_ROLLOUT = "stuck_rollout"
+    MEMORY_NEAR_LIMIT = "memory_near_limit"
 
     @property
     def rank(self) -> int:
