@@ -11,16 +11,15 @@ from agent.sweep.places import PRODUCTION, WORD, copies_of, environment_in, exis
 from agent.sweep.result import Focus
 from agent.sweep.strangers import Stranger, strangers_in
 from agent.times import find_window, guessed_zone
-from stores.telemetry import Service, Window
+from stores.telemetry import HOUR, Service, Window
 
-HOUR = 3600.0
 MAX_WINDOW = 14 * 24 * HOUR
 MAX_NAMED = 3
 
 # Trouble shows only against a stretch of normal time before it.
 _LEAST_LEAD_IN = HOUR / 2
 _LONGEST_NAME = 3
-_MATCHER = re.compile(r'(\w+)\s*=~?\s*"([\w./-]+)"')
+_MATCHER = re.compile(r'(?<![\w.])([\w.]+)"?\s*=~?\s*"([\w./-]+)"')
 _SYMPTOMS: dict[Literal["latency", "errors"], re.Pattern[str]] = {
     "latency": re.compile(r"slow|latenc|duration|\bp9\d\b|sluggish"),
     "errors": re.compile(r"error|fail|\b5(\d\d|xx)s?\b|5\.\."),

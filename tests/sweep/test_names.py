@@ -97,6 +97,8 @@ def test_an_alert_steers_by_its_expression_and_its_pod():
     expression = 'sum(rate(errors_total{app="checkout",namespace="staging"}[5m])) > 1'
     by_expression = aim_of(Focus("", scope, {}, expression, NOW - 300), ESTATE)
     assert (by_expression.named, by_expression.symptom) == ((STAGING,), "errors")
+    dotted = '{"errors", "service.name"="checkout", "k8s.namespace.name"="staging"} > 1'
+    assert aim_of(Focus("", scope, {}, dotted, NOW - 300), ESTATE).named == (STAGING,)
     labels = {"job": "kube-state-metrics", "pod": "cart-5c7d9f6b84-x2k4q", "namespace": "prod"}
     assert aim_of(Focus("", scope, labels), ESTATE).named == (CART,)
 
