@@ -25,11 +25,11 @@ from stores.db.checkpoints import Checkpoints
 from stores.db.database import Database
 from stores.db.evidence import EvidenceStore
 from stores.db.journal import HEARD, Entry, Kind
-from stores.telemetry import Window
+from stores.telemetry import HOUR, Window
 
-DEFAULT_WINDOW = 3600
+DEFAULT_WINDOW = HOUR
 # An incident older than this no longer sets what tools read by default.
-LONGEST_WINDOW = 6 * 3600
+LONGEST_WINDOW = 6 * HOUR
 MOST_OVERHEARD = 20
 LONGEST_OVERHEARD = {"talk": 500, "note": 1000, "alert": 2000}
 

@@ -10,15 +10,15 @@ from zoneinfo import ZoneInfo
 
 from agent.scope import Scope
 from agent.zones import ZONE, zone_of
-from stores.telemetry import Window
+from stores.telemetry import DAY, HOUR, Window
 
 _UNITS = {
     "ms|millis(?:econds?)?": 0.001,
     "us|µs": 1e-6,
     "s|secs?|seconds?": 1,
     "m|mins?|minutes?": 60,
-    "h|hrs?|hours?": 3600,
-    "d|days?": 86400,
+    "h|hrs?|hours?": HOUR,
+    "d|days?": DAY,
     "w|weeks?": 604800,
 }
 _COUNTS = {
@@ -97,7 +97,7 @@ def parse_window(start: str, end: str, scope: Scope) -> Window:
     first = parse_time(start, scope.now, scope.zone) if start else last - scope.window.seconds
     if first > last and (typed := re.fullmatch(_MOMENT, _tidy(end))) and typed["hour"]:
         # An end a little ahead of now was read as yesterday's.
-        last = min(last + 86400, scope.now) if first - last > 43200 else last
+        last = min(last + DAY, scope.now) if first - last > DAY / 2 else last
     if first > last:
         raise ValueError("the start is after the end, or in the future")
     return Window(min(first, last - 60), last)
@@ -113,13 +113,13 @@ def find_window(question: str, now: float, zone: ZoneInfo) -> Window | None:
     moments = list(_moments(text, now, zone))
     if len(moments) > 1 and _is_range(moments[0][0], moments[1][0]):
         first, last = moments[0][1], moments[1][1]
-        return Window(first, min(last if last > first else last + 86400, now))
+        return Window(first, min(last if last > first else last + DAY, now))
     if moments and moments[0][1] < now:
         match, moment = moments[0]
         if re.search(r"\b(since|after|from)( about| around)? ?~?$", text[: match.start()]):
             return Window(moment, now)
         if match["iso"] and len(match["iso"]) == len("2027-01-02"):
-            return Window(moment, min(moment + 86400, now))
+            return Window(moment, min(moment + DAY, now))
         slack = max(1800, (now - moment) / 4) if match["ago"] else 1800
         return Window(moment - slack, min(moment + slack, now))
     recent = rf"\b(?:last|past) (?:({_DURATION})|(?P<unit>minute|hour|day|week)\b)"
@@ -151,7 +151,7 @@ def _part_of_day(text: str, now: float, zone: ZoneInfo) -> Window | None:
         if found := re.search(rf"\b(since )?(?:{phrase})\b", text):
             start, end = ((midnight + timedelta(hours=hour)).timestamp() for hour in hours)
             if start >= now:
-                start, end = start - 86400, end - 86400
+                start, end = start - DAY, end - DAY
             return Window(start, now if found[1] else min(end, now))
     return None
 
@@ -192,7 +192,7 @@ def _clock(match: re.Match[str], now: float, zone: tzinfo, *, yesterday: bool) -
     )
     if match["day"]:
         moment = moment.replace(month=_MONTHS.index(match["month"]) + 1, day=int(match["day"]))
-        if moment.timestamp() > now + 86400:
+        if moment.timestamp() > now + DAY:
             moment = moment.replace(year=moment.year - 1)
     # A minute's grace, for a clock that runs ahead of ours.
     elif yesterday or moment.timestamp() > now + 60:

@@ -9,8 +9,9 @@ from stores.db.inbox import Item
 from stores.db.journal import Entry, Journal
 from stores.evidence import Symptom
 from stores.prometheus import Prometheus
+from stores.telemetry import HOUR
 
-WATCH_SECONDS = 4 * 3600
+WATCH_SECONDS = 4 * HOUR
 LONGEST_INTERVAL = 30
 
 

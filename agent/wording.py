@@ -7,7 +7,7 @@ from datetime import datetime
 
 from agent.scope import Scope
 from guards.redaction import redact
-from stores.telemetry import Window
+from stores.telemetry import DAY, HOUR, Window
 
 _MARKUP = re.compile(r"[\\`*\[\]<>~&|]|(?<![^\W_])_|_(?![^\W_])")
 # Control characters, lone surrogates, and the marks that hide text or reverse its direction.
@@ -50,7 +50,7 @@ def number(value: float) -> str:
 
 def duration(seconds: float) -> str:
     """`320 ms`, `2.5 s`, `12 min`, `1.5 h`"""
-    units = (("d", 86400, 2), ("h", 3600, 1.5), ("min", 60, 2), ("s", 1, 0.9995), ("ms", 1e-3, 1))
+    units = (("d", DAY, 2), ("h", HOUR, 1.5), ("min", 60, 2), ("s", 1, 0.9995), ("ms", 1e-3, 1))
     for name, size, least in units:
         if abs(seconds) >= size * least:
             return f"{number(seconds / size)} {name}"

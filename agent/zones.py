@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
+from stores.telemetry import DAY
+
 # People write EST and CET all year, and mean the clock on the wall there.
 _REGIONS = {
     "America/Los_Angeles": "pst pdt pt pacific",
@@ -65,7 +67,7 @@ def zone_of(typed: str, own: ZoneInfo, now: float) -> tuple[tzinfo, bool]:
 
 def _abbreviations(zone: ZoneInfo, now: float) -> set[str]:
     """In summer and in winter."""
-    return {_abbreviation(zone, now - days * 86400) for days in (0, 91, 182, 273)}
+    return {_abbreviation(zone, now - days * DAY) for days in (0, 91, 182, 273)}
 
 
 def _abbreviation(zone: ZoneInfo, time: float) -> str:

@@ -12,8 +12,8 @@ import asyncio
 from agent.sweep import Focus, Sweeper
 from benchmarks.sweeping import QUESTION, findings_text, scope_at, sources_of
 from lab.fleet import fleet
-from lab.shop.model import HOUR, MINUTE
 from lab.world import world
+from stores.telemetry import HOUR, MINUTE
 
 # Shares no factor with any cron job's period, so that the windows catch them in every phase.
 APART = 3 * MINUTE + 7

@@ -18,7 +18,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from agent.events import Chart, Line
 from agent.wording import one_line, quantity
-from stores.telemetry import Window
+from stores.telemetry import DAY, HOUR, MINUTE, Window
 
 # Okabe and Ito's colours, which stay apart under colour blindness. The first line stands out.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -31,11 +31,10 @@ _SUPERSAMPLING = 3
 _MOST_MARKS = 5
 # Past these, the arithmetic of an axis would overflow.
 _LARGEST, _SMALLEST = 1e300, 1e-300
-_MINUTE, _HOUR, _DAY = 60, 3600, 86400
 _TICK_STEPS = (
-    *(n * _MINUTE for n in (1, 2, 5, 10, 15, 30)),
-    *(n * _HOUR for n in (1, 2, 3, 6, 12)),
-    *(n * _DAY for n in (1, 2, 7, 14, 30, 90)),
+    *(n * MINUTE for n in (1, 2, 5, 10, 15, 30)),
+    *(n * HOUR for n in (1, 2, 3, 6, 12)),
+    *(n * DAY for n in (1, 2, 7, 14, 30, 90)),
 )
 # Pillow's own font has ASCII and these few.
 _EXTRA_GLYPHS = "©«°±·»‘’“”…‹›⁄™"
@@ -154,7 +153,7 @@ def value_axis(values: list[float], unit: str) -> Axis:
 
 def _written_in(value: float, unit: str) -> int:
     """Ticks are round in the unit that they are written in."""
-    sizes = {"bytes": [1024**n for n in range(1, 5)], "seconds": [_MINUTE, _HOUR, _DAY]}
+    sizes = {"bytes": [1024**n for n in range(1, 5)], "seconds": [MINUTE, HOUR, DAY]}
     return max([1, *(size for size in sizes.get(unit, []) if value >= size)])
 
 
@@ -162,18 +161,18 @@ def _span(chart: Chart) -> Window:
     """The whole query, so that data which stops early is seen to stop."""
     times = [time for line in chart.lines for time in line.times]
     start = min([chart.query.window.start, *times])
-    return Window(start, max([chart.query.window.end, start + _MINUTE, *times]))
+    return Window(start, max([chart.query.window.end, start + MINUTE, *times]))
 
 
 def time_axis(span: Window, zone: ZoneInfo) -> Axis:
     start, end = span.start, span.end
-    years = math.ceil((end - start) / 6 / (365 * _DAY)) * 365 * _DAY
+    years = math.ceil((end - start) / 6 / (365 * DAY)) * 365 * DAY
     step = next((each for each in _TICK_STEPS if (end - start) / each <= 6), years)
-    layout = "%d %b" if step >= _DAY else "%a\n%H:%M" if end - start > _DAY else "%H:%M"
+    layout = "%d %b" if step >= DAY else "%a\n%H:%M" if end - start > DAY else "%H:%M"
     offset = (datetime.fromtimestamp(end, zone).utcoffset() or timedelta()).total_seconds()
     first, last = math.floor((start + offset) / step), math.ceil((end + offset) / step)
     ticks = [n * step - offset for n in range(first, last + 1)]
-    if step > _HOUR:
+    if step > HOUR:
         # Long steps follow the clock when it is put forward or back.
         midnight = datetime(1970, 1, 1, tzinfo=zone)
         ticks = [(midnight + timedelta(seconds=tick + offset)).timestamp() for tick in ticks]

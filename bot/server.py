@@ -27,17 +27,18 @@ from bot.slack.listeners import Listeners
 from bot.slack.poster import Poster
 from bot.slack.watches import Watches
 from bot.slack.workspace import Workspace
-from bot.wiring import DAY, Core
+from bot.wiring import Core
 from bot.worker import Handler, Worker
 from stores.db.posts import Posts
 from stores.db.retention import expire
 from stores.errors import DatabaseDown
+from stores.telemetry import DAY, HOUR
 
 log = structlog.get_logger()
 
 # Kubernetes and Heroku kill a process 30 seconds after SIGTERM.
 DRAIN_SECONDS = 25
-EXPIRY_INTERVAL = 3600
+EXPIRY_INTERVAL = HOUR
 
 Connected = Callable[[], Awaitable[bool]]
 

@@ -26,11 +26,10 @@ from stores.db.inbox import Inbox
 from stores.db.journal import Journal
 from stores.db.memories import Memories
 from stores.db.threads import Threads
+from stores.telemetry import DAY
 
 if TYPE_CHECKING:
     from agent.model import Model
-
-DAY = 86400
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

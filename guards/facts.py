@@ -9,8 +9,8 @@ from itertools import accumulate, combinations, permutations
 from guards.quantities import CLOCK, Figure, figures_in
 from guards.review import NAME
 from guards.units import PLAIN, Kind
+from stores.telemetry import DAY, HOUR
 
-_DAY = 86400
 _COUNTED = re.compile(r"[-\s]*(?:at least )?[\d,]+×")
 
 
@@ -108,8 +108,8 @@ def total(rows: Sequence[Row]) -> Fact | None:
 
 
 def clock_times(text: str) -> set[int]:
-    return {int(h) * 3600 + int(m) * 60 + int(s or 0) for h, m, s in CLOCK.findall(text)}
+    return {int(h) * HOUR + int(m) * 60 + int(s or 0) for h, m, s in CLOCK.findall(text)}
 
 
 def time_between(first: int, second: int) -> float:
-    return min((first - second) % _DAY, (second - first) % _DAY)
+    return min((first - second) % DAY, (second - first) % DAY)

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from lab.cluster.ailments import Ailment
-from lab.shop.model import DAY, HOUR, MIB, MINUTE, Alert, Effect, Event, Scenario, Service
+from lab.shop.model import MIB, Alert, Effect, Event, Scenario, Service
+from stores.telemetry import DAY, HOUR, MINUTE
 
 SHOP = (
     Service(

@@ -12,11 +12,11 @@ from stores.http import MAX_BYTES, MAX_SECONDS, Params, Reader
 from stores.namespaces import DOTTED_NAMESPACE_LABELS, Layout, confine_promql, scraper_selector
 from stores.samples import Samples, parse_names, parse_samples
 from stores.selectors import path_name, series_of
-from stores.telemetry import Source, Window
+from stores.telemetry import DAY, Source, Window
 
 _EVERYTHING = '{__name__=~".+"}'
 _LAYOUT_KEPT_SECONDS = 300
-_SCRAPERS_SEEN_SECONDS = 86400
+_SCRAPERS_SEEN_SECONDS = DAY
 
 
 class Prometheus:

@@ -8,11 +8,12 @@ from agent.actions.proposer import Proposer
 from agent.actions.report import headline
 from agent.wording import plain
 from guards.policy import Policy, may_approve, not_permitted
+from stores.telemetry import HOUR
 
 Button = Literal["approve", "reject", "undo", "again"]
 
 # Later than this, a click on an old card is more likely a slip, so the undo is only proposed.
-UNDO_SECONDS = 3600
+UNDO_SECONDS = HOUR
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,7 @@ from stores.kubernetes import (
     amount,
     template_difference,
 )
+from stores.telemetry import DAY
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 _BOOKKEEPING = ("deployment.kubernetes.io/", "kubectl.kubernetes.io/last-applied-configuration")
@@ -275,7 +276,7 @@ def _annotations_after_undo(target: Object, revision: Revision) -> dict[str, str
 
 
 def _age(seconds: float) -> str:
-    days = int(seconds // 86400)
+    days = int(seconds // DAY)
     return counted(days, "day") if days >= 2 else duration(round(seconds))
 
 

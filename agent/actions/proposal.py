@@ -14,10 +14,9 @@ from stores.db.audit import Audit, AuditEntry
 from stores.db.database import Database
 from stores.db.proposals import ProposalRow, Proposals
 from stores.evidence import Symptom
-from stores.telemetry import Query
+from stores.telemetry import HOUR, Query
 
 BOT = "oncall-bot"
-_HOUR = 3600
 
 
 class Status(StrEnum):
@@ -131,7 +130,7 @@ class Ledger:
         return await self.audit.pause() is not None
 
     async def others_this_hour(self, proposal: Proposal) -> int:
-        since = self.clock() - _HOUR
+        since = self.clock() - HOUR
         return await self._proposals.count(proposal.subject, since=since, besides=proposal.id)
 
     async def move(

@@ -12,9 +12,10 @@ from agent.ranking.period import Period
 from agent.ranking.recording import Column, Fault, Recording
 from agent.ranking.result import Signal
 from agent.ranking.traces import Traced, read_traces
+from stores.telemetry import DAY
 
 # A cluster fault older than this is how things are.
-_BACKGROUND_SECONDS = 24 * 3600.0
+_BACKGROUND_SECONDS = DAY
 
 
 @dataclass(frozen=True, slots=True)

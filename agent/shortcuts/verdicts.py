@@ -9,10 +9,11 @@ from agent.state import State
 from agent.turn import Kit, Question, Turn
 from agent.wording import code, excerpt
 from stores.db.journal import Entry
+from stores.telemetry import HOUR
 
 RIGHT, WRONG, FORGET_HINT = "That's right", "That's wrong", "Forget the hint"
 # For so long after "wrong", what that person says next is the real cause.
-REPLY_SECONDS = 3600
+REPLY_SECONDS = HOUR
 
 is_wrong = words(r"(no\W+)?(that('s| is| was) )?wrong")
 _is_unsure = words(

@@ -23,13 +23,12 @@ from stores.loki import Loki
 from stores.prometheus import Prometheus
 from stores.selectors import series_of
 from stores.sources import Sources
-from stores.telemetry import Series, Service, Source, Window
+from stores.telemetry import DAY, Series, Service, Source, Window
 from stores.traces import TraceStore
 
 S = TypeVar("S")
 T = TypeVar("T")
 
-DAY = 86400.0
 _CENSUS_SECONDS = 300.0
 _SILENT_SECONDS = 2700.0
 _DETAILS_SECONDS = 1.0

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from agent.knowledge import RATE_INTERVAL, Queries, ServiceEntry
 from agent.spans import service_of
 from agent.sweep import probes
-from agent.sweep.aim import HOUR
 from agent.sweep.discovery import Catalog
 from agent.sweep.lookup import queries_for
 from agent.sweep.metrics import MetricReader
 from agent.sweep.reads import Reads
 from agent.sweep.traces import TraceReader
 from stores.sources import Sources
-from stores.telemetry import Service, Trace, Window
+from stores.telemetry import HOUR, Service, Trace, Window
 
 # One trace shows the calls of several services, so these searches cover many more than this.
 _SEARCHED_SERVICES = 50

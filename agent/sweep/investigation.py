@@ -9,10 +9,10 @@ import numpy as np
 from agent.ranking import Episode, episodes
 from agent.scope import Scope
 from agent.sweep import probes, traces
-from agent.sweep.aim import HOUR, Aim, with_lead_in
+from agent.sweep.aim import Aim, with_lead_in
 from agent.sweep.case import Case, Gathered, assembled, ranked
 from agent.sweep.cluster_snapshot import Snapshot, read_snapshot
-from agent.sweep.discovery import DAY, Catalog
+from agent.sweep.discovery import Catalog
 from agent.sweep.headroom import with_leaks
 from agent.sweep.logs import SURGE, LogReader, LogStory
 from agent.sweep.metrics import Grid, Measure, MetricReader, with_zeros
@@ -22,7 +22,7 @@ from agent.sweep.symptoms import Latest, latest_of, sharp_onset, symptom_of
 from agent.sweep.traces import TraceReader
 from stores.evidence import Symptom
 from stores.sources import Sources
-from stores.telemetry import LogLine, Service, Trace, Window
+from stores.telemetry import DAY, HOUR, LogLine, Service, Trace, Window
 from stores.traces import Found
 
 # Longer windows are first searched coarsely, for the episode to look at.

@@ -9,7 +9,7 @@ import numpy as np
 from agent.events import Chart
 from agent.scope import Scope
 from agent.sweep import probes
-from agent.sweep.aim import HOUR, MAX_NAMED, named_in
+from agent.sweep.aim import MAX_NAMED, named_in
 from agent.sweep.conventions import undotted
 from agent.sweep.discovery import Catalog
 from agent.sweep.metrics import Grid, Measure, MetricReader
@@ -19,7 +19,7 @@ from agent.sweep.symptoms import chart
 from agent.times import find_window
 from agent.wording import duration, period, quantity
 from stores.evidence import Reading
-from stores.telemetry import Query, Service, Window
+from stores.telemetry import HOUR, Query, Service, Window
 
 _POINTS = 120
 _PERCENTILE = re.compile(r"\bp(\d\d(?:\.\d+)?)\b|\b(\d\d)th\b")

@@ -11,7 +11,6 @@ from agent.wording import counted, duration
 from stores.errors import BadQuery, TooLarge
 from stores.telemetry import Source, Window
 
-DAY = 86400
 MAX_RESULT_BYTES = 3000
 MAX_QUERY_CHARACTERS = 4000
 

@@ -13,7 +13,7 @@ from agent.sweep.names import SERVICE_LABELS, stem
 from agent.templates import ERROR_WORDS
 from agent.times import parse_duration
 from agent.tools.absence import no_such, wrong_matcher
-from agent.tools.bounds import DAY, Timed, checked_query, fit
+from agent.tools.bounds import Timed, checked_query, fit
 from agent.tools.log_patterns import ERROR_LEVELS, SAMPLE, summarise
 from agent.tools.promql import outline
 from agent.tools.series import ROWS, courses, describe_courses, faults
@@ -26,7 +26,7 @@ from stores.namespaces import NAMESPACE_LABELS
 from stores.promql import STRING
 from stores.selectors import any_of, escape, quote
 from stores.sources import Sources
-from stores.telemetry import Query, Window, full_trace_id
+from stores.telemetry import DAY, HOUR, Query, Window, full_trace_id
 
 LONGEST = DAY
 
@@ -139,7 +139,7 @@ async def _measure(store: Loki, query: Query, scope: Scope) -> Reading:
             f"at {clock(window.end, scope)}",
         )
     else:
-        step = max(math.ceil(window.seconds / 3600) * 60, 60)
+        step = max(math.ceil(window.seconds / HOUR) * 60, 60)
         # Loki would round the end up, and the last point would then count only part of its range.
         grid = Window(min(window.start, window.end - step), window.end // step * step)
         samples = await store.range(query.text, grid, step)

@@ -13,7 +13,7 @@ from pydantic import Field
 from agent.events import Chart, Line
 from agent.scope import Scope
 from agent.tools.absence import closest, no_such, wrong_matcher
-from agent.tools.bounds import DAY, Timed, checked_query, fit
+from agent.tools.bounds import Timed, checked_query, fit
 from agent.tools.promql import Outline, outline, selector_text
 from agent.tools.series import ROWS, Course, courses, describe_courses, faults, label_text
 from agent.tools.tool import AnyTool, Arguments, Tool
@@ -24,7 +24,7 @@ from stores.prometheus import Prometheus
 from stores.promql import metric_of
 from stores.selectors import series_of, written
 from stores.sources import Sources
-from stores.telemetry import Query, Window
+from stores.telemetry import DAY, Query, Window
 
 LONGEST = 31 * DAY
 # With more series than this, only the highest are read, and only at the window's end.

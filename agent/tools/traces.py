@@ -15,14 +15,14 @@ from agent.sweep.names import stem
 from agent.templates import template
 from agent.times import parse_duration
 from agent.tools.absence import no_such
-from agent.tools.bounds import DAY, Timed, fit
+from agent.tools.bounds import Timed, fit
 from agent.tools.tool import AnyTool, Arguments, Tool
 from agent.tools.trace_tree import describe_trace, failure, span_name
 from agent.wording import clock, counted, duration, period
 from stores.errors import BadQuery, StoreError
 from stores.evidence import Fault, Reading, Status
 from stores.sources import Sources
-from stores.telemetry import Query, Service, Trace, Window
+from stores.telemetry import DAY, Query, Service, Trace, Window
 from stores.traces import Found, TraceStore, checked_trace_id
 
 LONGEST = 7 * DAY

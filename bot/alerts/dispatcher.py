@@ -12,7 +12,7 @@ from agent.scope import Scope
 from agent.wording import counted
 from bot.alerts import words
 from bot.alerts.causes import Causes
-from bot.alerts.episode import HOUR, SAME_EPISODE, Cause, Episode
+from bot.alerts.episode import SAME_EPISODE, Cause, Episode
 from bot.alerts.notification import Notification, alerts_lane
 from bot.alerts.opening import Opening
 from bot.slack.api import SlackRefused
@@ -24,7 +24,7 @@ from bot.worker import Handler
 from stores.db.inbox import Batch, Item
 from stores.db.permits import Permits
 from stores.db.threads import thread_lane
-from stores.telemetry import Window
+from stores.telemetry import HOUR, Window
 
 log = structlog.get_logger()
 

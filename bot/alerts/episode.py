@@ -7,9 +7,8 @@ from pydantic import BaseModel
 from agent.alerts import Alert, Gathering, Member, Standing
 from bot.alerts.notification import Notification
 from stores.db.episodes import EpisodeRow
-from stores.telemetry import Service
+from stores.telemetry import HOUR, Service
 
-HOUR = 3600
 # A group that fires again within this goes back to its thread.
 SAME_EPISODE = HOUR
 # An alert that has come back this often is flapping, until it has held still for a while.

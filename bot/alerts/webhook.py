@@ -22,6 +22,7 @@ from bot.mistakes import Mistake, reasons
 from bot.settings import Settings
 from bot.wiring import Core
 from stores.errors import DatabaseDown
+from stores.telemetry import HOUR
 
 MOST_LABELS = 50
 LONGEST_LABEL = 300
@@ -125,7 +126,7 @@ def _notification(payload: _Payload, alerts: list[_Sent], now: float) -> Notific
 def _alert(alert: _Sent, now: float) -> Alert:
     def moment(given: AwareDatetime | None) -> float:
         """Year 1 stands for "not set"."""
-        return given.timestamp() if given and 0 < given.timestamp() < now + 3600 else now
+        return given.timestamp() if given and 0 < given.timestamp() < now + HOUR else now
 
     shown = [each for each in sorted(alert.labels.items()) if not each[0].startswith("__")]
     labels = dict(_label(*each) for each in shown[:MOST_LABELS])

@@ -15,9 +15,7 @@ from bot.mistakes import Mistake
 from bot.settings import Settings, Store
 from stores.errors import Denied, StoreError
 from stores.kubernetes import Cluster
-from stores.telemetry import Query, Source, Window
-
-HOUR = 3600
+from stores.telemetry import HOUR, Query, Source, Window
 
 
 class SourceChecks:

@@ -15,9 +15,10 @@ from bot.slack.inbound import Inbound
 from bot.slack.listeners import Listeners
 from bot.slack.place import Place
 from bot.slack.workspace import Workspace
-from bot.wiring import DAY, Core
+from bot.wiring import Core
 from stores.db.memos import Memo
 from stores.errors import DatabaseDown
+from stores.telemetry import DAY
 
 log = structlog.get_logger()
 

@@ -11,8 +11,7 @@ from bot.wiring import Core
 from stores.db.counters import Counter
 from stores.db.journal import Entry, Kind
 from stores.db.threads import Thread
-
-HOUR = 3600
+from stores.telemetry import HOUR
 
 _CONFIRMATIONS: dict[Command, str] = {
     "stop": "Stopped. Ask again whenever you like.",

@@ -20,6 +20,7 @@ from lab.cluster.nodes import NodeAgent, node_agent
 from lab.process import LOOPBACK, answers, free_port, new_folder, serve
 from lab.programs import program
 from lab.tasks import together, until
+from stores.telemetry import DAY
 
 CLUSTER_NAME = "lab"
 
@@ -51,7 +52,7 @@ class ControlPlane:
         """A kubeconfig with exactly the rights bound to a service account, made if missing."""
         await self.api.apply(_named("ServiceAccount", account), namespace)
         path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token"
-        granted = await self.api.post(path, {"spec": {"expirationSeconds": 86400}})
+        granted = await self.api.post(path, {"spec": {"expirationSeconds": DAY}})
         file = self.kubeconfig.with_name(f"{namespace}.{account}.kubeconfig")
         return _write_kubeconfig(file, self.url, granted["status"]["token"])
 

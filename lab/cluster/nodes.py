@@ -16,6 +16,7 @@ from lab.cluster.ailments import Ailment, Report
 from lab.cluster.api import Api, Manifest, created, path_of, stamp
 from lab.process import LOOPBACK, checked, free_port
 from lab.tasks import background, together
+from stores.telemetry import DAY
 
 NODES = ("node-1", "node-2", "node-3")
 
@@ -181,7 +182,7 @@ def _precise(seconds: float) -> str:
 
 def _node(name: str, port: int) -> Manifest:
     room = {"cpu": "256", "memory": "1Ti", "pods": "2000"}
-    since = stamp(time.time() - 30 * 86400)
+    since = stamp(time.time() - 30 * DAY)
     ready = {"type": "Ready", "status": "True", "reason": "KubeletReady"}
     return {
         "metadata": {"name": name, "labels": {"kubernetes.io/hostname": name}},

@@ -11,11 +11,11 @@ import numpy as np
 
 from lab.servers.remote_write import Samples
 from lab.servers.stores import Stores
-from lab.shop.model import MINUTE
 from lab.shop.requests import LogLine
 from lab.shop.shop import Shop
 from lab.shop.workload import Array
 from lab.tasks import together
+from stores.telemetry import MINUTE
 
 # Prometheus refuses samples more than an hour behind its newest.
 _STRETCH = 50 * MINUTE

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from lab.cluster.ailments import Ailment
+from stores.telemetry import HOUR, MINUTE
 
-MINUTE = 60
-HOUR = 60 * MINUTE
-DAY = 24 * HOUR
 MIB = 2**20
 
 Settings = Mapping[str, str]

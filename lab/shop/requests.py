@@ -8,9 +8,9 @@ from typing import Any
 
 from lab.cluster.api import stamp
 from lab.shop.metrics import LATENCY_SHAPE, route_shares
-from lab.shop.model import HOUR
 from lab.shop.simulation import Condition
 from lab.shop.workload import Array, Pod, Workload
+from stores.telemetry import HOUR
 
 _NETWORK_SECONDS = 0.0004
 _EVERYDAY_FAILURES = ("connection reset by peer", "context canceled", "optimistic lock conflict")

@@ -15,11 +15,12 @@ from lab.cluster.nodes import Line
 from lab.servers.remote_write import Samples
 from lab.shop.manifests import settings_of
 from lab.shop.metrics import Exporter
-from lab.shop.model import DAY, Event, Scenario
+from lab.shop.model import Event, Scenario
 from lab.shop.platforms import Platform
 from lab.shop.requests import LogLine, Requests, log_line
 from lab.shop.simulation import Simulation
 from lab.shop.workload import Array, Pod, Spec, Workload
+from stores.telemetry import DAY
 
 _FIRST_DEPLOYED = 12 * DAY
 _LINES_PER_POD = 2000

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lab.shop.model import DAY, MINUTE
 from lab.shop.workload import Array, Pod, Workload
+from stores.telemetry import DAY, MINUTE
 
 _NOISE_POINTS = 2**16
 _CRON_SECONDS = 90

@@ -9,10 +9,7 @@ from lab.cluster.api import path_of
 from lab.cluster.control_plane import ControlPlane
 from lab.tasks import together, until
 from stores.kubernetes import Cluster, Kind
-from stores.telemetry import Window
-
-HOUR = 3600
-DAY = 24 * HOUR
+from stores.telemetry import HOUR, Window
 
 
 def scope_in(seconds=0, namespace=""):

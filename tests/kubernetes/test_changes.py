@@ -8,7 +8,8 @@ from agent.sweep.changes import find_changes
 from agent.sweep.cluster_snapshot import read_snapshot
 from lab.tasks import until
 from stores.kubernetes import Kind
-from tests.kubernetes.manifests import DAY, core, env, scope_in, workload
+from stores.telemetry import DAY
+from tests.kubernetes.manifests import core, env, scope_in, workload
 
 
 async def changes_in(room):

@@ -11,8 +11,8 @@ from lab.cluster.api import stamp
 from lab.tasks import until
 from stores.errors import Unreachable
 from stores.kubernetes import Kind
-from stores.telemetry import Service
-from tests.kubernetes.manifests import DAY, HOUR, Room, autoscaler, core, route, scope_in, workload
+from stores.telemetry import DAY, HOUR, Service
+from tests.kubernetes.manifests import Room, autoscaler, core, route, scope_in, workload
 
 PORT = {"ports": [{"name": "http", "containerPort": 8080}]}
 CLAIM = {

@@ -11,7 +11,8 @@ from agent.tools.tool import schema
 from stores.errors import BadQuery, Denied
 from stores.kubernetes import Cluster
 from stores.sources import Sources
-from tests.kubernetes.manifests import DAY, Room, autoscaler, core, env, scope_in, workload
+from stores.telemetry import DAY
+from tests.kubernetes.manifests import Room, autoscaler, core, env, scope_in, workload
 
 
 async def call(cluster, tool_name, scope=None, **arguments):

@@ -18,6 +18,7 @@ from agent.ranking import (
     rank,
 )
 from agent.ranking.kinds import kind_of
+from stores.telemetry import DAY
 from tests.ranking.recordings import (
     NOW,
     ONSET,
@@ -30,8 +31,6 @@ from tests.ranking.recordings import (
     trace,
     traces,
 )
-
-DAY = 86400
 
 
 def failing_db(start=ONSET, end=NOW):

@@ -3,10 +3,11 @@
 import pytest
 
 from agent.alerts import Alert
-from bot.alerts.episode import HOUR, LONGEST_PAUSE, STILL_SECONDS, Episode, standing
+from bot.alerts.episode import LONGEST_PAUSE, STILL_SECONDS, Episode, standing
 from bot.alerts.messages import notification_in
 from bot.alerts.notification import Notification
 from bot.slack.inbound import Inbound
+from stores.telemetry import HOUR
 
 NOON = 1_800_000_000
 

@@ -12,8 +12,9 @@ from benchmarks.sweeping import QUESTION, findings_text, scope_at, sources_of
 from lab.fleet import fleet
 from lab.programs import program
 from lab.scenarios import SCENARIOS
-from lab.shop.model import HOUR, MINUTE, Effect, Event
+from lab.shop.model import Effect, Event
 from lab.world import world
+from stores.telemetry import HOUR, MINUTE
 
 
 async def sweeps(lab, *questions):

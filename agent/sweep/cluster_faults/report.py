@@ -12,9 +12,9 @@ from agent.sweep.cluster_snapshot import Snapshot, grouped
 from agent.wording import clock, counted, listing
 from stores.evidence import Fault, Reading
 from stores.kubernetes import Kind
-from stores.telemetry import Query, Service, Window
+from stores.telemetry import DAY, Query, Service, Window
 
-BACKGROUND_SECONDS = 86400
+BACKGROUND_SECONDS = DAY
 
 
 @dataclass(frozen=True, slots=True)

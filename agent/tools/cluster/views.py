@@ -18,11 +18,11 @@ from agent.wording import clock, counted, period
 from stores.errors import Denied
 from stores.evidence import Reading, Status
 from stores.kubernetes import WORKLOADS, Cluster, Event, Kind, Object
-from stores.telemetry import Query, Window
+from stores.telemetry import DAY, Query, Window
 
 MAX_ROWS = 20
 MAX_FAULTS = 8
-_CHANGES_SECONDS = 86400
+_CHANGES_SECONDS = DAY
 _REVISION_CHANGES = 8
 
 
