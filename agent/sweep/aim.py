@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agent.sweep.names import IDENTITY_LABELS, Directory, fits, place_of, service_of, workload_of
-from agent.sweep.places import PRODUCTION, WORD, copies_of, environment_in, exists, place_in
+from agent.sweep.places import (
+    PRODUCTION,
+    WORD,
+    copies_of,
+    environment_in,
+    environment_of,
+    exists,
+    place_in,
+)
 from agent.sweep.result import Focus
 from agent.sweep.strangers import Stranger, strangers_in
 from agent.times import find_window, guessed_zone
@@ -49,6 +57,11 @@ class Aim:
     def wrong_environment(self) -> bool:
         """Whether the place asked about is surely not in view. Any place may be production."""
         return not self.environment_exists and self.environment != PRODUCTION
+
+    def admits(self, service: Service) -> bool:
+        """Whether it may be in the environment that was asked about."""
+        marked, asked = environment_of(service.namespace), self.environment
+        return not (self.wrong_environment or (marked and asked and marked != asked))
 
     def window(self, now: float) -> Window:
         asked = self.asked or Window(self.started_at or now, now)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import compress
+from itertools import chain, compress
 from typing import TypeVar
 
 import numpy as np
@@ -18,7 +18,7 @@ from agent.sweep.probes import Probe
 from agent.sweep.reads import Cached, Reads
 from stores.errors import BadQuery, StoreError, TooLarge
 from stores.http import MEGABYTE
-from stores.kubernetes import WORKLOADS, Cluster
+from stores.kubernetes import WORKLOADS, Cluster, Forbidden, Kind, Object
 from stores.loki import Loki
 from stores.prometheus import Prometheus
 from stores.selectors import series_of
@@ -256,6 +256,12 @@ async def _traced(store: TraceStore, now: float) -> list[str]:
 
 
 async def _workloads(cluster: Cluster, _now: float) -> list[Service]:
-    listings = await asyncio.gather(*(cluster.list(kind) for kind in WORKLOADS))
-    items = (item for listing in listings for item in listing.items)
+    """A role often leaves a kind out. The snapshot says so, and the other kinds still count."""
+
+    async def listed(kind: Kind) -> Sequence[Object]:
+        with suppress(Forbidden):
+            return (await cluster.list(kind)).items
+        return ()
+
+    items = chain(*await asyncio.gather(*map(listed, WORKLOADS)))
     return [Service(item.name, item.namespace, cluster.name) for item in items]

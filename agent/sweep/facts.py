@@ -16,6 +16,7 @@ from agent.sweep.metrics import Measure
 from agent.sweep.names import fits, identity
 from agent.sweep.pod_logs import PodError
 from agent.sweep.result import Fact
+from agent.sweep.rollback import blamed_change, superseded, undoing
 from agent.templates import trace_id_of
 from agent.wording import clock, code, counted, duration, excerpt, period, plain, quantity
 from stores.evidence import Fault, Origin, Reading
@@ -96,21 +97,6 @@ def cluster_facts(case: Case, service: Service) -> list[Fact]:
     ]
 
 
-def blamed_change(case: Case) -> Change | None:
-    """The cluster's record of the change that the ranking holds against the first suspect."""
-    blamed = case.change
-    return next(
-        (
-            change
-            for change in case.changes
-            if blamed
-            and case.directory.resolve(change.service) == case.suspects[0]
-            and (change.time, change.kind) == (blamed.time, blamed.kind)
-        ),
-        None,
-    )
-
-
 def change_fact(case: Case) -> Fact | None:
     blamed, service = case.change, case.suspects[0]
     if blamed is None:
@@ -186,21 +172,6 @@ def trace_fact(
     faults = () if signal and signal.inherited else (Fault(service, case.trouble),)
     origin: Origin = "logs" if signal and signal.kind == "missing_log" else "traces"
     return Fact(line, (Reading(query, "observed", origin, f"{said}: {line}", faults),))
-
-
-def superseded(case: Case) -> Change | None:
-    """The newest rollout of the first suspect, if one has followed the rollout that is blamed."""
-    blamed = blamed_change(case)
-    if blamed is None or blamed.kind != "rollout":
-        return None
-    own = (c for c in case.changes if c.service == blamed.service and c.kind == "rollout")
-    return next((change for change in own if change.time > blamed.time), None)
-
-
-def undoing(case: Case) -> Change | None:
-    """The rollback of the rollout that is blamed, if that is the workload's newest rollout."""
-    change = superseded(case)
-    return change if change and "(a return to revision" in change.summary else None
 
 
 def superseded_fact(case: Case) -> Fact | None:

@@ -10,7 +10,8 @@ from agent.ranking import Episode, episodes
 from agent.scope import Scope
 from agent.sweep import probes, traces
 from agent.sweep.aim import Aim, with_lead_in
-from agent.sweep.case import Case, Gathered, assembled, ranked
+from agent.sweep.assembly import assembled, ranked
+from agent.sweep.case import Case, Gathered
 from agent.sweep.cluster_snapshot import Snapshot, read_snapshot
 from agent.sweep.discovery import Catalog
 from agent.sweep.headroom import with_leaks

@@ -7,6 +7,7 @@ from agent.sweep.case import Case
 from agent.sweep.facts import joined, lapse, rough, title
 from agent.sweep.investigation import Outcome
 from agent.sweep.result import Fact
+from agent.sweep.rollback import undoing
 from agent.wording import clock, code, excerpt, plain
 from guards.sufficiency import Support
 from stores.evidence import Reading
@@ -75,13 +76,13 @@ def _when(outcome: Outcome) -> str:
         return f"from {start} until about {clock(outcome.latest.normal_since, scope)}"
     if not case.is_ongoing:
         return f"from {start} until at least {clock(case.metrics_end or trouble.end, scope)}"
-    return f"since {start}" if facts.undoing(case) else f"since {start}, for {lasted} now"
+    return f"since {start}" if undoing(case) else f"since {start}, for {lasted} now"
 
 
 def _turn_for_the_better(outcome: Outcome) -> list[Fact]:
     """The ranking takes minutes to call trouble over. Whoever has just mended it asks sooner."""
     case, latest, symptom = outcome.case, outcome.latest, outcome.symptom
-    undo = facts.undoing(case) if case.is_present else None
+    undo = undoing(case) if case.is_present else None
     undone = f"Rolled back at {clock(undo.time, case.scope)}" if undo else ""
     cited: tuple[Reading, ...] = (undo.reading,) if undo else ()
     if not (latest and symptom):

@@ -2,21 +2,20 @@
 
 import asyncio
 import math
-import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from agent.sweep import probes
-from agent.sweep.aim import named_in
+from agent.sweep.deploy_lines import DEPLOYED
 from agent.sweep.discovery import LogCatalog
 from agent.sweep.metrics import Grid, Measure
 from agent.sweep.names import Directory, identity, place_of, service_of
 from agent.sweep.probes import Probe
 from agent.sweep.reads import Reads
 from agent.sweep.traces import DOUBT
-from agent.templates import ERROR_WORDS, Group, group_lines, is_error_line, template, trace_id_of
+from agent.templates import ERROR_WORDS, Group, group_lines, template, trace_id_of
 from stores.http import MEGABYTE
 from stores.loki import Lines, Loki
 from stores.selectors import any_of, quote
@@ -35,15 +34,7 @@ _TRACED_LINES = 2000
 _COUNTED_TEMPLATES = 3
 # Counting further back than this costs much and says no more.
 _COUNTED_SECONDS = 1800.0
-_DEPLOYED = (
-    r"(?i)\b(deploy(ed|ing)|deploy(ment)? (of|started|finished|complete)|roll(ed|ing) out"
-    r"|(released|starting|started|upgraded to)\b.{0,40}\b(version|release|v\d)"
-    r"|config(uration)? (reloaded|changed|updated)|feature flag\b.{0,60}\b(enabled|changed))"
-)
-_SPAN_ID = re.compile(r"""span[_.-]?id["']?\s?[=:]\s?["']?([0-9a-f]{16})\b""", re.IGNORECASE)
-_CALLER = re.compile(r"""(?i)\b(request from|called by|caller|client)["=: ]+[\w.-]+""")
 _BEFORE_A_DEPLOY = 900.0
-_NAMING_CHARACTERS = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,7 +128,7 @@ class LogReader:
         return [line for lines in found for line in lines]
 
     async def deploy_lines(self, onsets: Sequence[float]) -> list[LogLine]:
-        query = f"{{{self._anything}}} |~ {quote(_DEPLOYED)}"
+        query = f"{{{self._anything}}} |~ {quote(DEPLOYED)}"
         return await self._all((query, Window(t - _BEFORE_A_DEPLOY, t + 1), 50) for t in onsets[:1])
 
     async def story(
@@ -225,42 +216,6 @@ class LogReader:
             return None
         query = Query("loki", lines, Window(before.start, during.end))
         return Shift(group.lines[-1], group.is_error, was, now, query)
-
-
-def span_id_of(line: LogLine) -> str:
-    found = _SPAN_ID.search(f"span_id={line.fields.get('span_id', '')} {line.text[:4000]}")
-    return found[1].lower() if found else ""
-
-
-def mentions(line: LogLine, directory: Directory) -> set[Service]:
-    """The services that a line names, as a deploy tool's do, or else the one that wrote it."""
-    writer = service_of(line.labels)
-    if writer is None:
-        return set()
-    named = named_in(line.text[:_NAMING_CHARACTERS], directory, writer.namespace)
-    sure = {s for s in named if s.namespace == writer.namespace or not directory.has_namesakes(s)}
-    return sure or {directory.resolve(writer)}
-
-
-def calls_in(
-    lines: Iterable[LogLine], directory: Directory, failing: Collection[Service]
-) -> list[tuple[Service, Service]]:
-    """Who calls whom, by errors such as "call to payment failed".
-
-    Two services that name each other say nothing about which is the caller.
-    """
-    errors = {
-        (directory.resolve(writer), template(line.text)): line
-        for line in lines
-        if is_error_line(line) and (writer := service_of(line.labels))
-    }
-    calls = {
-        (writer, named)
-        for (writer, _), line in errors.items()
-        for named in mentions(replace(line, text=_CALLER.sub("", line.text)), directory)
-        if named in failing
-    }
-    return sorted((caller, callee) for caller, callee in calls if (callee, caller) not in calls)
 
 
 def _candidates(

@@ -10,12 +10,12 @@ from agent.events import Chart
 from agent.scope import Scope
 from agent.sweep import probes
 from agent.sweep.aim import MAX_NAMED, named_in
+from agent.sweep.charts import chart
 from agent.sweep.conventions import undotted
 from agent.sweep.discovery import Catalog
 from agent.sweep.metrics import Grid, Measure, MetricReader
 from agent.sweep.probes import Probe
 from agent.sweep.reads import Reads
-from agent.sweep.symptoms import chart
 from agent.times import find_window
 from agent.wording import duration, period, quantity
 from stores.evidence import Reading

@@ -1,29 +1,31 @@
 """Puts an investigation's outcome in order: the conclusion, then what shows it, then the gaps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
 from agent import ranking
 from agent.events import Suspect
 from agent.sweep import calm, facts
-from agent.sweep.case import Case, ranked
+from agent.sweep.briefs import brief_of, named_briefs
+from agent.sweep.case import Case
+from agent.sweep.charts import chart_of
 from agent.sweep.discovery import Catalog
+from agent.sweep.environments import missing_environment, other_environment
 from agent.sweep.facts import joined, title
 from agent.sweep.headroom import headroom_fact
 from agent.sweep.investigation import Outcome
 from agent.sweep.lead import CHANGES, conclusion
-from agent.sweep.places import environment_of
 from agent.sweep.reads import Reads
-from agent.sweep.result import Fact, Rollback, Sweep
+from agent.sweep.result import Fact, Sweep
+from agent.sweep.rollback import rollback_of
 from agent.sweep.signature import signature_of
 from agent.sweep.strangers import introduction
-from agent.sweep.symptoms import chart_of
-from agent.wording import clock, code, excerpt, listing, period, plain
+from agent.wording import clock, code, excerpt, period, plain
 from guards.sufficiency import assess
 from stores.evidence import Origin, Reading
 from stores.sources import Sources
-from stores.telemetry import Query, Service, Source
+from stores.telemetry import Query, Source
 
 MAX_SUSPECTS = 5
 
@@ -42,13 +44,13 @@ def report(outcome: Outcome, catalog: Catalog, sources: Sources, reads: Reads) -
     # are failing", and must not push the cause down.
     unknown = Fact(text) if (text := introduction(case.aim.strangers, case.directory)) else None
     live = _live(outcome, _trace_source(sources))
-    doubts = [None if case.suspects else unknown, _missing_environment(case)]
+    doubts = [None if case.suspects else unknown, missing_environment(case)]
     first = _present([live, *doubts, sweep.conclusion])
     notes = [
         unknown if case.suspects else None,
         Fact(plain(case.aim.guess)) if case.aim.guess else None,
         calm.reach(outcome.history.case if outcome.history else case),
-        _other_environment(case, catalog, _trace_source(sources)),
+        other_environment(case, catalog, _trace_source(sources)),
     ]
     return replace(sweep, conclusion=joined("", first, " "), facts=(*sweep.facts, *_present(notes)))
 
@@ -71,37 +73,13 @@ def _calm(outcome: Outcome, sources: Sources, gaps: Fact | None) -> Sweep:
 def _live(outcome: Outcome, source: Source) -> Fact | None:
     if (case := outcome.live) is None:
         return None
-    [brief] = _named_briefs(case, case.ranking.suspects[:1], source)
+    [brief] = named_briefs(case, case.ranking.suspects[:1], source)
     text = (
         f"**Something is wrong right now:** {brief.text}, since "
         f"{clock(case.trouble.start, case.scope)}. Ask “what is wrong now?” for that. "
         "As for the time that you named:"
     )
     return Fact(text, brief.readings)
-
-
-def _missing_environment(case: Case) -> Fact | None:
-    aim = case.aim
-    if aim.environment_exists:
-        return None
-    services = set(case.directory.services) - aim.elsewhere(case.directory.services)
-    seen = listing(sorted({plain(s.namespace) for s in services} - {""}), _SHOWN)
-    text = f"I know no namespace for {aim.environment}, so this is about {seen or 'all I see'}."
-    return Fact(f"**{text}**" if aim.wrong_environment else text)
-
-
-def _other_environment(case: Case, catalog: Catalog, source: Source) -> Fact | None:
-    """Trouble in the copy that the question put out of view. It takes no further reads."""
-    hidden = case.aim.elsewhere(case.directory.services)
-    if not (case.aim.environment and hidden):
-        return None
-    whole = ranked(
-        case.gathered, catalog, replace(case.aim, place=Service(""), named=()), case.scope
-    )
-    there = [suspect for service, suspect in whole.unwell.items() if service in hidden]
-    if not there:
-        return None
-    return joined(f"Outside {case.aim.environment}: ", _named_briefs(whole, there[:1], source))
 
 
 def _trace_source(sources: Sources) -> Source:
@@ -156,7 +134,7 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
         onset=case.trouble.start,
         end=case.ranking.end,
         symptom=outcome.symptom,
-        rollback=_rollback(outcome),
+        rollback=None if outcome.latest and outcome.latest.normal_since else rollback_of(case),
         chart=chart_of(case, marks),
         affected=tuple(map(case.directory.service, first.affected)),
         change=case.change,
@@ -170,44 +148,10 @@ def _without_echo(traced: Fact, logged: Sequence[Fact]) -> Fact:
     return Fact(f"{head} with the same message", traced.readings) if echoed else traced
 
 
-def _rollback(outcome: Outcome) -> Rollback | None:
-    case = outcome.case
-    change = facts.blamed_change(case)
-    if change is None or change.rollback_to is None or not case.is_ongoing:
-        return None
-    marked, asked = environment_of(change.service.namespace), case.aim.environment
-    not_asked_about = case.aim.wrong_environment or (marked and asked and marked != asked)
-    if not_asked_about or (outcome.latest and outcome.latest.normal_since):
-        return None
-    return Rollback(change.service, change.workload_kind, change.service.name, change.rollback_to)
-
-
-def _brief(case: Case, suspect: ranking.Suspect, source: Source) -> Fact:
-    """The one thing that shows most about a service."""
-    service = case.directory.service(suspect.service)
-    faults = (f for f in case.faults if f.service == service and not f.background)
-    found = [
-        *(Fact(fault.kind.replace("_", " "), (fault.reading,)) for fault in faults),
-        *facts.metric_facts(case, suspect),
-    ]
-    if found:
-        return found[0]
-    traced = facts.trace_fact(case, suspect, source)
-    if traced:
-        return Fact(traced.text.partition(": ")[2], traced.readings)
-    lead = "its logs changed" if suspect.signals[0].kind.endswith("_log") else "slightly off"
-    return Fact(f"{lead}: {code(excerpt(facts.gist(suspect.signals[0].name), 60))}")
-
-
-def _named_briefs(case: Case, suspects: Iterable[ranking.Suspect], source: Source) -> list[Fact]:
-    briefs = ((case.directory.service(s.service), _brief(case, s, source)) for s in suspects)
-    return [Fact(f"{title(case, each)} ({brief.text})", brief.readings) for each, brief in briefs]
-
-
 def _affected(case: Case, source: Source) -> Fact | None:
     affected = case.ranking.suspects[0].affected
     worst = [s for s in case.ranking.suspects[1:] if s.service in affected][: _SHOWN - 1]
-    phrases = _named_briefs(case, worst, source)
+    phrases = named_briefs(case, worst, source)
     rest = [key for key in affected if key not in {s.service for s in worst}]
     names = [title(case, case.directory.service(key)) for key in rest]
     if len(names) > _SHOWN:
@@ -225,7 +169,7 @@ def _runners_up(case: Case, source: Source) -> Fact | None:
         for s in others
         if s.service not in first.affected and not s.inherited and s.score >= first.score / 5
     ]
-    phrases = _named_briefs(case, close[: _SHOWN - 1], source)
+    phrases = named_briefs(case, close[: _SHOWN - 1], source)
     lead = "Less likely: " if case.ranking.decisive else "Nearly as likely: "
     return joined(lead, phrases) if phrases else None
 
@@ -276,7 +220,7 @@ def _suspect(case: Case, suspect: ranking.Suspect, source: Source) -> Suspect:
         namespace=service.namespace,
         cluster=service.cluster,
         score=round(suspect.score, 2),
-        reason=_brief(case, suspect, source).text,
+        reason=brief_of(case, suspect, source).text,
     )
 
 

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.events import Chart, Line
 from agent.recovery import healthy_below
 from agent.sweep import probes
 from agent.sweep.case import Case, marked
-from agent.sweep.facts import undoing
 from agent.sweep.metrics import Grid, Measure, MetricReader, shortest_rate
+from agent.sweep.rollback import undoing
 from stores.evidence import Origin, Symptom
 from stores.telemetry import Query, Service, Window
 
-_CHARTED_SERVICES = 3
 # About twice as bad as before.
 _FELT = 0.6
 # A rate over fewer requests than this can look healthy by luck.
@@ -128,38 +126,6 @@ async def latest_of(reader: MetricReader, case: Case, symptom: Symptom | None) -
     normal = believed and not high[-1] and not case.ranking.suspects[0].faults
     since = float(times[high][-1] if high.any() else times[0]) if normal else None
     return Latest(float(fine.values[-1]), since, fine.query(grid.window), measure.probe.origin)
-
-
-def chart_of(case: Case, marks: dict[str, float]) -> Chart | None:
-    lead = leading_measure(case)
-    if lead is None:
-        return None
-    service, measure = lead
-    signal, first = measure.probe.signal, case.ranking.suspects[0]
-    related = [
-        each
-        for each, suspect in case.unwell.items()
-        if suspect.service in first.affected and (each, signal) in case.measures
-    ]
-    services = list(dict.fromkeys([service, *related]))[:_CHARTED_SERVICES]
-    lines = {case.directory.title(each): case.measures[each, signal] for each in services}
-    return chart(lines, case.gathered.grid, marks)
-
-
-def chart(measures: dict[str, Measure], grid: Grid, marks: dict[str, float]) -> Chart:
-    """One signal, of the services that `measures` names. The first is the subject."""
-    name, first = next(iter(measures.items()))
-    label, unit = probes.words(first.probe.signal)
-    lines = [
-        Line(
-            label=title,
-            times=grid.times.tolist(),
-            values=[None if math.isnan(value) else value for value in measure.values.tolist()],
-        )
-        for title, measure in measures.items()
-    ]
-    query = first.query(grid.window)
-    return Chart(title=f"{name}: {label}", unit=unit, lines=lines, marks=marks, query=query)
 
 
 def _lookback(case: Case, service: Service, measure: Measure, interval: float) -> float:

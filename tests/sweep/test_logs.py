@@ -8,7 +8,7 @@ import pytest
 
 from agent.sweep import Focus, Sweeper
 from agent.sweep.facts import gist
-from agent.sweep.logs import calls_in, mentions
+from agent.sweep.log_links import calls_in, mentions
 from agent.sweep.names import Directory
 from benchmarks.sweeping import findings_text, scope_at, sources_of
 from lab.programs import on_path

@@ -1,0 +1,50 @@
+"""What log lines tell of other things: their span, the services they name, and who calls whom."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from agent.sweep.aim import named_in
+from agent.sweep.names import Directory, service_of
+from agent.templates import is_error_line, template
+from stores.telemetry import LogLine, Service
+
+_SPAN_ID = re.compile(r"""span[_.-]?id["']?\s?[=:]\s?["']?([0-9a-f]{16})\b""", re.IGNORECASE)
+_CALLER = re.compile(r"""(?i)\b(request from|called by|caller|client)["=: ]+[\w.-]+""")
+_NAMING_CHARACTERS = 500
+
+
+def span_id_of(line: LogLine) -> str:
+    found = _SPAN_ID.search(f"span_id={line.fields.get('span_id', '')} {line.text[:4000]}")
+    return found[1].lower() if found else ""
+
+
+def mentions(line: LogLine, directory: Directory) -> set[Service]:
+    """The services that a line names, as a deploy tool's do, or else the one that wrote it."""
+    writer = service_of(line.labels)
+    if writer is None:
+        return set()
+    named = named_in(line.text[:_NAMING_CHARACTERS], directory, writer.namespace)
+    sure = {s for s in named if s.namespace == writer.namespace or not directory.has_namesakes(s)}
+    return sure or {directory.resolve(writer)}
+
+
+def calls_in(
+    lines: Iterable[LogLine], directory: Directory, failing: Collection[Service]
+) -> list[tuple[Service, Service]]:
+    """Who calls whom, by errors such as "call to payment failed".
+
+    Two services that name each other say nothing about which is the caller.
+    """
+    errors = {
+        (directory.resolve(writer), template(line.text)): line
+        for line in lines
+        if is_error_line(line) and (writer := service_of(line.labels))
+    }
+    calls = {
+        (writer, named)
+        for (writer, _), line in errors.items()
+        for named in mentions(replace(line, text=_CALLER.sub("", line.text)), directory)
+        if named in failing
+    }
+    return sorted((caller, callee) for caller, callee in calls if (callee, caller) not in calls)
