@@ -14,6 +14,8 @@ _SUCCESS = {"success", "availability"}
 _THROTTLING = {"throttled", "throttling", "cfs"}
 _RESTARTS = {"restart", "restarts"}
 _FAILURE = {"error", "errors", "failed", "failure", "failures"}
+_SHARE = {"ratio", "share", "fraction"}
+_PERCENT = {"percent", "percentage", "pct"}
 _LINES = {"log", "logs"}
 _COUNT = _LINES | {"count", "total", "sum"}
 # The first that matches wins: `request_duration` is a latency, `cpu_requests` is not traffic.
@@ -42,6 +44,15 @@ def kind_of(metric: str) -> MetricKind | None:
 
 def counts_successes(metric: str) -> bool:
     return bool(_words(metric) & _SUCCESS)
+
+
+def names_a_percentage(metric: str) -> bool:
+    return "%" in metric or bool(_words(metric) & _PERCENT)
+
+
+def names_a_share(metric: str) -> bool:
+    """Whether its name says that it runs from 0 to 1."""
+    return bool(_words(metric) & _SHARE) and not names_a_percentage(metric)
 
 
 def counts_per_sample(metric: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent.ranking import kinds
 from agent.ranking.recording import Column, Floats, Recording, Telemetry, is_node
@@ -24,6 +25,8 @@ _STRAY_FAILURES = 2.0
 _REQUEST_SPREAD = 0.5
 # A rate is rarely taken over less than this, however often it is sampled.
 RATE_SECONDS = 60.0
+# Two rates are not sampled at quite the same time, so a share can pass 1.
+LARGEST_SHARE = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,8 +101,7 @@ def _rows_by(keys: Iterable[str]) -> dict[str, list[int]]:
 
 def _errors(metric: str, values: Floats, requests: Floats, usual: Floats) -> tuple[Floats, Floats]:
     """The floored share of requests that fail, and the noise that chance alone puts into it."""
-    in_percent = (values > 1.5).any()
-    shares = np.clip(values / 100 if in_percent else values, 0, 1)
+    shares = np.clip(np.where(_in_percent(metric, values), values / 100, values), 0, 1)
     shares = 1 - shares if kinds.counts_successes(metric) else shares
     chronic = np.fmin(means(shares[:, : shares.shape[1] // 4]), means(shares))
     # The fewer the requests, the more a share is taken to be the usual one.
@@ -107,6 +109,14 @@ def _errors(metric: str, values: Floats, requests: Floats, usual: Floats) -> tup
     shares = trust * shares + (1 - trust) * chronic[:, None]
     floor = _ERROR_FLOOR + _STRAY_FAILURES / usual
     return shares + floor[:, None], np.nan_to_num(np.sqrt(chronic / usual) / (chronic + floor))
+
+
+def _in_percent(metric: str, values: Floats) -> NDArray[np.bool_]:
+    """For each row. One that stays low could be either: its name tells, or else the other rows."""
+    high = np.asarray((values > LARGEST_SHARE).any(axis=1, keepdims=True))
+    if kinds.names_a_share(metric):
+        return high
+    return np.full_like(high, kinds.names_a_percentage(metric) or high.any())
 
 
 def _floor(metric: str, kind: MetricKind, values: Floats) -> float:
