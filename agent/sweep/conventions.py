@@ -1,13 +1,12 @@
 """The metric names that the usual instrumentation gives, and which of them a server holds."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from stores.evidence import Origin
 
-MAX_REQUEST_FAMILIES = 8
-MAX_OWN_METRICS = 12
+MESH_COUNTER = "istio_requests_total"
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +53,7 @@ _KNOWN = (
     Requests("http_requests_total", "http_request_duration_seconds"),
     Requests("", "http_server_requests_seconds"),
     Requests("grpc_server_handled_total", "grpc_server_handling_seconds"),
-    Requests("istio_requests_total", "istio_request_duration_milliseconds"),
+    Requests(MESH_COUNTER, "istio_request_duration_milliseconds"),
     # Span metrics, from Tempo and from the OpenTelemetry Collector.
     Requests("traces_spanmetrics_calls_total", "traces_spanmetrics_latency", "traces"),
     *(
@@ -69,24 +68,36 @@ _KNOWN = (
     Requests("calls_total", "duration_milliseconds", "traces"),
 )
 
-# The labels below are found with dots too.
+# The labels below are in lower case and without separators, to be found however they are spelled.
 # For each label that tells them apart, the values that mean a call which the service made.
-OUTGOING = {"span_kind": "SPAN_KIND_(CLIENT|INTERNAL|PRODUCER)", "reporter": "source"}
+_OUTGOING = {"spankind": "SPAN_KIND_(CLIENT|INTERNAL|PRODUCER)", "reporter": "source"}
 
-# For each label that can hold an outcome, the values that mean the server failed.
-_GRPC_FAILURES = "Unknown|DeadlineExceeded|ResourceExhausted|Internal|Unavailable|DataLoss"
-FAILURES = {
-    "http_response_status_code": "5..",
-    "http_status_code": "5..",
-    "http_status": "5..",
-    "response_code": "5..",
-    "status_code": "5..|STATUS_CODE_ERROR",
-    "status": "5..|error|failed|failure",
-    "code": "5..",
-    "grpc_code": _GRPC_FAILURES,
-    "rpc_grpc_status_code": "2|4|8|13|14|15",
-    "grpc_response_status": "2|4|8|13|14|15",
+# The values that mean the server failed. An outcome has few values, so matching them is cheap.
+_HTTP_FAILURES = "5.."
+_WORDED_FAILURES = "5..|(?i:(status_code_|server_)?error|fail(ed|ure)?)"
+# Go writes DeadlineExceeded, Java and Python DEADLINE_EXCEEDED, and some the number.
+_GRPC_FAILURES = (
+    "2|4|8|13|14|15"
+    "|(?i:unknown|deadline_?exceeded|resource_?exhausted|internal|unavailable|data_?loss)"
+)
+_PROTOCOL_OUTCOMES = {
+    **dict.fromkeys(
+        ("httpresponsestatuscode", "httpstatuscode", "httpstatus", "httpcode", "responsecode"),
+        _HTTP_FAILURES,
+    ),
+    **dict.fromkeys(
+        ("grpccode", "grpcstatus", "grpcstatuscode", "grpcresponsestatus"), _GRPC_FAILURES
+    ),
+    **dict.fromkeys(("rpcgrpcstatuscode", "rpcresponsestatuscode"), _GRPC_FAILURES),
+    **dict.fromkeys(("outcome", "result"), _WORDED_FAILURES),
 }
+# These hold gRPC's codes too, unless the metric is about HTTP.
+_GENERAL_OUTCOMES = {
+    "code": _HTTP_FAILURES,
+    **dict.fromkeys(("status", "statuscode", "statusclass"), _WORDED_FAILURES),
+}
+# It may also name a caller's mistake, so it counts only where no other label tells.
+_ERROR_TYPE = {"errortype": "5..|_OTHER|(?i:.*(error|exception|timeout))"}
 
 _PLUMBING = re.compile(
     r"(go|process|python|nodejs|jvm|node|kube|kubelet|container|machine|apiserver|etcd|coredns"
@@ -114,7 +125,7 @@ _NOT_A_LEVEL = re.compile(
 def possible_natives(names: Collection[str]) -> list[str]:
     """Durations with series under their bare name, as a native histogram or a summary has."""
     durations = dict.fromkeys(family.duration for family in (*_KNOWN, *_own_families(names)))
-    return [name for name in durations if name in names][:MAX_REQUEST_FAMILIES]
+    return [name for name in durations if name in names]
 
 
 def request_families(names: Collection[str], natives: Collection[str] = ()) -> list[Requests]:
@@ -124,18 +135,34 @@ def request_families(names: Collection[str], natives: Collection[str] = ()) -> l
         for each in _existing(family, names, natives):
             if each.counter not in found or (each.duration and not found[each.counter].duration):
                 found[each.counter] = each
-    return list(found.values())[:MAX_REQUEST_FAMILIES]
+    return list(found.values())
 
 
 def own_metrics(names: Collection[str]) -> list[str]:
     """A service's own gauges and counters of trouble, such as a queue's depth. Gauges first."""
     own = filter(_shows_trouble, names)
-    return sorted(own, key=lambda name: (name.endswith("_total"), name))[:MAX_OWN_METRICS]
+    return sorted(own, key=lambda name: (name.endswith("_total"), name))
+
+
+def failure_patterns(counter: str, labels: Collection[str]) -> dict[str, str]:
+    """For each of a counter's labels that holds an outcome, the values that mean it failed."""
+    grpc = "" if "http" in counter else f"|{_GRPC_FAILURES}"
+    general = {name: pattern + grpc for name, pattern in _GENERAL_OUTCOMES.items()}
+    return _among(labels, _PROTOCOL_OUTCOMES | general) or _among(labels, _ERROR_TYPE)
+
+
+def outgoing_patterns(labels: Collection[str]) -> dict[str, str]:
+    return _among(labels, _OUTGOING)
 
 
 def is_plumbing(name: str) -> bool:
     """Whether a metric describes a runtime or the platform, and not what a service does."""
     return bool(_PLUMBING.match(undotted(name)))
+
+
+def _among(labels: Collection[str], patterns: Mapping[str, str]) -> dict[str, str]:
+    bare = {label: re.sub("[._]", "", label.lower()) for label in labels}
+    return {label: patterns[name] for label, name in bare.items() if name in patterns}
 
 
 def _existing(

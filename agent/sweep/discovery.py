@@ -29,6 +29,9 @@ from stores.traces import TraceStore
 S = TypeVar("S")
 T = TypeVar("T")
 
+MAX_REQUEST_FAMILIES = 8
+MAX_OWN_METRICS = 12
+
 _CENSUS_SECONDS = 300.0
 _SILENT_SECONDS = 2700.0
 _DETAILS_SECONDS = 1.0
@@ -52,6 +55,9 @@ class MetricCatalog:
     # The metrics that the sweep reads, in order of preference.
     metrics: Mapping[str, Metric] = field(default_factory=dict)
     probes: Sequence[Probe] = ()
+    # The metrics that were recognised, but are past a limit.
+    unread_requests: Sequence[str] = ()
+    unread_own: Sequence[str] = ()
 
     def __bool__(self) -> bool:
         return bool(self.probes)
@@ -108,6 +114,17 @@ class Catalog:
                 return entry
         return ServiceEntry()
 
+    def targets(self, services: Sequence[Service]) -> list[tuple[Service, Mapping[str, str]]]:
+        """The sets of labels on what these services export themselves."""
+        found = {
+            (service, tuple(labels.items())): (service, labels)
+            for metric in self.metrics.metrics.values()
+            for spelled, labels in metric.members.items()
+            if (service := self.known.resolve(spelled)) in services
+            and not labels.keys() & {"workload", "destination_workload"}
+        }
+        return sorted(found.values(), key=lambda target: services.index(target[0]))
+
     def directory(self, *more: Sequence[Service]) -> Directory:
         """`more` are services met since, which may say where one is better than the catalog."""
         logged = (service_of({self.logs.label: name}) for name in self.logs.names)
@@ -116,7 +133,8 @@ class Catalog:
             *(list(metric.members) for metric in self.metrics.metrics.values()),
             *more,
             [Service(name) for name in self.traced],
-            [*self.logs.members, *(service for service in logged if service)],
+            self.logs.members,
+            [service for service in logged if service],
             [Service(name, entry.namespace) for name, entry in self.knowledge.items()],
         ]
         return Directory(sightings, self.knowledge)
@@ -169,9 +187,15 @@ async def _metrics(store: Prometheus, now: float) -> MetricCatalog:
     window = Window(now - DAY, now)
     names = frozenset(await store.metric_names(window))
     possible = possible_natives(names)
-    native = await asyncio.gather(*(_is_native(store, name, now) for name in possible))
-    families = request_families(names, list(compress(possible, native)))
-    others = [*(name for name in probes.RESOURCES if name in names), *own_metrics(names)]
+    tried, untried = possible[:MAX_REQUEST_FAMILIES], possible[MAX_REQUEST_FAMILIES:]
+    native = await asyncio.gather(*(_is_native(store, name, now) for name in tried))
+    recognised = request_families(names, list(compress(tried, native)))
+    families, own = recognised[:MAX_REQUEST_FAMILIES], own_metrics(names)
+    unread = [
+        *(family.counter for family in recognised[MAX_REQUEST_FAMILIES:]),
+        *(name for name in untried if all(name != family.duration for family in recognised)),
+    ]
+    others = [*(name for name in probes.RESOURCES if name in names), *own[:MAX_OWN_METRICS]]
     wanted = dict.fromkeys([*(family.counter for family in families), *others])
     found = await asyncio.gather(*(_metric(store, name, window) for name in wanted))
     metrics = dict(zip(wanted, found, strict=True))
@@ -183,7 +207,8 @@ async def _metrics(store: Prometheus, now: float) -> MetricCatalog:
         ),
         *(probes.metric_probe(name, metrics[name].labels) for name in others),
     ]
-    return MetricCatalog(names, families, metrics, [probe for probe in made if probe.by])
+    usable = [probe for probe in made if probe.by]
+    return MetricCatalog(names, families, metrics, usable, unread, own[MAX_OWN_METRICS:])
 
 
 def _moments(now: float) -> tuple[float, float]:

@@ -10,25 +10,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent.knowledge import Knowledge
+from agent.ranking.levels import LARGEST_SHARE
 from agent.ranking.recording import Floats
 from agent.sweep import probes
-from agent.sweep.discovery import MetricCatalog
-from agent.sweep.names import Directory, identity, service_of, stem
+from agent.sweep.conventions import MESH_COUNTER
+from agent.sweep.discovery import MAX_OWN_METRICS, Catalog, MetricCatalog
+from agent.sweep.names import Directory, environment_selected, identity, service_of, stem
 from agent.sweep.probes import Probe
 from agent.sweep.reads import Reads
+from agent.wording import listing
 from stores.http import MEGABYTE
 from stores.prometheus import Prometheus
+from stores.selectors import selector
 from stores.telemetry import Query, Series, Service, Source, Window
 
 MAX_SERIES = 1500
 MAX_BYTES = 4 * MEGABYTE
 MAX_TEAM_QUERIES = 25
+# For the services asked about, beyond what is read of the whole fleet.
+MAX_NAMED_TARGETS = 3
+MAX_NAMED_METRICS = 8
 
 # Shorter rates are mostly chance, in all but the busiest services.
 _LEAST_RATE = 60.0
 # A rate needs two samples, and scrapes do not come exactly on time.
 _SAMPLES_A_RATE = 2.5
 _FRESH_SECONDS = 180.0
+_CALLS_SECONDS = 600.0
 _OF_REQUESTS = (probes.REQUESTS, probes.ERRORS, probes.MEAN, probes.P95)
 
 
@@ -93,19 +101,58 @@ class MetricReader:
         self._store = store
         self._catalog = catalog
         self._reads = reads
+        self._missed_errors = False
+
+    @property
+    def whole(self) -> bool:
+        """Whether nothing has gone unread that could hide failing requests."""
+        return not (self._missed_errors or "prometheus" in self._reads.failures)
 
     async def fleet(self, grid: Grid, without: Sequence[str] = ()) -> list[Measure]:
         """One query for each probe, however many services there are."""
         wanted = [probe for probe in self._catalog.probes if probe.signal not in without]
         found = await asyncio.gather(*(self._fleet(probe, grid) for probe in wanted))
-        return [measure for measures in found for measure in measures]
+        if unread := self._catalog.unread_requests:
+            self._reads.cuts.add(f"the requests in {listing(unread, 2)} (too many conventions)")
+        errors = {
+            probe: in_full
+            for probe, (_, in_full) in zip(wanted, found, strict=True)
+            if probe.signal == probes.ERRORS
+        }
+        self._missed_errors |= not all(errors.values())
+        return _with_zeros([m for measures, _ in found for m in measures], errors, grid)
+
+    async def own(self, catalog: Catalog, named: Sequence[Service], grid: Grid) -> list[Measure]:
+        """Those own metrics of `named` that are past the limit for the whole fleet."""
+        unread = self._catalog.unread_own
+        if not unread:
+            return []
+        targets = catalog.targets(named)
+        exported = await asyncio.gather(
+            *(self._names(labels, grid.window) for _, labels in targets[:MAX_NAMED_TARGETS])
+        )
+        wanted = {
+            (service, name): labels
+            for (service, labels), names in zip(targets, exported, strict=False)
+            for name in unread
+            if name in names
+        }
+        all_read = 0 < len(wanted) <= MAX_NAMED_METRICS and len(targets) <= MAX_NAMED_TARGETS
+        whose = "other services'" if all_read else "services'"
+        count = f"the first {MAX_OWN_METRICS} of {MAX_OWN_METRICS + len(unread):,}"
+        self._reads.cuts.add(f"{whose} own metrics past {count}")
+        reads = (
+            self.one(service, probes.metric_probe(name, labels), labels, grid)
+            for (service, name), labels in list(wanted.items())[:MAX_NAMED_METRICS]
+        )
+        return [measure for measure in await asyncio.gather(*reads) if measure]
 
     async def team(
         self, knowledge: Knowledge, first: Sequence[Service], grid: Grid
     ) -> list[Measure]:
         """The team's own queries. Past the limit, those of `first` are the ones that are run."""
         wanted = [
-            (Service(name, entry.namespace), probe)
+            (Service(name, entry.namespace, "", environment_selected(probe.template)), probe)
             for name, entry in knowledge.items()
             for probe in probes.team_probes(entry.queries)
         ]
@@ -113,7 +160,12 @@ class MetricReader:
         if len(wanted) > MAX_TEAM_QUERIES:
             self._reads.cuts.add(f"the queries in oncall.toml past the first {MAX_TEAM_QUERIES}")
         reads = (self.one(*each, {}, grid) for each in wanted[:MAX_TEAM_QUERIES])
-        return [measure for measure in await asyncio.gather(*reads) if measure]
+        measures = [measure for measure in await asyncio.gather(*reads) if measure]
+        for measure in measures:
+            if measure.probe.signal == probes.ERRORS and (measure.values > LARGEST_SHARE).any():
+                why = "its queries.errors in oncall.toml must give a share from 0 to 1"
+                self._reads.cuts.add(f"{measure.service.name}'s true error rate ({why})")
+        return measures
 
     async def tail(self, mean: Measure, grid: Grid) -> Measure | None:
         """The p95 latency of the requests whose mean is given."""
@@ -124,7 +176,7 @@ class MetricReader:
         self, service: Service, probe: Probe, labels: Mapping[str, str], grid: Grid, rate: float = 0
     ) -> Measure | None:
         rate = rate or self.rate(probe, grid)
-        series = await self._range(probe.of(labels, rate), grid)
+        series, _ = await self._range(probe.of(labels, rate), grid)
         return Measure(service, probe, labels, rate, grid.place(series[0])) if series else None
 
     async def edges(self, time: float) -> list[tuple[Service, Service]]:
@@ -132,8 +184,7 @@ class MetricReader:
         found = []
         for metric, ends in probes.CALL_GRAPHS.items():
             if metric in self._catalog.names:
-                by = ", ".join(label for end in ends for label in end)
-                query = f"sum by ({by}) (rate({metric}[10m])) > 0"
+                query = probes.calls(metric, _CALLS_SECONDS)
                 for series in await self._instant(query, time, MEGABYTE):
                     caller, callee = (Service(*(series.labels.get(x, "") for x in e)) for e in ends)
                     found.append((caller, callee))
@@ -153,13 +204,21 @@ class MetricReader:
     def rate(self, probe: Probe, grid: Grid) -> float:
         return max(grid.step, _LEAST_RATE, shortest_rate(self._catalog.interval(probe)))
 
-    async def _fleet(self, probe: Probe, grid: Grid) -> list[Measure]:
+    async def _fleet(self, probe: Probe, grid: Grid) -> tuple[list[Measure], bool]:
         rate = self.rate(probe, grid)
-        return [
+        found, in_full = await self._range(probe.fleet(rate), grid)
+        measures = [
             Measure(service, probe, identity(series.labels), rate, grid.place(series))
-            for series in await self._range(probe.fleet(rate), grid)
+            for series in found
             if (service := service_of(series.labels))
         ]
+        return measures, in_full
+
+    async def _names(self, labels: Mapping[str, str], window: Window) -> set[str]:
+        if self._store is None:
+            return set()
+        read = self._store.metric_names
+        return set(await self._reads.ask("prometheus", read, window, selector(labels)) or ())
 
     async def _instant(self, query: str, time: float, max_bytes: int) -> list[Series]:
         if self._store is None:
@@ -168,25 +227,27 @@ class MetricReader:
         answer = await self._reads.ask("prometheus", read, query, time, max_bytes=max_bytes)
         return answer.series if answer else []
 
-    async def _range(self, query: str, grid: Grid) -> list[Series]:
+    async def _range(self, query: str, grid: Grid) -> tuple[list[Series], bool]:
+        """The series, and whether they are all that the query has."""
         if self._store is None:
-            return []
+            return [], False
         answer = await self._reads.ask(
             "prometheus", self._store.range, query, grid.window, grid.step, max_bytes=MAX_BYTES
         )
         if answer is None:
-            return []
+            return [], False
         if answer.truncated or len(answer.series) > MAX_SERIES:
             self._reads.cuts.add(f"metrics beyond the first {MAX_SERIES:,} or so services")
         if not (answer.truncated or answer.whole):
             self._reads.cuts.add("part of Prometheus's storage, which did not answer")
-        return answer.series[:MAX_SERIES]
+        return answer.series[:MAX_SERIES], answer.whole and len(answer.series) <= MAX_SERIES
 
 
 def choose(measures: Iterable[Measure], directory: Directory) -> Measures:
     """One measure for each service and signal: the team's own, or else the first in the catalog.
 
-    Request signals all come from the family that sees most of the service's traffic.
+    Request signals come from the family that sees most of the service's traffic, but errors from
+    a mesh that sees far more of them.
     """
     by_service = defaultdict(list)
     for measure in measures:
@@ -211,9 +272,15 @@ def covered(measures: Iterable[Measure], grid: Grid) -> NDArray[np.bool_]:
     return known
 
 
-def with_zeros(measures: Sequence[Measure], catalog: MetricCatalog, grid: Grid) -> list[Measure]:
-    """Failures have no series until they happen. That is zero, but only where other data is."""
-    counts_errors = {p.family: p for p in catalog.probes if p.signal == probes.ERRORS}
+def _with_zeros(
+    measures: Sequence[Measure], errors: Mapping[Probe, bool], grid: Grid
+) -> list[Measure]:
+    """Failures have no series until they happen. That is zero, but only where other data is.
+
+    `errors` tells of each query for them whether it was answered in full. If it was not, nothing
+    is known about a service that the answer lacks.
+    """
+    counts_errors = {probe.family: probe for probe in errors}
     failing = {_origin(m): m.values for m in measures if m.probe.signal == probes.ERRORS}
     scraped = covered(measures, grid)
     filled = [
@@ -224,12 +291,13 @@ def with_zeros(measures: Sequence[Measure], catalog: MetricCatalog, grid: Grid) 
         if m.probe.signal != probes.ERRORS
     ]
     for measure in measures:
-        if measure.probe.signal == probes.REQUESTS and measure.probe.family in counts_errors:
+        probe = counts_errors.get(measure.probe.family)
+        if probe is None or measure.probe.signal != probes.REQUESTS:
+            continue
+        if errors[probe] or _origin(measure) in failing:
             shares = np.nan_to_num(failing.get(_origin(measure), 0.0))
             values = np.where(measure.values > 0, shares, np.nan)
-            filled.append(
-                replace(measure, probe=counts_errors[measure.probe.family], values=values)
-            )
+            filled.append(replace(measure, probe=probe, values=values))
     return filled
 
 
@@ -242,7 +310,11 @@ def _of_requests(own: Sequence[Measure]) -> list[Measure]:
     if not counted:
         return []
     busiest = _origin(max(counted, key=weight))
-    return [m for m in own if m.probe.signal in _OF_REQUESTS and _origin(m) == busiest]
+    chosen = [m for m in own if m.probe.signal in _OF_REQUESTS and _origin(m) == busiest]
+    # A service cannot count the requests that never reached it. A mesh can.
+    admitted = sum(np.nansum(m.values) for m in chosen if m.probe.signal == probes.ERRORS)
+    meshed = (m for m in own if (m.probe.family, m.probe.signal) == (MESH_COUNTER, probes.ERRORS))
+    return [*(m for m in meshed if np.nansum(m.values) > 2 * admitted), *chosen]
 
 
 def _origin(measure: Measure) -> tuple[str, tuple[tuple[str, str], ...]]:

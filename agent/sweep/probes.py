@@ -2,14 +2,23 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from agent.knowledge import RATE_INTERVAL, Queries
-from agent.sweep.conventions import FAILURES, OUTGOING, Requests, translations, undotted
+from agent.sweep.conventions import (
+    MESH_COUNTER,
+    Requests,
+    failure_patterns,
+    outgoing_patterns,
+    translations,
+)
 from agent.sweep.names import IDENTITY_LABELS, POD_SUFFIX, SERVICE_LABELS
+from stores.environments import ENVIRONMENT_LABELS, labelled_environment
 from stores.evidence import Origin
+from stores.promql import PROMQL_STRING
 from stores.selectors import escape, matcher, series_of, written
 
 Unit = Literal["ratio", "seconds", "bytes", "cores", "per_second", "count"]
@@ -47,7 +56,7 @@ _WORDS: dict[str, tuple[str, Unit]] = {
 
 # Metrics that count calls, with the labels for the name and namespace of the caller and callee.
 CALL_GRAPHS = {
-    "istio_requests_total": (
+    MESH_COUNTER: (
         ("source_workload", "source_workload_namespace"),
         ("destination_workload", "destination_workload_namespace"),
     ),
@@ -56,6 +65,17 @@ CALL_GRAPHS = {
         ("server", "server_k8s_namespace_name"),
     ),
 }
+
+# A call that reached no pod has "unknown" for its workload, and only its Service says whose it is.
+_MESH_STAND_INS = {
+    "destination_workload_namespace": "destination_service_namespace",
+    "destination_workload": "destination_service_name",
+}
+_ROUTED = 'destination_workload!="unknown"'
+_UNROUTED = 'destination_workload="unknown",destination_service_namespace!~"unknown|"'
+
+_STRING = re.compile(PROMQL_STRING)
+_HUNDRED = r"(?<![\w.])100(?:\.0*)?(?![\w.])"
 
 _CONTAINERS = 'container!="POD"'
 _STUCK = 'reason=~"CrashLoopBackOff|ImagePullBackOff|ErrImagePull|CreateContainerConfigError"'
@@ -80,13 +100,19 @@ class Probe:
 
     def of(self, labels: Mapping[str, str], rate: float) -> str:
         """One series, for the service that has these labels."""
-        return _fill(self.single or self.template, "", self._matchers(labels), rate)
+        stand_ins = {_MESH_STAND_INS.get(name, name): value for name, value in labels.items()}
+        parts = (self.single or self.template).split("<stand-ins>")
+        filled = (_fill(part, "", self._matchers(labels), rate) for part in parts)
+        return self._matchers(stand_ins).join(filled)
 
     def selector(self, labels: Mapping[str, str]) -> str:
         """The raw series behind `of`."""
         return series_of(self.family, self._matchers(labels))
 
     def _matchers(self, labels: Mapping[str, str]) -> str:
+        if labels and not labelled_environment(labels):
+            # Or it would take in its namesakes that do have an environment.
+            labels = {**labels, **{name: "" for name in self.by if name in ENVIRONMENT_LABELS}}
         return ",".join(
             matcher("pod", escape(value) + POD_SUFFIX, "=~")
             if name == "workload" and "label_replace" in self.template
@@ -106,22 +132,18 @@ def words(signal: str) -> tuple[str, Unit]:
 def request_probes(family: Requests, labels: Collection[str]) -> list[Probe]:
     """`labels` are those of the family's counter. The mean is far cheaper than a quantile."""
     only = incoming(labels)
-    total = f"sum<by>({_counted(family, only)})"
-    templates = {REQUESTS: (total, "")}
-    failures = " or ".join(
-        _counted(family, only, failed) for failed in _matchers_among(labels, FAILURES, "=~")
-    )
-    if failures:
+    total, own_total = _requests(family, labels, [""])
+    templates = {REQUESTS: (total, own_total)}
+    if patterns := failure_patterns(family.counter, labels):
+        failed, own_failed = _requests(family, labels, _regex_matchers(patterns, "=~"))
         # A fleet's answer leaves out the services that never fail; their zeros are filled in later.
-        templates[ERRORS] = (
-            f"sum<by>({failures}) / {total}",
-            f"(sum({failures}) or vector(0)) / {total}",
-        )
+        templates[ERRORS] = (f"{failed} / {total}", f"({own_failed} or vector(0)) / {own_total}")
     if family.duration:
         parts = (_timed(family, part, only) for part in ("sum", "count"))
         templates[MEAN] = (" / ".join(f"sum<by>({part})" for part in parts) + _scale(family), "")
+    by = _identifying(family.counter, labels)
     return [
-        Probe(signal, template, family.counter, _identifying(labels), family.origin, single)
+        Probe(signal, template, family.counter, by, family.origin, single)
         for signal, (template, single) in templates.items()
     ]
 
@@ -142,12 +164,26 @@ def quantile_probe(
     if not ways:
         return None
     template = " or ".join(way + _scale(family) for way in ways)
-    return Probe(f"latency_p{percent:g}", template, family.counter, origin=family.origin)
+    return Probe(
+        f"latency_p{percent:g}",
+        template,
+        family.counter,
+        _identifying(family.counter, labels),
+        family.origin,
+    )
 
 
 def incoming(labels: Collection[str]) -> str:
     """Matchers that leave out the calls that a service makes."""
-    return ",".join(_matchers_among(labels, OUTGOING, "!~"))
+    return ",".join(_regex_matchers(outgoing_patterns(labels), "!~"))
+
+
+def calls(metric: str, rate: float) -> str:
+    """The rate of one of `CALL_GRAPHS`, for each caller and callee."""
+    rates = partial(_rate, metric)
+    each = _by_destination(rates) if metric == MESH_COUNTER else rates()
+    by = tuple(label for end in CALL_GRAPHS[metric] for label in end)
+    return Probe("", f"sum<by>({each}) > 0", metric, by).fleet(rate)
 
 
 # In order of preference. The worst container counts: a sum would double during each rollout.
@@ -189,8 +225,12 @@ def metric_probe(name: str, labels: Collection[str]) -> Probe:
 
 def census(name: str, labels: Collection[str]) -> Probe:
     """The services that have a metric, and how many samples each gives in a rate window."""
-    samples = f"count_over_time({_select(name, incoming(labels))}[<rate>])"
-    return _combined("", "max", samples, name, labels)
+
+    def samples(*matchers: str) -> str:
+        return f"count_over_time({_select(name, *matchers)}[<rate>])"
+
+    each = _by_destination(samples) if _is_mesh(name, labels) else samples(incoming(labels))
+    return _combined("", "max", each, name, labels)
 
 
 def team_probes(queries: Queries) -> list[Probe]:
@@ -201,15 +241,55 @@ def team_probes(queries: Queries) -> list[Probe]:
         CPU: queries.cpu,
         MEMORY: queries.memory,
     }
-    return [
-        Probe(signal, f"max({query.replace(RATE_INTERVAL, '<rate>')})")
-        for signal, query in given.items()
-        if query
-    ]
+    found = []
+    for signal, query in given.items():
+        if query:
+            scale = " / 100" if signal == ERRORS and _gives_percent(query) else ""
+            found.append(Probe(signal, f"max({query.replace(RATE_INTERVAL, '<rate>')}){scale}"))
+    return found
+
+
+def _gives_percent(query: str) -> bool:
+    """Dashboards' queries often do. Its values cannot tell: 0.5 may be half, or half a percent."""
+    bare = _STRING.sub("", query)
+    multiplied = re.search(rf"{_HUNDRED}\s*\*|\*\s*{_HUNDRED}", bare)
+    return bool(multiplied) and not re.search(rf"/\s*{_HUNDRED}", bare)
+
+
+def _requests(family: Requests, labels: Collection[str], kinds: Sequence[str]) -> tuple[str, str]:
+    """The rate of requests that match any of `kinds`: in a fleet, and in one service."""
+
+    def rates(*matchers: str) -> str:
+        return " or ".join(_counted(family, *matchers, kind) for kind in kinds)
+
+    if not _is_mesh(family.counter, labels):
+        summed = f"sum<by>({rates(incoming(labels))})"
+        return summed, summed
+    # Both ends report most calls, but only the caller those that met no sidecar. So the end that
+    # saw more is believed, and nothing counts twice.
+    by = ", ".join(map(written, ("reporter", *_identifying(family.counter, labels))))
+    unrouted = rates(_UNROUTED).replace("<match>", "<stand-ins>")
+    return (
+        f"max<by>(sum by ({by}) ({_by_destination(rates)}))",
+        f"max(sum by (reporter) ({rates()} or {unrouted}))",
+    )
+
+
+def _is_mesh(metric: str, labels: Collection[str]) -> bool:
+    return metric == MESH_COUNTER and all(label in labels for label in _MESH_STAND_INS)
+
+
+def _by_destination(series: Callable[[str], str]) -> str:
+    """All of a mesh's `series`, with the Service's name where the workload's is not known."""
+    # An idle counter must not give a calm past to a name that only failing calls go by.
+    unrouted = f"({series(_UNROUTED)}) > 0"
+    for label, stand_in in _MESH_STAND_INS.items():
+        unrouted = f'label_replace({unrouted}, "{label}", "$1", "{stand_in}", "(.+)")'
+    return f"{series(_ROUTED)} or {unrouted}"
 
 
 def _combined(signal: str, how: str, inner: str, metric: str, labels: Collection[str]) -> Probe:
-    by = _identifying(labels)
+    by = _identifying(metric, labels)
     if not (metric.startswith(("container_", "kube_pod_")) and "pod" in labels):
         return Probe(signal, f"{how}<by>({inner})", metric, by)
     # Their `job` and `service` name the kubelet or the exporter, so only the pod's name tells.
@@ -251,19 +331,17 @@ def _timed(family: Requests, part: str, *matchers: str) -> str:
     return " or ".join([classic] * family.classic + [native] * family.native)
 
 
-def _matchers_among(labels: Collection[str], patterns: Mapping[str, str], sign: str) -> list[str]:
-    """One for each of `labels` that has a pattern, however this metric spells it."""
-    return [
-        matcher(label, pattern, sign)
-        for name, pattern in patterns.items()
-        for label in labels
-        if undotted(label) == name
-    ]
+def _regex_matchers(patterns: Mapping[str, str], sign: str) -> list[str]:
+    return [matcher(label, pattern, sign) for label, pattern in patterns.items()]
 
 
 def _scale(family: Requests) -> str:
     return " / 1000" if family.in_milliseconds else ""
 
 
-def _identifying(labels: Collection[str]) -> tuple[str, ...]:
+def _identifying(metric: str, labels: Collection[str]) -> tuple[str, ...]:
+    if _is_mesh(metric, labels):
+        # Other names and namespaces are those of the proxy that reports, often the caller's.
+        kept = (*_MESH_STAND_INS, *ENVIRONMENT_LABELS)
+        labels = [label for label in labels if label in kept or "cluster" in label]
     return tuple(label for label in IDENTITY_LABELS if label in labels)
