@@ -40,6 +40,7 @@ class Suspect(BaseModel):
     service: str
     namespace: str = ""
     cluster: str = ""
+    environment: str = ""
     score: float
     reason: str
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from stores.environments import labelled_environment
 from stores.telemetry import Service, Span, Trace
 
 
@@ -61,4 +62,5 @@ def self_time(span: Span, children: Iterable[Span]) -> float:
 
 
 def service_of(span: Span) -> Service:
-    return Service(span.service, span.namespace, span.cluster)
+    environment = labelled_environment(span.attributes)
+    return Service(span.service, span.namespace, span.cluster, environment)

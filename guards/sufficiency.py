@@ -1,12 +1,13 @@
 """How sure an answer may sound about a cause, worked out from what the readings show."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Literal
 
+from stores.environments import environment_of
 from stores.evidence import Fault, Origin, Reading
-from stores.telemetry import Service, Source, Window
+from stores.telemetry import Service, Source, Window, fits
 
 Confidence = Literal["confirmed", "likely", "possible"]
 
@@ -75,9 +76,9 @@ def assess(
 
 
 def _same(a: Service, b: Service) -> bool:
-    """A source that does not know the namespace or the cluster cannot disagree about it."""
-    places = ((a.namespace, b.namespace), (a.cluster, b.cluster))
-    return a.name.lower() == b.name.lower() and all(x == y or not (x and y) for x, y in places)
+    """Sources may have their own words for one environment, so only its kind is compared."""
+    a, b = (replace(each, environment=environment_of(each.environment)) for each in (a, b))
+    return a.name.lower() == b.name.lower() and fits(a, b)
 
 
 def _agree(a: Fault, b: Fault) -> bool:

@@ -53,3 +53,5 @@ class Symptom:
     normal: float
     during: float
     lookback: float
+    # Its service runs in several environments, and the connected cluster may be another of them.
+    maybe_elsewhere: bool = False

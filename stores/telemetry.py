@@ -89,11 +89,21 @@ class Trace:
 
 @dataclass(frozen=True, slots=True, order=True)
 class Service:
-    """Namespace and cluster are empty where the data does not say."""
+    """Each part of its place is empty where the data does not say."""
 
     name: str
     namespace: str = ""
     cluster: str = ""
+    environment: str = ""
+
+    @property
+    def place(self) -> tuple[str, str, str]:
+        return self.namespace, self.cluster, self.environment
+
+
+def fits(a: Service, b: Service) -> bool:
+    """Whether they may be in the same place, given that either may not say where it is."""
+    return all(x == y or not (x and y) for x, y in zip(a.place, b.place, strict=True))
 
 
 def full_trace_id(trace_id: str) -> str:

@@ -11,6 +11,7 @@ from agent.actions.proposal import BOT, Ledger, Overtaken, Proposal, Status, pro
 from agent.actions.request import Impossible, Request
 from agent.events import Prose
 from agent.scope import Scope
+from agent.sweep.names import stem
 from agent.wording import code, excerpt
 from guards.policy import Policy, not_permitted, protected, too_large, too_often
 from stores.db.audit import AuditEntry
@@ -18,6 +19,7 @@ from stores.db.threads import TERMINAL
 from stores.errors import StoreError
 from stores.evidence import Symptom
 from stores.kubernetes import Cluster, Forbidden, Object
+from stores.telemetry import Service, fits
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +128,8 @@ class Proposer:
         namespace = namespace or request.namespace.strip().lower()
         cluster = request.cluster.strip()
         service = occasion.symptom.service if occasion.symptom else None
+        if occasion.symptom and occasion.symptom.maybe_elsewhere:
+            self._refuse_if_meant(occasion.symptom.service, Service(name, namespace))
         if service and service.name == name and namespace in ("", service.namespace):
             namespace, cluster = service.namespace, cluster or service.cluster
         if cluster and cluster != self._cluster.title:
@@ -136,6 +140,13 @@ class Proposer:
         namespace = (namespace or scope.namespace) if kinds[0].namespaced else ""
         found = await targets.find(self._cluster, kinds, namespace, name)
         return await self._offer(occasion, action_for(request, found), targets.Target.of(found))
+
+    def _refuse_if_meant(self, service: Service, target: Service) -> None:
+        if stem(service.name) == stem(target.name) and fits(service, target):
+            raise Impossible(
+                f"The trouble is in {code(service.environment[:80])}, and the bot is connected to "
+                f"{code(self._cluster.title)}. If they are the same, set `ONCALL_CLUSTER`."
+            )
 
     async def _offer(self, occasion: _Occasion, action: Action, target: targets.Target) -> Proposal:
         if why := protected(target.namespace):

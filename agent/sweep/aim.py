@@ -3,23 +3,24 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from agent.sweep.names import IDENTITY_LABELS, Directory, fits, place_of, service_of, workload_of
+from agent.sweep.names import Directory, place_of, selected, service_of, workload_of
 from agent.sweep.places import (
-    PRODUCTION,
     WORD,
     copies_of,
     environment_in,
-    environment_of,
     exists,
+    is_other,
+    outside,
     place_in,
 )
 from agent.sweep.result import Focus
 from agent.sweep.strangers import Stranger, strangers_in
 from agent.times import find_window, guessed_zone
-from stores.telemetry import HOUR, Service, Window
+from stores.environments import PRODUCTION, environment_of
+from stores.telemetry import HOUR, Service, Window, fits
 
 MAX_WINDOW = 14 * 24 * HOUR
 MAX_NAMED = 3
@@ -27,7 +28,6 @@ MAX_NAMED = 3
 # Trouble shows only against a stretch of normal time before it.
 _LEAST_LEAD_IN = HOUR / 2
 _LONGEST_NAME = 3
-_MATCHER = re.compile(r'(?<![\w.])([\w.]+)"?\s*=~?\s*"([\w./-]+)"')
 _SYMPTOMS: dict[Literal["latency", "errors"], re.Pattern[str]] = {
     "latency": re.compile(r"slow|latenc|duration|\bp9\d\b|sluggish"),
     "errors": re.compile(r"error|fail|\b5(\d\d|xx)s?\b|5\.\."),
@@ -43,7 +43,7 @@ class Aim:
     # When the trouble is said to have begun. It may be late, or wrong.
     started_at: float | None
     named: tuple[Service, ...]
-    # A nameless service, standing for the namespace and cluster asked about.
+    # A nameless service, standing for the place asked about.
     place: Service
     symptom: Literal["latency", "errors"] | None
     # Production or staging, if the question says so, and whether any place is known to be that.
@@ -58,24 +58,31 @@ class Aim:
         """Whether the place asked about is surely not in view. Any place may be production."""
         return not self.environment_exists and self.environment != PRODUCTION
 
-    def admits(self, service: Service) -> bool:
-        """Whether it may be in the environment that was asked about."""
-        marked, asked = environment_of(service.namespace), self.environment
-        return not (self.wrong_environment or (marked and asked and marked != asked))
+    def admits(self, workload: Service, directory: Directory) -> bool:
+        """Whether it can be taken to be in the environment that was asked about."""
+        if (self.environment or self.place.environment) and (
+            directory.environments.leaves_open(workload)
+        ):
+            return False
+        service = directory.resolve(workload)
+        return not (self.wrong_environment or is_other(service, self.environment))
 
     def window(self, now: float) -> Window:
         asked = self.asked or Window(self.started_at or now, now)
         return with_lead_in(asked, now)
 
     def elsewhere(self, services: Iterable[Service]) -> set[Service]:
-        """Those in another cluster, or in a copy of the namespace asked about, such as staging.
+        """Those in another cluster or environment, or in a copy of the namespace asked about.
 
         Other namespaces stay in view, since a shared database often lives in one.
         """
-        services = list(services)
+        services = set(services)
         copies = copies_of(self.place.namespace, services)
-        cluster = Service("", cluster=self.place.cluster)
-        return {s for s in services if s.namespace in copies or not fits(s, cluster)}
+        around = replace(self.place, namespace="")
+        hidden = {s for s in services if s.namespace in copies or not fits(s, around)}
+        others = set() if self.wrong_environment else outside(self.environment, services)
+        # With nothing left to look at, the findings say what they are about instead.
+        return hidden if hidden | others == services else hidden | others
 
 
 def with_lead_in(window: Window, now: float) -> Window:
@@ -86,12 +93,18 @@ def with_lead_in(window: Window, now: float) -> Window:
 
 def aim_of(focus: Focus, directory: Directory) -> Aim:
     scope = focus.scope
-    labels = {**_selected(focus.expression), **focus.labels}
+    labels = {**selected(focus.expression), **focus.labels}
     told = place_of(labels)
     said = place_in(focus.question, directory, scope.namespace)
-    place = Service("", told.namespace or said.namespace, told.cluster or said.cluster)
+    # An alert's `env` may be a word of the alerting system's own, which no telemetry has.
+    if not any(service.environment == told.environment for service in directory.services):
+        told = replace(told, environment="")
+    place = Service("", *(a or b for a, b in zip(told.place, said.place, strict=True)))
+    # An alert's text is a machine's, and its labels have said what it is about.
+    typed = "" if labels else focus.question
+    environment = environment_in(typed) or _alerted_environment(labels, directory)
     alerted = [s for name in _alerted(labels) for s in directory.called(name) if fits(s, place)]
-    named = [*alerted[:MAX_NAMED], *_named(focus.question, directory, place)]
+    named = [*_within(environment, alerted)[:MAX_NAMED], *_named(focus.question, directory, place)]
 
     asked, started_at, guess = focus.window, focus.started_at, ""
     if asked is None and started_at is None:
@@ -104,9 +117,6 @@ def aim_of(focus: Focus, directory: Directory) -> Aim:
         started_at = min(started_at, scope.now) if started_at > scope.now - MAX_WINDOW else None
     text = " ".join([focus.question, focus.expression, labels.get("alertname", "")]).lower()
     symptoms = [name for name, pattern in _SYMPTOMS.items() if pattern.search(text)]
-    # An alert's text is a machine's, and its labels have said what it is about.
-    typed = "" if labels else focus.question
-    environment = environment_in(typed)
     return Aim(
         asked,
         started_at,
@@ -126,7 +136,7 @@ def named_in(text: str, directory: Directory, namespace: str) -> list[Service]:
 
 
 def _named(text: str, directory: Directory, place: Service) -> list[Service]:
-    words = WORD.findall(text)
+    words, environment = WORD.findall(text), environment_in(text)
     found: list[Service] = []
     at = 0
     while at < len(words):
@@ -134,14 +144,23 @@ def _named(text: str, directory: Directory, place: Service) -> list[Service]:
         phrases = [" ".join(words[at : at + size]) for size in range(_LONGEST_NAME, 0, -1)]
         phrases += [words[at].partition(".")[0], workload_of(words[at])]
         phrase, alike = next(((p, s) for p in phrases if (s := directory.called(p))), ("", []))
+        alike = _within(environment, alike)
         found += [service for service in alike if fits(service, place)] or alike
         at += phrase.count(" ") + 1
     return list(dict.fromkeys(found))
 
 
-def _selected(expression: str) -> dict[str, str]:
-    """An alert on a sum keeps no labels, but its expression still says what it selects."""
-    return {name: value for name, value in _MATCHER.findall(expression) if name in IDENTITY_LABELS}
+def _within(environment: str, namesakes: list[Service]) -> list[Service]:
+    """Those in the environment, or all of them if it has none."""
+    others = outside(environment, namesakes)
+    return [service for service in namesakes if service not in others] or namesakes
+
+
+def _alerted_environment(labels: Mapping[str, str], directory: Directory) -> str:
+    """Where `env` is all that an alert says of its place, it steers as "in prod" does."""
+    told = place_of(labels)
+    marked = "" if told.namespace or told.cluster else environment_of(told.environment)
+    return marked if marked and exists(marked, directory) else ""
 
 
 def _alerted(labels: Mapping[str, str]) -> list[str]:

@@ -1,8 +1,9 @@
 """Puts what each store said into one spelling, and ranks it. Pure: it runs in a thread."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from agent import ranking
 from agent.ranking import Change as RankedChange
@@ -21,7 +22,7 @@ from agent.sweep.metrics import choose
 from agent.sweep.names import Directory, service_of
 from agent.sweep.traces import distinct
 from agent.templates import trace_id_of
-from stores.telemetry import Service, Trace
+from stores.telemetry import Service, Trace, fits
 
 # The ranker's name for a service, or "" for one that is out of view.
 Key = Callable[[Service | None], str]
@@ -39,8 +40,9 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
     directory = catalog.directory(*_sightings(gathered, list(sampled.values())))
     hidden = aim.elsewhere(directory.services)
 
+    @cache
     def key(service: Service | None) -> str:
-        if service is None or directory.resolve(service) in hidden:
+        if service is None or _may_be_among(service, hidden, directory):
             return ""
         return directory.key(service)
 
@@ -50,7 +52,7 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
     changes = [change for change in changes if key(change.service)]
     traces = {trace.trace_id: trace for trace in _renamed(sampled.values(), key)}
     columns = {Column(key(service), signal): m.values for (service, signal), m in measures.items()}
-    edges = [*gathered.edges, *_dependencies(catalog, directory)]
+    edges = [*_in_each_environment(gathered.edges, directory), *_dependencies(catalog, directory)]
     if not (gathered.edges or traces):
         failing = {service for service, signal in measures if signal == probes.ERROR_LOGS}
         edges += calls_in(gathered.lines, directory, failing)
@@ -59,15 +61,44 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
         Telemetry(gathered.grid.times, columns, list(traces.values()), _logs(gathered, key)),
         edges=[Edge(key(a), key(b)) for a, b in edges if key(a) and key(b)],
         faults=[
-            ranking.Fault(key(fault.service), fault.kind, fault.summary, fault.since)
+            ranking.Fault(key(fault.service), fault.kind, fault.summary, fault.since, fault.until)
             for fault in faults
             if not fault.background
         ],
-        changes=_possible_causes(changes, gathered, directory),
+        changes=_possible_causes(_placed(changes, faults, directory), gathered, directory),
         started_at=aim.started_at,
         alert=ranking.Alert(key(noticed[0]) if noticed else "", aim.symptom),
     )
     return Case(aim, scope, gathered, directory, measures, faults, changes, traces, recording)
+
+
+def _may_be_among(service: Service, hidden: Collection[Service], directory: Directory) -> bool:
+    """Data that does not say where it is from may be any namesake's, so it accuses none."""
+    return any(each in hidden for each in directory.alike(directory.resolve(service)))
+
+
+def _in_each_environment(
+    edges: Sequence[tuple[Service, Service]], directory: Directory
+) -> list[tuple[Service, Service]]:
+    """Call graphs are read without environments, and each has the same calls within it."""
+    return [
+        (replace(caller, environment=environment), replace(callee, environment=environment))
+        for environment in sorted({service.environment for service in directory.services})
+        for caller, callee in edges
+    ]
+
+
+def _placed(
+    changes: Sequence[Change], faults: Sequence[ClusterFault], directory: Directory
+) -> list[Change]:
+    """In a cluster of unknown environment, only its own faults can be held against a change."""
+    broken = {fault.service for fault in faults if not fault.background}
+    return [
+        change
+        for change in changes
+        if directory.resolve(change.service) in broken
+        or not directory.environments.leaves_open(change.service)
+    ]
 
 
 def _renamed(traces: Iterable[Trace], key: Key) -> Iterator[Trace]:
@@ -120,6 +151,7 @@ def _dependencies(catalog: Catalog, directory: Directory) -> Iterator[tuple[Serv
                 for dependency in entry.dependencies:
                     alike = directory.called(dependency)
                     near = [callee for callee in alike if callee.namespace == caller.namespace]
+                    near = [callee for callee in near if fits(callee, caller)]
                     yield from ((caller, callee) for callee in near or alike[:1])
 
 

@@ -2,16 +2,24 @@
 
 from dataclasses import replace
 
+from agent.spans import service_of as service_of_span
 from agent.sweep.assembly import ranked
 from agent.sweep.briefs import named_briefs
 from agent.sweep.case import Case
 from agent.sweep.discovery import Catalog
 from agent.sweep.facts import joined
+from agent.sweep.names import Directory
 from agent.sweep.result import Fact
-from agent.wording import listing, plain
+from agent.wording import code, listing, plain
+from stores.evidence import Symptom
 from stores.telemetry import Service, Source
 
 _SHOWN = 3
+_PARTS = (
+    ("namespace", "k8s.namespace.name"),
+    ("cluster", "k8s.cluster.name"),
+    ("environment", "deployment.environment.name"),
+)
 
 
 def missing_environment(case: Case) -> Fact | None:
@@ -25,14 +33,83 @@ def missing_environment(case: Case) -> Fact | None:
 
 
 def other_environment(case: Case, catalog: Catalog, source: Source) -> Fact | None:
-    """Trouble in the copy that the question put out of view. It takes no further reads."""
-    hidden = case.aim.elsewhere(case.directory.services)
-    if not (case.aim.environment and hidden):
+    """Trouble in the places that were put out of view. It takes no further reads."""
+    aim = case.aim
+    hidden = aim.elsewhere(case.directory.services)
+    if not hidden:
         return None
-    whole = ranked(
-        case.gathered, catalog, replace(case.aim, place=Service(""), named=()), case.scope
-    )
+    everywhere = replace(aim, place=Service(""), environment="", named=())
+    whole = ranked(case.gathered, catalog, everywhere, case.scope)
     there = [suspect for service, suspect in whole.unwell.items() if service in hidden]
     if not there:
         return None
-    return joined(f"Outside {case.aim.environment}: ", named_briefs(whole, there[:1], source))
+    here = aim.environment or " on ".join(filter(None, aim.place.place))
+    return joined(f"Outside {plain(here)}: ", named_briefs(whole, there[:1], source))
+
+
+def set_aside(case: Case) -> Fact | None:
+    """Data that was not used, since it may be that of a namesake which is out of view."""
+    directory, gathered = case.directory, case.gathered
+    hidden = case.aim.elsewhere(directory.services)
+    if not hidden:
+        return None
+    spans = (span for found in gathered.searches for trace in found.traces for span in trace.spans)
+    seen = {
+        "spans": {service_of_span(span) for span in spans},
+        "metrics": {m.service for m in gathered.measures if m.source == "prometheus"},
+        "logs": {m.service for m in gathered.measures if m.source == "loki"},
+    }
+    sentences = []
+    for kind, services in seen.items():
+        unplaced = sorted(s for s in services if _is_unplaced(s, hidden, directory))
+        if unplaced:
+            names = plain(listing(sorted({service.name for service in unplaced}), _SHOWN))
+            part, attribute = _missing(unplaced[0], directory)
+            label = attribute if kind == "spans" else attribute.replace(".", "_")
+            sentences.append(
+                f"the {kind} of {names}, which name no {part} (add {code(label)} to them)"
+            )
+    return Fact(f"Set aside: {'; '.join(sentences)}") if sentences else None
+
+
+def unplaced_cluster(case: Case) -> Fact | None:
+    """Says why the cluster's rollouts are not weighed, and how to settle that."""
+    directory, snapshot = case.directory, case.gathered.snapshot
+    hidden = case.aim.elsewhere(directory.services)
+    workloads = snapshot.services if snapshot else ()
+    if any(map(directory.environments.leaves_open, workloads)):
+        names = listing(sorted(map(code, directory.environments.names)), _SHOWN)
+        return Fact(
+            "I cannot tell which environment the connected cluster is, so I do not hold its "
+            f"rollouts against the telemetry of {names}. Set `ONCALL_CLUSTER` to its own."
+        )
+    if any(_is_unplaced(workload, hidden, directory) for workload in workloads):
+        return Fact(
+            "Set aside: the connected cluster, which may be another than the one asked about. "
+            "Set `ONCALL_CLUSTER` to its name."
+        )
+    return None
+
+
+def placed_symptom(case: Case, symptom: Symptom | None) -> Symptom | None:
+    """Marks a symptom whose service the connected cluster is not known to run."""
+    environments = case.directory.environments
+    if not (symptom and symptom.service.environment and environments.is_shared(symptom.service)):
+        return symptom
+    workload = case.workload(symptom.service)
+    return replace(symptom, maybe_elsewhere=not workload or environments.leaves_open(workload))
+
+
+def _is_unplaced(service: Service, hidden: set[Service], directory: Directory) -> bool:
+    """Whether it may be in view, and may as well be out of it."""
+    alike = set(directory.alike(directory.resolve(service)))
+    return bool(alike & hidden and alike - hidden)
+
+
+def _missing(service: Service, directory: Directory) -> tuple[str, str]:
+    """The part of its place that would tell its namesakes apart, and the attribute for that."""
+    parts = zip(*(each.place for each in directory.alike(service)), strict=True)
+    telling = (
+        kind for kind, values in zip(_PARTS, parts, strict=True) if len({*values} - {""}) > 1
+    )
+    return next(telling, _PARTS[0])

@@ -8,6 +8,7 @@ from itertools import accumulate
 from agent.sweep import probes
 from agent.sweep.conventions import Requests, is_plumbing
 from agent.sweep.discovery import Catalog, MetricCatalog
+from agent.sweep.logs import stream_selector
 from agent.sweep.metrics import shortest_rate
 from agent.sweep.names import IDENTITY_LABELS
 from agent.sweep.probes import Probe
@@ -51,6 +52,7 @@ def _services(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:
     groups, room = defaultdict(list), _SERVICE_CHARACTERS
     for shown, service in enumerate(services):
         where = "/".join(filter(None, (service.cluster, service.namespace)))
+        where = " of ".join(filter(None, (where, service.environment)))
         counter = counters.get(service, "no request metrics lately") if counters else ""
         heading = ", ".join(filter(None, (where and f"in {where}", counter)))
         room -= len(service.name.encode()) + 1 + (0 if heading in groups else len(heading) + 14)
@@ -127,8 +129,8 @@ def _logs(services: Sequence[Service], catalog: Catalog) -> Iterator[str]:
     if not logs:
         yield f"Loki gave no services. Its labels: {_some(logs.labels) or 'none'}."
         return
-    spelled = (n for s in services[:5] for n in catalog.known.spellings(s, logs.names))
-    example = selector({logs.label: next(spelled, logs.names[0])})
+    own = (stream_selector(service, logs, catalog.known) for service in services[:5])
+    example = next(filter(None, own), selector({logs.label: logs.names[0]}))
     yield f"Loki: {example}; labels: {_some(logs.labels)}.{_respelled(logs.names, catalog)}"
     yield f'- lines a minute: sum(count_over_time({example} |~ "(?i)error" [1m]))'
     by_parser = defaultdict(list)

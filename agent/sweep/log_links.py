@@ -7,7 +7,7 @@ from dataclasses import replace
 from agent.sweep.aim import named_in
 from agent.sweep.names import Directory, service_of
 from agent.templates import is_error_line, template
-from stores.telemetry import LogLine, Service
+from stores.telemetry import LogLine, Service, fits
 
 _SPAN_ID = re.compile(r"""span[_.-]?id["']?\s?[=:]\s?["']?([0-9a-f]{16})\b""", re.IGNORECASE)
 _CALLER = re.compile(r"""(?i)\b(request from|called by|caller|client)["=: ]+[\w.-]+""")
@@ -24,7 +24,10 @@ def mentions(line: LogLine, directory: Directory) -> set[Service]:
     writer = service_of(line.labels)
     if writer is None:
         return set()
+    if directory.environments.leaves_open(writer):
+        return {directory.resolve(writer)}
     named = named_in(line.text[:_NAMING_CHARACTERS], directory, writer.namespace)
+    named = [s for s in named if fits(s, Service("", environment=writer.environment))]
     sure = {s for s in named if s.namespace == writer.namespace or not directory.has_namesakes(s)}
     return sure or {directory.resolve(writer)}
 

@@ -16,9 +16,10 @@ from agent.sweep.probes import Probe
 from agent.sweep.reads import Reads
 from agent.sweep.traces import DOUBT
 from agent.templates import ERROR_WORDS, Group, group_lines, template, trace_id_of
+from stores.environments import ENVIRONMENT_LABELS, PRODUCTION, spellings_of
 from stores.http import MEGABYTE
 from stores.loki import Lines, Loki
-from stores.selectors import any_of, quote
+from stores.selectors import any_of, escape, matcher, quote
 from stores.telemetry import LogLine, Query, Service, Trace, Window
 
 MAX_SERVICES = 3
@@ -119,8 +120,8 @@ class LogReader:
             return []
         some = sorted(traces[:MAX_TRACES], key=lambda trace: trace.spans[0].start)
         names = {span.service for trace in some for span in trace.spans}
-        values = self._values(
-            {s for name in names for s in directory.alike(Service(name))}, directory
+        values = _values(
+            {s for name in names for s in directory.alike(Service(name))}, self._catalog, directory
         )
         selector = f"{{{_one_of(self._catalog.label, values)}}}"
         batches = (some[at : at + _TRACES_A_QUERY] for at in range(0, len(some), _TRACES_A_QUERY))
@@ -158,21 +159,7 @@ class LogReader:
         )
 
     def selector(self, service: Service, directory: Directory) -> str:
-        """Empty if Loki has no streams that can be told to be this service's."""
-        values = self._values({service}, directory)
-        matchers = [_one_of(self._catalog.label, values)]
-        if directory.has_namesakes(service):
-            for label in self._catalog.identity[:-1]:
-                place = service.namespace if place_of({label: "x"}).namespace else service.cluster
-                matchers += [_one_of(label, [place, ""])] if place else []
-            if len(matchers) == 1 and not all("/" in value for value in values):
-                return ""
-        return f"{{{', '.join(matchers)}}}" if values else ""
-
-    def _values(self, services: set[Service], directory: Directory) -> list[str]:
-        """The values of the label that names services, for these."""
-        spelled = {value: service_of({self._catalog.label: value}) for value in self._catalog.names}
-        return [value for value, s in spelled.items() if s and services & {*directory.alike(s)}]
+        return stream_selector(service, self._catalog, directory)
 
     async def _of_traces(self, selector: str, traces: Sequence[Trace]) -> list[LogLine]:
         starts = {trace.trace_id: trace.window.start for trace in traces}
@@ -216,6 +203,41 @@ class LogReader:
             return None
         query = Query("loki", lines, Window(before.start, during.end))
         return Shift(group.lines[-1], group.is_error, was, now, query)
+
+
+def stream_selector(service: Service, catalog: LogCatalog, directory: Directory) -> str:
+    """Empty if Loki has no streams that can be told to be this service's."""
+    values = _values({service}, catalog, directory)
+    if not values:
+        return ""
+    places = []
+    if directory.has_namesakes(service):
+        places = _environment_matchers(service.environment, catalog)
+        if not places and directory.environments.is_shared(service):
+            return ""
+        for label in catalog.identity[:-1]:
+            kind = place_of({label: "x"})
+            if place := (kind.namespace and service.namespace) or (
+                kind.cluster and service.cluster
+            ):
+                places.append(_one_of(label, [place, ""]))
+        if not places and not all("/" in value for value in values):
+            return ""
+    return f"{{{', '.join([_one_of(catalog.label, values), *places])}}}"
+
+
+def _environment_matchers(environment: str, catalog: LogCatalog) -> list[str]:
+    labels = [label for label in ENVIRONMENT_LABELS if environment and label in catalog.labels]
+    # Production often goes unlabelled, and a stream has just one of several labels.
+    unlabelled = [""] * (environment == PRODUCTION or len(labels) > 1)
+    pattern = "|".join(map(escape, (*spellings_of(environment), *unlabelled)))
+    return [matcher(label, f"(?i){pattern}", "=~") for label in labels]
+
+
+def _values(services: set[Service], catalog: LogCatalog, directory: Directory) -> list[str]:
+    """The values of the label that names services, for these."""
+    spelled = {value: service_of({catalog.label: value}) for value in catalog.names}
+    return [value for value, s in spelled.items() if s and services & {*directory.alike(s)}]
 
 
 def _candidates(

@@ -1,11 +1,14 @@
 """Which service a set of labels means, however each store spells it."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from agent.knowledge import Knowledge
+from agent.sweep.namesakes import Environments, Index
+from stores.environments import ENVIRONMENT_LABELS, labelled_environment
 from stores.namespaces import DOTTED_NAMESPACE_LABELS, NAMESPACE_LABELS
 from stores.telemetry import Service
 
@@ -36,13 +39,15 @@ _NAMESPACE_LABELS = tuple(
     )
 )
 _CLUSTER_LABELS = ("k8s_cluster_name", "k8s.cluster.name", "cluster")
-IDENTITY_LABELS = (*_CLUSTER_LABELS, *_NAMESPACE_LABELS, *SERVICE_LABELS)
+_PLACE_LABELS = (_CLUSTER_LABELS, _NAMESPACE_LABELS, ENVIRONMENT_LABELS)
+IDENTITY_LABELS = (*_CLUSTER_LABELS, *_NAMESPACE_LABELS, *ENVIRONMENT_LABELS, *SERVICE_LABELS)
 
 # What a Deployment, a Job, a DaemonSet or a StatefulSet adds to the names of its pods. The
 # random parts lack vowels, which tells them from words.
 POD_SUFFIX = "(-[^-iou]{7,10}-[^-]{5}|-[^-aeiou]{5}|-[0-9]+)?"
 
 _NAMELESS = {"", "unknown", "unknown_service"}
+_MATCHER = re.compile(r'(?<![\w.])([\w.]+)"?\s*=~?\s*"([\w./-]+)"')
 _SUFFIX = re.compile(r"(?<=.)(service|svc|deployment)$")
 
 
@@ -55,7 +60,7 @@ def identity(labels: Mapping[str, str]) -> dict[str, str]:
     label = service_label(labels)
     if label is None:
         return {}
-    places = (_first(labels, _CLUSTER_LABELS), _first(labels, _NAMESPACE_LABELS))
+    places = (_first(labels, names) for names in _PLACE_LABELS)
     return {name: labels[name] for name in (*places, label) if name}
 
 
@@ -66,13 +71,23 @@ def service_of(labels: Mapping[str, str]) -> Service | None:
     # OpenTelemetry and Promtail write a job as namespace/name.
     prefix, _, name = labels[label].rpartition("/") if "job" in label else ("", "", labels[label])
     place = place_of(labels)
-    return Service(name, place.namespace or prefix, place.cluster)
+    return Service(name, place.namespace or prefix, place.cluster, place.environment)
 
 
 def place_of(labels: Mapping[str, str]) -> Service:
-    """A nameless service that stands for a namespace and a cluster."""
+    """A nameless service that stands for a namespace, a cluster and an environment."""
     namespace, cluster = _first(labels, _NAMESPACE_LABELS), _first(labels, _CLUSTER_LABELS)
-    return Service("", labels.get(namespace, ""), labels.get(cluster, ""))
+    environment = labelled_environment(labels)
+    return Service("", labels.get(namespace, ""), labels.get(cluster, ""), environment)
+
+
+def selected(expression: str) -> dict[str, str]:
+    """A sum keeps no labels, but its expression still says what it selects."""
+    return {name: value for name, value in _MATCHER.findall(expression) if name in IDENTITY_LABELS}
+
+
+def environment_selected(expression: str) -> str:
+    return labelled_environment(selected(expression))
 
 
 def workload_of(pod: str) -> str:
@@ -87,7 +102,7 @@ def stem(name: str) -> str:
 
 
 class Directory:
-    """The known services. Two spellings are one service only within a cluster and a namespace.
+    """The known services. Two spellings are one service only within one place.
 
     A store that gives no namespace speaks of a known service only if just one has that name.
     """
@@ -97,58 +112,62 @@ class Directory:
         self._aliases = {
             stem(alias): stem(name) for name, entry in knowledge.items() for alias in entry.aliases
         }
-        self._by_stem: dict[str, list[Service]] = defaultdict(list)
+        self._index = Index(self._stem)
         self._resolved: dict[Service, Service] = {}
         self._by_key: dict[str, Service] = {}
-        sources = [set(services) for services in sightings]
+        spelled = [set(services) for services in sightings]
+        self.environments = Environments(spelled, self._stem)
+        sources = [set(map(self.environments.placed, services)) for services in spelled]
         seen = [(s, rank) for rank, services in enumerate(sources) for s in sorted(services)]
+        known = []
         for service, rank in sorted(seen, key=lambda each: (-_precision(each[0]), each[1])):
-            alike = [
-                known
-                for known in self.alike(service)
-                # A source that lists both spellings knows them as two services.
-                if known.name == service.name or known not in sources[rank]
-            ]
-            if not alike:
-                self._by_stem[self._stem(service.name)].append(service)
-                self._resolved[service] = service
-        self._known = frozenset(self._resolved)
-        self.services = tuple(sorted(self._known))
+            # A source that lists both spellings knows them as two services.
+            if all(s.name != service.name and s in sources[rank] for s in self.alike(service)):
+                self._index.add(service)
+                known.append(service)
+        self._known = frozenset(known)
+        self._names = Counter(service.name for service in known)
+        self.services = tuple(sorted(known))
 
     def resolve(self, service: Service) -> Service:
+        if service in self._known:
+            return service
         if service not in self._resolved:
-            alike = self.alike(service)
-            self._resolved[service] = alike[0] if len(alike) == 1 else service
+            placed = self.environments.placed(service)
+            alike = self.alike(placed)
+            self._resolved[service] = alike[0] if len(alike) == 1 else placed
         return self._resolved[service]
 
     def spellings(self, service: Service, names: Iterable[str]) -> list[str]:
         return [name for name in names if service in self.alike(Service(name))]
 
     def has_namesakes(self, service: Service) -> bool:
-        return any(s.name == service.name and s != service for s in self.called(service.name))
+        return self._names[service.name] > (service in self._known)
 
     def title(self, service: Service) -> str:
         """Its name for people, with as much of its place as it takes to tell it apart."""
         others = [s for s in self.called(service.name) if s.name == service.name and s != service]
-        parts = (
-            part
-            for at, part in enumerate(_place(service))
-            if part and any(_place(other)[at] != part for other in others)
-        )
-        place = " on ".join(parts)
+        telling = [
+            at
+            for at, part in enumerate((service.namespace, service.cluster))
+            if part and any(other.place[at] != part for other in others)
+        ]
+        parts = [service.place[at] for at in telling]
+        if any([other.place[at] for at in telling] == parts for other in others):
+            parts.append(service.environment)
+        place = " on ".join(filter(None, parts))
         return f"{service.name} in {place}" if place else service.name
 
     def called(self, name: str) -> list[Service]:
         """The services that a person may mean by `name`, in any namespace."""
-        alike = self._by_stem.get(self._stem(name), [])
+        alike = self._index.fitting(Service(name))
         return [s for s in alike if s.name.casefold() == name.casefold()] or alike
 
     def key(self, service: Service) -> str:
         """The name that the ranker knows it by: its own, unless another service shares that."""
         service = self.resolve(service)
-        parts = (service.name, service.namespace, service.cluster)
         alone = service in self._known and not self.has_namesakes(service)
-        key = service.name if alone else ".".join(filter(None, parts))
+        key = service.name if alone else ".".join(filter(None, (service.name, *service.place)))
         self._by_key[key] = service
         return key
 
@@ -161,28 +180,21 @@ class Directory:
 
     def alike(self, service: Service) -> list[Service]:
         """The known services that a store's spelling may stand for."""
+        spellings = [service]
         # A mesh reports spans as name.namespace.
         name, _, namespace = service.name.partition(".")
-        meshed = Service(name, namespace.partition(".")[0], service.cluster)
-        for spelling in (service, meshed) if namespace else (service,):
-            known = self._by_stem.get(self._stem(spelling.name), [])
-            if alike := [each for each in known if fits(spelling, each)]:
+        if namespace:
+            spellings.append(replace(service, name=name, namespace=namespace.partition(".")[0]))
+        for spelling in spellings:
+            if alike := self._index.fitting(spelling):
                 alike = [each for each in alike if each.name == spelling.name] or alike
-                return [each for each in alike if _place(each) == _place(spelling)] or alike
+                return [each for each in alike if each.place == spelling.place] or alike
         return []
 
 
-def fits(a: Service, b: Service) -> bool:
-    """Whether they may be in the same place, given that either may not say where it is."""
-    return all(x == y or not (x and y) for x, y in zip(_place(a), _place(b), strict=True))
-
-
-def _place(service: Service) -> tuple[str, str]:
-    return service.namespace, service.cluster
-
-
 def _precision(service: Service) -> int:
-    return 2 * bool(service.namespace) + bool(service.cluster)
+    """What has no environment comes last, or it would join its namesakes in all of them."""
+    return 4 * bool(service.environment) + 2 * bool(service.namespace) + bool(service.cluster)
 
 
 def _first(labels: Mapping[str, str], names: Sequence[str]) -> str:

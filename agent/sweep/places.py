@@ -1,43 +1,62 @@
-"""Which namespace and cluster a question means, also when it says only "prod" or "staging"."""
+"""Which place a question means, also when it says only "prod" or "staging"."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from agent.sweep.names import Directory
+from stores.environments import ENVIRONMENTS, PRODUCTION, environment_of, name_parts, usual_name
 from stores.telemetry import Service
 
 WORD = re.compile(r"\w+(?:[-.]\w+)*")
-PRODUCTION = "production"
-ENVIRONMENTS = {
-    **dict.fromkeys(("prod", "prd", "production"), PRODUCTION),
-    **dict.fromkeys(("staging", "stage", "stg"), "staging"),
-    **dict.fromkeys(("dev", "development"), "development"),
-    **{name: name for name in ("qa", "uat", "test", "preprod", "sandbox")},
-}
 # The others are also ordinary words, as in "at this stage".
 _ASKED = ("prod", "production", "staging")
+# Places are often called so, but a sentence with one of these is seldom about that place.
+_EVERYDAY = re.compile(
+    r"\d+|.|default|system|monitoring|logging|tracing|observability|data|database|db|storage|cache"
+    r"|(?:app|service|job|tool|metric|log|alert|user|test|event|worker)s?|platform|infra|network"
+    r"|security|public|internal|main|core|web|api|live|new|old|stage|us|it|all|one|up|down"
+)
+_KIND = r"(?:namespace|ns|cluster|environment|env)"
+_CALLED_A_PLACE = (
+    re.compile(rf"\b{_KIND}[\s=:`\"]+({WORD.pattern})"),
+    re.compile(rf"({WORD.pattern})`? {_KIND}\b(?!=)"),
+    # As in "in monitoring", `data/kafka` and `kafka.data`, but not "in 5 minutes" or "on it".
+    re.compile(rf"\b(?:in|on) `?(?!\d|it\b|all\b|one\b|a\b)({WORD.pattern})"),
+    re.compile(r"(?<![\w/.-])([a-z][\w-]*)/[a-z]"),
+    re.compile(r"[a-z]\.([a-z][\w-]*)"),
+)
 
 
 def place_in(text: str, directory: Directory, default: str) -> Service:
     """A nameless service. Its namespace is `default` unless the text points to one other."""
-    words = _words(text)
-    wanted = environment_in(text)
+    services, wanted = directory.services, environment_in(text)
+    pointed = {word for pattern in _CALLED_A_PLACE for word in pattern.findall(text.casefold())}
+    words = pointed | {word for word in _words(text) if not _EVERYDAY.fullmatch(word)}
 
-    def one(places: set[str], unless: str = "") -> str:
+    def one(places: set[str], marked: set[str], unless: str = "") -> str:
         named = {place for place in places if place.casefold() in words}
-        marked = {place for place in places if wanted and environment_of(place) == wanted}
-        suffixed = {place for place in places if place.rpartition("-")[2] in words - named}
+        suffixed = {place for place in places if place.rpartition("-")[2] in pointed - named}
         # "the shop in staging" is about staging, and "shop-staging" is too.
-        within = {place for place in marked if named & set(_parts(place))}
+        within = {place for place in marked if named & set(name_parts(place))}
         found = within or (named - {unless}) or marked or suffixed
         return found.pop() if len(found) == 1 else ""
 
-    namespace = one({service.namespace for service in directory.services}, default)
-    cluster = one({service.cluster for service in directory.services})
+    def marked(places: set[str]) -> set[str]:
+        return {place for place in places if wanted and environment_of(place) == wanted}
+
+    namespaces, clusters = {s.namespace for s in services}, {s.cluster for s in services}
+    labelled = {service.environment for service in services}
+    namespace = one(namespaces, marked(namespaces), default)
+    # Labels know better than a cluster's name what runs in it.
+    cluster = one(clusters, set() if marked(labelled) else marked(clusters))
     if wanted == PRODUCTION and not (namespace or cluster):
-        namespace = _original(directory.services)
-    return Service("", namespace or default, cluster)
+        namespace = _original(services)
+    at_home = [service for service in services if service.namespace == default]
+    if at_home and wanted and all(is_other(service, wanted) for service in at_home):
+        default = ""
+    said = labelled & {usual_name(word) for word in pointed.difference(_ASKED)}
+    return Service("", namespace or default, cluster, said.pop() if len(said) == 1 else "")
 
 
 def environment_in(text: str) -> str:
@@ -46,15 +65,24 @@ def environment_in(text: str) -> str:
     return found.pop() if len(found) == 1 else ""
 
 
-def environment_of(place: str) -> str:
-    """What a namespace's or a cluster's name says that it is. `prod-staging` is staging."""
-    found = [ENVIRONMENTS[part] for part in _parts(place) if part in ENVIRONMENTS]
-    return min(found, key=lambda each: each == PRODUCTION, default="")
+def is_other(service: Service, environment: str) -> bool:
+    """Whether its place is marked as another environment."""
+    return bool(environment) and _mark(service) not in ("", environment)
+
+
+def outside(environment: str, services: Collection[Service]) -> set[Service]:
+    """Those in other environments. An unmarked place may be production, but no second staging."""
+    copied = {s.name for s in services if environment != PRODUCTION and _mark(s) == environment}
+    return {
+        s
+        for s in services
+        if is_other(s, environment) or (environment and s.name in copied and not _mark(s))
+    }
 
 
 def exists(environment: str, directory: Directory) -> bool:
-    places = {place for s in directory.services for place in (s.namespace, s.cluster)}
-    return environment in map(environment_of, places) or (
+    places = {place for service in directory.services for place in service.place}
+    return environment in map(environment_of, places | directory.environments.names) or (
         environment == PRODUCTION and bool(_original(directory.services))
     )
 
@@ -87,5 +115,7 @@ def _words(text: str) -> set[str]:
     return {part for word in WORD.findall(text.casefold()) for part in (word, *word.split("."))}
 
 
-def _parts(place: str) -> list[str]:
-    return re.split(r"[-_.]", place.casefold())
+def _mark(service: Service) -> str:
+    """A label overrules the cluster's name. `shop-staging` is staging even under `env=prod`."""
+    around = environment_of(service.environment) or service.cluster
+    return environment_of(f"{around}-{service.namespace}")

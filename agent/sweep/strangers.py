@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 
 from agent.sweep.names import Directory, stem, workload_of
-from agent.sweep.places import ENVIRONMENTS
 from agent.wording import code, excerpt, listing, plain
+from stores.environments import ENVIRONMENTS
 
 _MOST = 2
 _LISTED = 8
@@ -57,7 +57,7 @@ def strangers_in(text: str, directory: Directory) -> tuple[Stranger, ...]:
     text = " ".join(re.sub(r"[`*\"“”]", "", text[:_QUESTION_CHARACTERS]).casefold().split())
     text = text.replace("’", "'")
     names = {stem(service.name): service.name for service in directory.services}
-    places = {p.casefold() for s in directory.services for p in (s.namespace, s.cluster)}
+    places = {p.casefold() for s in directory.services for p in s.place}
     found: dict[str, Stranger] = {}
     for pattern in (*_SURE, *_POSSIBLE) if names else ():
         for match in re.finditer(pattern, text):

@@ -22,6 +22,11 @@ async def check(sources: Sources, knowledge: Knowledge) -> Check:
         yield "ok", f"It knows {counted(len(services), 'service')}: {names}."
     else:
         yield "warning", "It found no services. Name them under [services] in oncall.toml."
+    environments = catalog.known.environments
+    if any(map(environments.leaves_open, catalog.workloads)):
+        names = listing(sorted(environments.names), 8)
+        mend = "Set ONCALL_CLUSTER to the connected one."
+        yield "warning", f"Services run in several environments ({names}). {mend}"
     if sources.metrics and "prometheus" not in reads.failures:
         for line in _metrics(catalog, sources):
             yield line

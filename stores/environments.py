@@ -1,0 +1,45 @@
+"""How labels and names say which environment something runs in."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+PRODUCTION = "production"
+ENVIRONMENTS = {
+    **dict.fromkeys(("prod", "prd", "production"), PRODUCTION),
+    **dict.fromkeys(("staging", "stage", "stg"), "staging"),
+    **dict.fromkeys(("dev", "development"), "development"),
+    **{name: name for name in ("qa", "uat", "test", "preprod", "sandbox")},
+}
+ENVIRONMENT_LABELS = (
+    "deployment_environment_name",
+    "deployment.environment.name",
+    "deployment_environment",
+    "deployment.environment",
+    "environment",
+    "env",
+)
+
+
+def labelled_environment(labels: Mapping[str, str]) -> str:
+    return usual_name(next(filter(None, map(labels.get, ENVIRONMENT_LABELS)), ""))
+
+
+def usual_name(environment: str) -> str:
+    """One store's `prod` is another's `Production`."""
+    return ENVIRONMENTS.get(environment.casefold(), environment.casefold())
+
+
+def spellings_of(environment: str) -> list[str]:
+    return [word for word, meant in ENVIRONMENTS.items() if meant == environment] or [environment]
+
+
+@lru_cache(maxsize=20_000)
+def environment_of(place: str) -> str:
+    """What the name of a place says that it is. `prod-staging` is staging."""
+    found = [ENVIRONMENTS[part] for part in name_parts(place) if part in ENVIRONMENTS]
+    return min(found, key=lambda each: each == PRODUCTION, default="")
+
+
+def name_parts(place: str) -> list[str]:
+    return re.split(r"[-_.]", place.casefold())
