@@ -4,7 +4,6 @@ from agent.ranking.files import load, save
 from agent.ranking.flares import Episode, episodes
 from agent.ranking.ranker import rank
 from agent.ranking.recording import (
-    ENTRY,
     Alert,
     Change,
     Column,
@@ -18,7 +17,6 @@ from agent.ranking.result import Ranking, Signal, Suspect, Verdict
 from agent.ranking.tables import BadRecording
 
 __all__ = [
-    "ENTRY",
     "Alert",
     "BadRecording",
     "Change",

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from agent.ranking.kinds import counts_lines
-from agent.ranking.period import LEAD_SECONDS, Period
+from agent.ranking.period import Period
 from agent.ranking.recording import Alert, Change, Edge, Fault, Symptom, is_service
 from agent.ranking.result import Kind, Signal, Suspect
 
@@ -128,7 +128,7 @@ def _suspect(service: str, case: Case, strongest: Strongest, hurt: set[str]) -> 
         score *= _HARMLESS_WEIGHT
     score *= _relevance(service, case) * (_CHANGE_WEIGHT if change else 1)
     if faults:
-        timely = any(f.since is None or f.since >= case.period.start - LEAD_SECONDS for f in faults)
+        timely = any(case.period.is_timely(fault.since) for fault in faults)
         score += _FAULT_STRENGTH * (1 if timely else _DISCOUNT)
     return Suspect(service, score, tuple(signals), affected, faults, change)
 
@@ -171,7 +171,7 @@ def _is_inherited(signal: Signal, case: Case, strongest: Strongest) -> bool:
             # A slow network around one service delays the calls out of it as well as those into it.
             return any(s.kind == "call_gap" for s in comparable([signal.peer]))
     below = case.graph.below(signal.service)
-    if any(fault.service in below for fault in case.faults):
+    if any(f.service in below and case.period.is_timely(f.since) for f in case.faults):
         return True
     if signal.kind == "latency":
         return any(_explains_delay(s, signal) for name in below for s in strongest[name].values())

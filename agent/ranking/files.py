@@ -81,7 +81,7 @@ def save(recording: Recording, folder: Path) -> None:
     )
     write_table(folder / "edges.csv", Edge._fields, recording.edges)
     faults, changes = map(astuple, recording.faults), map(astuple, recording.changes)
-    write_table(folder / "faults.csv", ["service", "kind", "detail", "since"], faults)
+    write_table(folder / "faults.csv", ["service", "kind", "detail", "since", "until"], faults)
     write_table(folder / "changes.csv", ["service", "time", "kind", "detail"], changes)
 
 
@@ -149,8 +149,8 @@ def _log(row: Row) -> Log:
 
 
 def _fault(row: Row) -> Fault:
-    since = moment(row["since"]) if row.get("since") else None
-    return Fault(row["service"], row["kind"], row.get("detail", ""), since)
+    since, until = (moment(row[name]) if row.get(name) else None for name in ("since", "until"))
+    return Fault(row["service"], row["kind"], row.get("detail", ""), since, until)
 
 
 def _change(row: Row) -> Change:

@@ -31,12 +31,14 @@ def periods(survey: Survey) -> Iterator[Period]:
     """Those in which something seems wrong, in the order in which they should be examined."""
     stated = survey.recording.started_at
     yield from _current(survey) if stated is None else _near(survey, stated)
-    if survey.faults:
-        dated = (fault.since for fault in survey.faults if fault.since is not None)
-        yield Period(max(dated, default=math.inf))
+    if lasting := [fault for fault in survey.faults if fault.until is None]:
+        yield Period(max((f.since for f in lasting if f.since is not None), default=math.inf))
     if stated is None:
         past = (flare for flare in survey.flares if flare.weight >= INCIDENT_WEIGHT)
         yield from (Period(flare.start, _end(survey, flare)) for flare in islice(past, _MOST_TRIED))
+    if healed := [(f.until, f.since or f.until) for f in survey.faults if f.until is not None]:
+        end, start = max(healed)
+        yield Period(start, end)
 
 
 def _near(survey: Survey, stated: float) -> Iterator[Period]:

@@ -20,5 +20,9 @@ class Period:
     def calm_until(self) -> float:
         return self.start - _UNSURE_SECONDS
 
+    def is_timely(self, since: float | None) -> bool:
+        """Whether what began then may be its cause. What has no time may."""
+        return since is None or since >= self.start - LEAD_SECONDS
+
     def holds(self, time: float) -> bool:
         return self.start <= time <= self.end

@@ -16,7 +16,7 @@ Floats = NDArray[np.float64]
 Symptom = Literal["latency", "errors"]
 
 # Totals as users meet them. They show that something is wrong, never where.
-ENTRY = "_entry"
+_ENTRY = "_entry"
 
 
 class Column(NamedTuple):
@@ -63,6 +63,8 @@ class Fault:
     kind: str
     detail: str = ""
     since: float | None = None
+    # None while it lasts.
+    until: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,4 +95,4 @@ def is_node(name: str) -> bool:
 
 
 def is_service(name: str) -> bool:
-    return name != ENTRY and not is_node(name)
+    return name != _ENTRY and not is_node(name)

@@ -1,6 +1,6 @@
 """Steps that requests used to take and now skip: early returns and swallowed errors."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from agent.templates import is_error
 
 # Pairs of steps grow with the square of their number, and the first ones show an early return.
 MAX_STEPS = 40
+_MOST_FOLLOWERS = 12
 _START = ""
 
 
@@ -30,7 +31,7 @@ class Run(NamedTuple):
 
 def skipped_steps(routine: Routine, runs: Sequence[Run]) -> Observations:
     """For each step that has followed another: whether it failed to, each time the other ran."""
-    paths = {run.steps for run in runs}
+    paths = Counter(run.steps for run in runs)
     if len(paths) < 2:
         return {}
     verdicts = _judge_paths(paths)
@@ -46,22 +47,24 @@ def skipped_steps(routine: Routine, runs: Sequence[Run]) -> Observations:
 
 
 def _judge_paths(
-    paths: set[tuple[str, ...]],
+    paths: Counter[tuple[str, ...]],
 ) -> dict[tuple[str, ...], list[tuple[tuple[str, str], bool]]]:
     # Handling an error is not a step that anyone misses, nor another way to do the work.
     failures = {step for step in set[str]().union(*paths) if is_error(step)}
-    followers: dict[str, set[str]] = defaultdict(set)
+    followers: dict[str, Counter[str]] = defaultdict(Counter)
     companions: dict[str, set[str]] = defaultdict(set)
-    for path in paths:
+    for path, runs in paths.items():
         for step, following in pairwise((_START, *path)):
             companions[following].update(path)
             if following != step and following not in failures:
-                followers[step].add(following)
+                followers[step][following] += runs
+    # Names that hold an ID are all different, and each would be missed from every other path.
+    usual = {step: dict(seen.most_common(_MOST_FOLLOWERS)) for step, seen in followers.items()}
 
     def judge(path: tuple[str, ...]) -> Iterator[tuple[tuple[str, str], bool]]:
         for step in dict.fromkeys((_START, *path)):
             later = set(path[(_START, *path).index(step) :]) - failures
-            for following in sorted(followers[step]):
+            for following in usual.get(step, ()):
                 # A step never seen beside it marks another branch: other input, not a fault.
                 yield (step, following), following not in later and later <= companions[following]
 

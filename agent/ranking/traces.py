@@ -59,7 +59,9 @@ def _trees(part: Telemetry) -> Iterator[tuple[Tree, Sequence[Log]]]:
     for log in sorted(part.logs, key=lambda log: log.time):
         if log.trace_id:
             logs[log.trace_id].append(log)
-    return ((Tree(trace), logs[trace.trace_id]) for trace in part.traces if trace.spans)
+    # What was cut from a trace would pass for steps that were skipped, and for time in its parent.
+    whole = (trace for trace in part.traces if trace.spans and not trace.partial)
+    return ((Tree(trace), logs[trace.trace_id]) for trace in whole)
 
 
 def _worst_measures(tree: Tree) -> dict[Subject, float]:

@@ -8,13 +8,16 @@ from agent.events import Verdict
 from agent.ranking import Episode
 from agent.sweep import probes
 from agent.sweep.aim import MAX_WINDOW
+from agent.sweep.blind_spots import newcomers, silent
 from agent.sweep.case import Case
+from agent.sweep.cluster_faults import FaultKind
 from agent.sweep.facts import course, joined, rough, title
 from agent.sweep.investigation import History
-from agent.sweep.metrics import Measure
 from agent.sweep.result import Fact
-from agent.wording import clock, counted, duration, listing, period, plain, quantity
+from agent.sweep.traces import ARRIVAL_SECONDS
+from agent.wording import clock, counted, duration, listing, period, plain
 from stores.evidence import Origin, Reading
+from stores.kubernetes import Kind
 from stores.sources import Sources
 from stores.telemetry import Query, Service, Window
 
@@ -24,8 +27,6 @@ _NO_SOURCES = (
 )
 _SHOWN = 3
 _VITALS = (probes.ERRORS, probes.LATENCY, probes.MEAN, probes.REQUESTS, probes.CPU, probes.MEMORY)
-# Requests a second above which silence cannot be chance.
-_STEADY_TRAFFIC = 0.2
 
 
 def calm_conclusion(case: Case, sources: Sources) -> tuple[Verdict, Fact]:
@@ -39,10 +40,16 @@ def calm_conclusion(case: Case, sources: Sources) -> tuple[Verdict, Fact]:
     elif sources.metrics and (metrics_failed or "prometheus" not in origins):
         some = "Some metrics" if "prometheus" in origins else "Metrics"
         why = f"{some} could not be read" if metrics_failed else _why_no_metrics(case, when)
+    elif stopped := case.requests_end:
+        why = f"Request metrics end at {clock(stopped, case.scope)}"
     elif not checked:
         why = f"There is no data for {when}"
     elif blind:
-        why = f"There is no fresh data for {listing([title(case, s) for s in blind], _SHOWN)}"
+        why = f"There is no fresh data for {_titles(case, blind)}"
+    elif doubt := _doubt(case):
+        return "no_data", joined(
+            f"**{doubt}** Otherwise nothing unusual in {when}. Checked ", checked
+        )
     elif not case.sees_requests:
         lead = "**I cannot see errors or latency, so I can't tell whether requests are failing.**"
         why = "No source gives me request metrics, logs or traces"
@@ -68,7 +75,9 @@ def reach(case: Case) -> Fact | None:
 
 def vitals(case: Case, service: Service) -> Fact | None:
     """The present figures of a service that was asked about."""
-    fresh = [m for name in _VITALS if (m := case.measures.get((service, name))) and _fresh(m, case)]
+    fresh = [
+        m for name in _VITALS if (m := case.measures.get((service, name))) and case.is_fresh(m)
+    ]
     phrases = []
     for measure in fresh[:_SHOWN]:
         label, unit = probes.words(measure.probe.signal)
@@ -79,34 +88,24 @@ def vitals(case: Case, service: Service) -> Fact | None:
         )
         reading = Reading(measure.query(case.scope.window), "observed", measure.probe.origin, said)
         phrases.append(Fact(f"{label} {value}", (reading,)))
-    return joined(f"{title(case, service)} {_is(case)} as usual: ", phrases) if phrases else None
+    doubted = not _has_data(case, service) or service in (*silent(case), *newcomers(case))
+    state = "lately" if doubted else f"{_is(case)} as usual"
+    return joined(f"{title(case, service)} {state}: ", phrases) if phrases else None
 
 
-def silences(case: Case) -> Fact | None:
-    """Services that had steady traffic and now report none, while others still do."""
-    counts = {s: m for (s, signal), m in case.measures.items() if signal == probes.REQUESTS}
-    recent = case.gathered.grid.recent
-    silent = {
-        service: measure
-        for service, measure in counts.items()
-        if measure.typical > _STEADY_TRAFFIC
-        and (measure.values > 0).mean() > 1 / 4
-        and not (measure.values[recent] > 0).any()
-    }
-    if not any(_fresh(measure, case) for measure in counts.values()):
+def bad_node(case: Case) -> Fact | None:
+    """A node is no service, and so no suspect, but whoever asks should hear of it first."""
+    fresh = [f for f in case.faults if f.kind is FaultKind.BAD_NODE and not f.background]
+    if not (fresh and case.is_present):
         return None
-    phrases = []
-    for service, measure in list(silent.items())[:_SHOWN]:
-        last = clock(case.gathered.grid.times[measure.values > 0][-1], case.scope)
-        usual = quantity(measure.typical, "per_second")
-        said = f"{case.directory.title(service)} traffic: usually {usual}, none after {last}."
-        reading = Reading(measure.query(case.scope.window), "observed", measure.probe.origin, said)
-        phrases.append(Fact(f"{title(case, service)} since {last}", (reading,)))
-    return joined("Gone silent: ", phrases) if phrases else None
+    since = clock(fresh[0].since or case.scope.window.start, case.scope)
+    others = f", and so are {len(fresh) - 1} more" if fresh[1:] else ""
+    text = f"**A node is unwell since {since}{others}.** {plain(fresh[0].summary)} In the services:"
+    return Fact(text, (fresh[0].reading,))
 
 
 def standing_faults(case: Case) -> Fact | None:
-    faults = {fault.service: fault for fault in reversed(case.faults)}
+    faults = {fault.service: fault for fault in reversed(case.faults) if fault.background}
     phrases = [
         Fact(f"{title(case, service)} ({fault.kind.replace('_', ' ')})", (fault.reading,))
         for service, fault in list(reversed(faults.items()))[:_SHOWN]
@@ -147,6 +146,21 @@ def past_day(history: History) -> list[Fact]:
     return [Fact(text, (Reading(query, "observed", measure.probe.origin, f"{text}."),))]
 
 
+def _doubt(case: Case) -> str:
+    """Silence far from the service that was asked about gets a line, and not the first."""
+    quiet = silent(case)
+    quiet = [service for service in quiet if service in case.named] if case.named else quiet
+    if quiet:
+        return f"No requests are reaching {_titles(case, quiet)}, and I can't tell why."
+    if new := newcomers(case):
+        return f"I have no earlier data on {_titles(case, new)}, so I can't tell what is normal."
+    return ""
+
+
+def _titles(case: Case, services: Sequence[Service]) -> str:
+    return listing([title(case, service) for service in services], _SHOWN)
+
+
 def _checked(case: Case) -> Iterator[Fact]:
     gathered, window = case.gathered, case.scope.window
 
@@ -154,7 +168,9 @@ def _checked(case: Case) -> Iterator[Fact]:
         said = f"Nothing unusual in {text}, {period(window, case.scope)}."
         return Fact(text, (Reading(query, "observed", origin, said),))
 
-    fresh = {k: m for k, m in case.measures.items() if m.source == "prometheus" and _fresh(m, case)}
+    fresh = {
+        k: m for k, m in case.measures.items() if m.source == "prometheus" and case.is_fresh(m)
+    }
     if fresh:
         first = min(fresh.values(), key=lambda measure: measure.probe.signal != probes.MEAN)
         services = counted(len({service for service, _ in fresh}), "service")
@@ -162,12 +178,15 @@ def _checked(case: Case) -> Iterator[Fact]:
         yield fact(f"the metrics of {services}", query, first.probe.origin)
     if gathered.fresh_logs:
         yield fact("error logs", gathered.fresh_logs, "logs")
-    if last := [f for f in gathered.searches if f.traces and f.query.window.end >= window.end]:
+    lately = window.end - ARRIVAL_SECONDS
+    last = [f for f in gathered.searches if f.traces and f.query.window.end >= lately]
+    if last and case.traces:
         reached = {span.service for trace in case.traces.values() for span in trace.spans}
         sample = f"{counted(len(case.traces), 'trace')} through {counted(len(reached), 'service')}"
         yield fact(sample, last[0].query, "traces")
-    if gathered.snapshot and gathered.snapshot.services and case.is_present:
-        workloads = counted(len(gathered.snapshot.services), "workload")
+    snapshot = gathered.snapshot
+    if snapshot and snapshot.services and Kind.POD in snapshot.objects and case.is_present:
+        workloads = counted(len(snapshot.services), "workload")
         query = Query("kubernetes", "kubectl get pods --all-namespaces", window)
         yield fact(f"the pods of {workloads}", query, "cluster")
 
@@ -192,14 +211,16 @@ def _why_no_metrics(case: Case, when: str) -> str:
 def _has_data(case: Case, service: Service) -> bool:
     own = [m for (s, _), m in case.measures.items() if s == service and m.source == "prometheus"]
     if own:
-        return any(_fresh(measure, case) for measure in own)
+        # Its CPU says nothing of its requests.
+        own = [
+            measure
+            for measure in own
+            if measure.probe.signal in (probes.REQUESTS, *probes.OF_ANSWERS)
+        ] or own
+        return any(case.is_fresh(measure) for measure in own)
     key = case.directory.key(service)
     return (
         any(span.service == key for trace in case.traces.values() for span in trace.spans)
         or any(log.service == key for log in case.recording.telemetry.logs)
         or case.workload(service) is not None
     )
-
-
-def _fresh(measure: Measure, case: Case) -> bool:
-    return bool(np.isfinite(measure.values[case.gathered.grid.recent]).any())

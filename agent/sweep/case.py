@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from agent.ranking import Change as RankedChange
 from agent.ranking import Ranking, Recording, Signal, Suspect
 from agent.scope import Scope
@@ -19,6 +21,7 @@ from stores.traces import Found
 LOGGED = "logged"
 
 _BLUR_SECONDS = 300.0
+_MORE_SERVED = 1.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,15 +81,27 @@ class Case:
 
     @property
     def change(self) -> RankedChange | None:
-        """The change to blame. None is to blame for more users, or for a dependency's trouble."""
+        """The change to blame. None is for more users, a lost node or a dependency's trouble."""
         first = self.ranking.suspects[0]
-        return None if first.inherited or self.surge else first.change
+        change, faults = first.change, {fault.kind for fault in first.faults}
+        if change is None or first.inherited or self.surge or faults == {FaultKind.BAD_NODE}:
+            return None
+        beside_the_point = FaultKind.ZERO_REPLICAS in faults and change.kind != "scale"
+        too_late = change.time > self.trouble.start + self.gathered.grid.step
+        return None if beside_the_point or too_late else change
 
     @property
     def surge(self) -> bool:
-        """Whether the first suspect's traffic has at least doubled."""
-        first = self.ranking.suspects[0]
-        return any(s.kind == "traffic" and s.after >= 2 * s.before > 0 for s in first.signals)
+        """Whether the first suspect's traffic has at least doubled, and not through retries.
+
+        Retries add no request that succeeds, and none to the traffic of its callers.
+        """
+        signals = {signal.kind: signal for signal in self.ranking.suspects[0].signals}
+        traffic, errors = signals.get("traffic"), signals.get("errors")
+        if traffic is None or not traffic.after >= 2 * traffic.before > 0:
+            return False
+        served = traffic.after * (1 - (errors.after if errors else 0))
+        return traffic.inherited or served > _MORE_SERVED * traffic.before
 
     @property
     def is_broken(self) -> bool:
@@ -100,10 +115,14 @@ class Case:
     @property
     def metrics_end(self) -> float | None:
         """The time of the last sample, if all the metrics stop before the window does."""
-        grid = self.gathered.grid
-        seen = [m for m in self.measures.values() if m.source == "prometheus"]
-        known = covered(seen, grid)
-        return float(grid.times[known][-1]) if seen and not known[grid.recent].any() else None
+        return self._end_of([m for m in self.measures.values() if m.source == "prometheus"])
+
+    @property
+    def requests_end(self) -> float | None:
+        """Likewise for the metrics of requests."""
+        return self._end_of(
+            [m for m in self.measures.values() if m.probe.signal == probes.REQUESTS]
+        )
 
     @property
     def data_start(self) -> float | None:
@@ -126,6 +145,9 @@ class Case:
         fresh = self.metrics_end is None or bool(self.ranking.suspects[0].faults)
         return self.ranking.end is None and self.is_present and fresh
 
+    def is_fresh(self, measure: Measure) -> bool:
+        return bool(np.isfinite(measure.values[self.gathered.grid.recent]).any())
+
     def workload(self, service: Service) -> Service | None:
         """As the cluster spells it."""
         known = self.gathered.snapshot.services if self.gathered.snapshot else ()
@@ -140,6 +162,11 @@ class Case:
         if sharp and abs(sharp - onset) <= max(_BLUR_SECONDS, 4 * self.gathered.grid.step):
             onset = sharp
         return Window(min(onset, window.end), self.ranking.end or window.end)
+
+    def _end_of(self, measures: Sequence[Measure]) -> float | None:
+        grid = self.gathered.grid
+        known = covered(measures, grid)
+        return float(grid.times[known][-1]) if measures and not known[grid.recent].any() else None
 
 
 def marked(suspect: Suspect) -> list[Signal]:

@@ -37,6 +37,9 @@ class Change:
     revision: int | None = None
     # The revision before this rollout. Set only if the workload still runs what it brought.
     rollback_to: int | None = None
+    # Of a rollout: what it changed, and whether it went back to an older template.
+    difference: str = ""
+    is_undo: bool = False
 
 
 def find_changes(snapshot: Snapshot, scope: Scope) -> list[Change]:
@@ -80,10 +83,13 @@ def _rollouts(
         changed = bool(template_difference(before.template, revision.template).changes)
         # Restarts since then have made new revisions of the same thing.
         running = not template_difference(revision.template, workload.template).changes
-        summary, detail = (
-            f"Revision {revision.number}: {describe_revision(revision, history, limit)}."
+        # What was rolled back is nothing to go back to.
+        is_undo = bool(revision.earlier_numbers) and revision.created <= before.created
+        short, long = (
+            describe_revision(revision, history, limit)
             for limit in (_SUMMARY_CHANGES, _READING_CHANGES)
         )
+        summary, detail = (f"Revision {revision.number}: {text}." for text in (short, long))
         command = f"rollout history {workload.kind.lower()}/{workload.name}"
         yield Change(
             service,
@@ -93,7 +99,9 @@ def _rollouts(
             _reading(service, revision.time, detail, command, scope),
             workload.kind,
             revision.number,
-            before.number if changed and running else None,
+            before.number if changed and running and not is_undo else None,
+            short,
+            is_undo,
         )
 
 

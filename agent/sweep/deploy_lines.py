@@ -1,7 +1,8 @@
 """Deploys and config changes that only a log line tells of."""
 
+# A start-up banner is none: a crash or an autoscaler writes the same one.
 DEPLOYED = (
     r"(?i)\b(deploy(ed|ing)|deploy(ment)? (of|started|finished|complete)|roll(ed|ing) out"
-    r"|(released|starting|started|upgraded to)\b.{0,40}\b(version|release|v\d)"
+    r"|(released|upgraded)\b[^/]{0,40}\b(version|release|v?\d+\.\d+\.\d+|v\d)"
     r"|config(uration)? (reloaded|changed|updated)|feature flag\b.{0,60}\b(enabled|changed))"
 )

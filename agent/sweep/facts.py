@@ -13,7 +13,7 @@ from agent.sweep.case import LOGGED, Case, marked
 from agent.sweep.changes import Change
 from agent.sweep.logs import FEWEST_LINES, LogStory, Shift
 from agent.sweep.metrics import Measure
-from agent.sweep.names import fits, identity
+from agent.sweep.names import identity
 from agent.sweep.pod_logs import PodError
 from agent.sweep.result import Fact
 from agent.sweep.rollback import blamed_change, superseded, undoing
@@ -21,7 +21,7 @@ from agent.templates import trace_id_of
 from agent.wording import clock, code, counted, duration, excerpt, period, plain, quantity
 from stores.evidence import Fault, Origin, Reading
 from stores.selectors import selector
-from stores.telemetry import Query, Service, Source, Span, Trace, Window
+from stores.telemetry import Query, Service, Source, Span, Trace, Window, fits
 
 _METRICS_SHOWN = 3
 _NEAR_SECONDS = 600.0
@@ -231,8 +231,7 @@ def _told(change: Change, when: str) -> Fact:
 
 
 def _difference(rollout: Change) -> str:
-    what = rollout.summary.removesuffix(".").partition(": ")[2]
-    return plain(_NEW_TAG.sub(r"image \2 → \3", what))
+    return plain(_NEW_TAG.sub(r"image \2 → \3", rollout.difference))
 
 
 def _failed_call(case: Case, service: Service) -> tuple[Trace, Span] | None:

@@ -16,7 +16,7 @@ from agent.sweep.cluster_snapshot import Snapshot, read_snapshot
 from agent.sweep.discovery import Catalog
 from agent.sweep.headroom import with_leaks
 from agent.sweep.logs import SURGE, LogReader, LogStory
-from agent.sweep.metrics import Grid, Measure, MetricReader, with_zeros
+from agent.sweep.metrics import Grid, Measure, MetricReader
 from agent.sweep.pod_logs import PodError, pod_error
 from agent.sweep.reads import Reads
 from agent.sweep.symptoms import Latest, latest_of, sharp_onset, symptom_of
@@ -40,6 +40,8 @@ _GLARING = 2.3
 _LOOK_BACK_SECONDS = 3.0
 # The last parts of a window that are tried as the time of trouble.
 _HUNCHES = (0.05, 0.2, 0.5)
+# Other sweeps may hold the second stage for as long as a hanging store makes them wait.
+_TURN_SECONDS = 2.0
 _AFTER_AN_EPISODE = HOUR / 4
 # The snapshot gives up just before the sweep would, so that what has arrived is kept.
 _SNAPSHOT_SHARE = 0.8
@@ -153,7 +155,7 @@ class Investigation:
         history = await self._look_back(window.end)
         # Trouble that began before the window looks like normal within it.
         starts = [e.start for e in history.episodes if e.ongoing] if history else []
-        starts += [fault.since for fault in case.faults if fault.since and not fault.background]
+        starts += [f.since for f in case.faults if f.since and not (f.background or f.until)]
         if starts and min(starts) < window.start + HOUR / 2:
             longer = await self._examine(self._around(min(starts), now), aim)
             if longer.suspects and longer.ranking.end is None:
@@ -168,7 +170,7 @@ class Investigation:
             self._metrics.edges(window.end),
             self._read_cluster(window),
         )
-        whole = "prometheus" not in self._reads.failures
+        whole = self._metrics.whole
         gathered = Gathered(grid, [*measures, *errors], edges, snapshot, fresh_logs, whole)
         case = await self._rank(gathered, aim)
         if not (case.suspects or aim.started_at):
@@ -199,8 +201,15 @@ class Investigation:
         return closer if closer.suspects[:1] == hunch.suspects[:1] else case
 
     async def _deepen(self, case: Case, hunch: float | None = None) -> Case:
-        async with self._deep_slots:
+        try:
+            await asyncio.wait_for(self._deep_slots.acquire(), _TURN_SECONDS)
+        except TimeoutError:
+            self._reads.cuts.add("a sample of traces and logs (too many questions at once)")
+            return case
+        try:
             return await self._rank(await self._read_closely(case), case.aim, hunch)
+        finally:
+            self._deep_slots.release()
 
     async def _read_closely(self, case: Case) -> Gathered:
         gathered, window = case.gathered, case.scope.window
@@ -208,6 +217,7 @@ class Investigation:
         onsets = [time for time in guesses if time and window.start < time <= window.end]
         # Metrics that have calmed down may not be what a stated start is about.
         end = window.end if case.aim.started_at else case.trouble.end
+        end = min(end, self._scope.now - traces.ARRIVAL_SECONDS)
         windows = traces.slices(Window(window.start, end), onsets)
         wanted = _closest(case)
         tails, (searches, traced_lines), lines, deploy_lines, sharp = await asyncio.gather(
@@ -271,7 +281,7 @@ class Investigation:
         # CPU rises and falls all day. Where that hurts, latency shows it.
         without = (probes.CPU, probes.THROTTLING) if self._catalog.metrics.families else ()
         gathered = Gathered(grid, await self._measures(grid, without))
-        if not gathered.measures or "prometheus" in self._reads.failures:
+        if not (gathered.measures and self._metrics.whole):
             return None
         case = await asyncio.to_thread(assembled, gathered, self._catalog, self._aim, self._scope)
         return History(case, await asyncio.to_thread(episodes, case.recording))
@@ -281,11 +291,12 @@ class Investigation:
         return await asyncio.to_thread(ranked, gathered, self._catalog, aim, self._scope)
 
     async def _measures(self, grid: Grid, without: Sequence[str] = ()) -> list[Measure]:
-        fleet, team = await asyncio.gather(
+        fleet, own, team = await asyncio.gather(
             self._metrics.fleet(grid, without),
+            self._metrics.own(self._catalog, self._aim.named, grid),
             self._metrics.team(self._catalog.knowledge, self._aim.named, grid),
         )
-        return [*team, *with_zeros(fleet, self._catalog.metrics, grid)]
+        return [*team, *fleet, *own]
 
     async def _tails(self, case: Case, services: Sequence[Service]) -> list[Measure]:
         counted = (case.measures.get((service, probes.MEAN)) for service in services)

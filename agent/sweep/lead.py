@@ -71,7 +71,8 @@ def _when(outcome: Outcome) -> str:
         # Traces are sampled at a few moments, and say nothing of the time between.
         start, lasted = f"{start} or earlier", f"at least {lasted}"
     if case.ranking.end is not None:
-        return f"from {start} to {clock(trouble.end, scope)}, now over"
+        end = clock(trouble.end, scope)
+        return f"at {end}, now over" if end == start else f"from {start} to {end}, now over"
     if outcome.latest and outcome.latest.normal_since:
         return f"from {start} until about {clock(outcome.latest.normal_since, scope)}"
     if not case.is_ongoing:

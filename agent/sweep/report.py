@@ -6,12 +6,20 @@ from itertools import islice
 
 from agent import ranking
 from agent.events import Suspect
+from agent.ranking.result import DECISIVE_LEAD
 from agent.sweep import calm, facts
+from agent.sweep.blind_spots import arrivals, silences
 from agent.sweep.briefs import brief_of, named_briefs
 from agent.sweep.case import Case
 from agent.sweep.charts import chart_of
 from agent.sweep.discovery import Catalog
-from agent.sweep.environments import missing_environment, other_environment
+from agent.sweep.environments import (
+    missing_environment,
+    other_environment,
+    placed_symptom,
+    set_aside,
+    unplaced_cluster,
+)
 from agent.sweep.facts import joined, title
 from agent.sweep.headroom import headroom_fact
 from agent.sweep.investigation import Outcome
@@ -22,7 +30,7 @@ from agent.sweep.rollback import rollback_of
 from agent.sweep.signature import signature_of
 from agent.sweep.strangers import introduction
 from agent.wording import clock, code, excerpt, period, plain
-from guards.sufficiency import assess
+from guards.sufficiency import Support, assess
 from stores.evidence import Origin, Reading
 from stores.sources import Sources
 from stores.telemetry import Query, Source
@@ -51,6 +59,8 @@ def report(outcome: Outcome, catalog: Catalog, sources: Sources, reads: Reads) -
         Fact(plain(case.aim.guess)) if case.aim.guess else None,
         calm.reach(outcome.history.case if outcome.history else case),
         other_environment(case, catalog, _trace_source(sources)),
+        set_aside(case),
+        unplaced_cluster(case),
     ]
     return replace(sweep, conclusion=joined("", first, " "), facts=(*sweep.facts, *_present(notes)))
 
@@ -62,11 +72,13 @@ def _calm(outcome: Outcome, sources: Sources, gaps: Fact | None) -> Sweep:
         *(tell(case, service) for service in case.named for tell in (calm.vitals, headroom_fact)),
         facts.pod_fact(case, outcome.pod_error) if outcome.pod_error else None,
         None if case.sees_requests else facts.rollouts_fact(case),
-        calm.silences(case),
+        silences(case),
+        arrivals(case),
         *(calm.past_day(outcome.history) if outcome.history else ()),
         calm.standing_faults(case),
         gaps,
     ]
+    lead = joined("", _present([calm.bad_node(case), lead]), " ")
     return Sweep(verdict, case.scope.window, lead, _present(lines))
 
 
@@ -107,7 +119,7 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
         ]
     )
     readings = [reading for fact in own for reading in fact.readings]
-    support = assess(service, readings)
+    support = _beside_its_rivals(case, assess(service, readings))
     unwell = case.unwell
     changed = list(islice(facts.bystanders(case), _SHOWN - 1))
     around = [
@@ -115,7 +127,8 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
         _runners_up(case, source),
         *(calm.vitals(case, named) for named in case.named if named not in unwell),
         joined("Not blamed: ", changed, "; ") if changed else None,
-        calm.silences(case),
+        silences(case),
+        arrivals(case),
         *_other_episodes(outcome),
         _team_notes(case, catalog),
         gaps,
@@ -133,13 +146,28 @@ def _incident(outcome: Outcome, catalog: Catalog, sources: Sources, gaps: Fact |
         suspects=tuple(_suspect(case, s, source) for s in islice(unwell.values(), MAX_SUSPECTS)),
         onset=case.trouble.start,
         end=case.ranking.end,
-        symptom=outcome.symptom,
+        symptom=placed_symptom(case, outcome.symptom),
         rollback=None if outcome.latest and outcome.latest.normal_since else rollback_of(case),
         chart=chart_of(case, marks),
         affected=tuple(map(case.directory.service, first.affected)),
         change=case.change,
         signature=signature_of(outcome),
     )
+
+
+def _beside_its_rivals(case: Case, support: Support) -> Support:
+    """Sources that agree show that a service is unwell. Only a clear lead makes it the cause."""
+    close = [s for s in _rivals(case) if DECISIVE_LEAD * s.score > case.ranking.suspects[0].score]
+    if support.confidence != "confirmed" or not close:
+        return support
+    rival = title(case, case.directory.service(close[0].service))
+    return replace(support, confidence="likely", unknown=f"The data fits {rival} nearly as well.")
+
+
+def _rivals(case: Case) -> list[ranking.Suspect]:
+    """The others whose trouble the first suspect does not explain."""
+    first, *others = case.unwell.values()
+    return [s for s in others if s.service not in first.affected and not s.inherited]
 
 
 def _without_echo(traced: Fact, logged: Sequence[Fact]) -> Fact:
@@ -163,12 +191,7 @@ def _affected(case: Case, source: Source) -> Fact | None:
 
 
 def _runners_up(case: Case, source: Source) -> Fact | None:
-    first, *others = case.unwell.values()
-    close = [
-        s
-        for s in others
-        if s.service not in first.affected and not s.inherited and s.score >= first.score / 5
-    ]
+    close = [s for s in _rivals(case) if s.score >= case.ranking.suspects[0].score / 5]
     phrases = named_briefs(case, close[: _SHOWN - 1], source)
     lead = "Less likely: " if case.ranking.decisive else "Nearly as likely: "
     return joined(lead, phrases) if phrases else None
@@ -209,7 +232,9 @@ def _gaps(case: Case, reads: Reads) -> Fact | None:
         unread.insert(
             0, f"anything after {clock(case.metrics_end, case.scope)}, where the metrics end"
         )
-    phrases += [Fact(plain(text)) for text in unread[:_SHOWN]]
+    if len(unread) > _SHOWN + 1:
+        unread[_SHOWN:] = [f"{len(unread) - _SHOWN} more things"]
+    phrases += [Fact(plain(text)) for text in unread]
     return joined("Could not check: ", phrases, "; ") if phrases else None
 
 
@@ -219,6 +244,7 @@ def _suspect(case: Case, suspect: ranking.Suspect, source: Source) -> Suspect:
         service=service.name,
         namespace=service.namespace,
         cluster=service.cluster,
+        environment=service.environment,
         score=round(suspect.score, 2),
         reason=brief_of(case, suspect, source).text,
     )

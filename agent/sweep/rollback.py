@@ -32,13 +32,13 @@ def superseded(case: Case) -> Change | None:
 def undoing(case: Case) -> Change | None:
     """The rollback of the rollout that is blamed, if that is the workload's newest rollout."""
     change = superseded(case)
-    return change if change and "(a return to revision" in change.summary else None
+    return change if change and change.is_undo else None
 
 
 def rollback_of(case: Case) -> Rollback | None:
     change = blamed_change(case)
     if change is None or change.rollback_to is None or not case.is_ongoing:
         return None
-    if not case.aim.admits(change.service):
+    if not case.aim.admits(change.service, case.directory):
         return None
     return Rollback(change.service, change.workload_kind, change.service.name, change.rollback_to)

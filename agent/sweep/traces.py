@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, pairwise, zip_longest
 
 from agent.spans import Tree, service_of
-from agent.sweep.names import Directory, fits
+from agent.sweep.names import Directory
 from agent.sweep.reads import Reads
 from stores.telemetry import Service, Trace, Window
 from stores.traces import Found, TraceStore
@@ -16,6 +16,8 @@ from stores.traces import Found, TraceStore
 MAX_TRACES = {"jaeger": 320, "tempo": 80}
 # An onset is often found late, so the last minute before it is not taken for normal.
 DOUBT = 60.0
+# Each service sends its spans in batches, so a younger trace still lacks some.
+ARRIVAL_SECONDS = 15.0
 
 _SEARCHED = 3
 _RARE = 4
@@ -109,7 +111,8 @@ class TraceReader:
                 return [
                     trace
                     for trace in found.traces
-                    if all(fits(service_of(s), service) for s in trace.spans if s.service == name)
+                    if {directory.resolve(service_of(s)) for s in trace.spans if s.service == name}
+                    == {service}
                 ]
         return []
 

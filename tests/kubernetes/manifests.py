@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from agent.scope import Scope
-from lab.cluster.api import path_of
+from lab.cluster.api import path_of, stamp
 from lab.cluster.control_plane import ControlPlane
 from lab.tasks import together, until
 from stores.kubernetes import Cluster, Kind
@@ -56,6 +56,24 @@ def autoscaler(name):
 
 def env(**values):
     return {"env": [{"name": name, "value": value} for name, value in values.items()]}
+
+
+def container_status(state, **fields):
+    return [{"name": "app", "image": "web:1", "ready": False, "state": state, **fields}]
+
+
+def exited(ago, *, ran, reason="Error", code=1):
+    end = time.time() - ago
+    times = {"startedAt": stamp(end - ran), "finishedAt": stamp(end)}
+    return {"terminated": {"reason": reason, "exitCode": code, **times}}
+
+
+def running(ago):
+    return {"running": {"startedAt": stamp(time.time() - ago)}}
+
+
+def waiting(reason, message=""):
+    return {"running": None, "waiting": {"reason": reason, "message": message}}
 
 
 @dataclass

@@ -12,7 +12,18 @@ from lab.tasks import until
 from stores.errors import Unreachable
 from stores.kubernetes import Kind
 from stores.telemetry import DAY, HOUR, Service
-from tests.kubernetes.manifests import Room, autoscaler, core, route, scope_in, workload
+from tests.kubernetes.manifests import (
+    Room,
+    autoscaler,
+    container_status,
+    core,
+    exited,
+    route,
+    running,
+    scope_in,
+    waiting,
+    workload,
+)
 
 PORT = {"ports": [{"name": "http", "containerPort": 8080}]}
 CLAIM = {
@@ -74,24 +85,6 @@ async def only_fault(room, kind, scope=None):
 
     (fault,) = await until(named, kind, seconds=20)
     return fault
-
-
-def container_status(state, **fields):
-    return [{"name": "app", "image": "web:1", "ready": False, "state": state, **fields}]
-
-
-def exited(ago, *, ran, reason="Error", code=1):
-    end = time.time() - ago
-    times = {"startedAt": stamp(end - ran), "finishedAt": stamp(end)}
-    return {"terminated": {"reason": reason, "exitCode": code, **times}}
-
-
-def running(ago):
-    return {"running": {"startedAt": stamp(time.time() - ago)}}
-
-
-def waiting(reason, message=""):
-    return {"running": None, "waiting": {"reason": reason, "message": message}}
 
 
 @pytest.fixture(scope="module")

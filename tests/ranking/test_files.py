@@ -43,7 +43,10 @@ def incident():
         traces=traces(failed=True),
         logs=lines("db", 'ERROR "disk", full\n  at block {n}', ONSET),
         baseline=Telemetry(TIMES - 86400, metrics(seed=2), logs=[Log(5.0, "db", "INFO up")]),
-        faults=[Fault("db", "oom", "killed twice", ONSET), Fault("mail", "no_endpoints")],
+        faults=[
+            Fault("db", "oom", "killed twice", ONSET, ONSET + 60),
+            Fault("mail", "no_endpoints"),
+        ],
         changes=[Change("db", ONSET - 20, "rollout", "image 1 → 2")],
         started_at=ONSET + 60,
         alert=Alert("web", "errors"),

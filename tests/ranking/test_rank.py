@@ -355,3 +355,28 @@ def test_error_lines_count_once_though_they_are_both_counted_and_read():
     read = lines("db", "ERROR disk {n} is full", ONSET, every=1)
 
     assert score(counted, read) == max(score(counted, []), score({}, read))
+
+
+def test_a_change_to_what_is_already_broken_is_not_blamed_though_a_newer_fault_follows():
+    faults = [
+        Fault("db", "crash_loop", since=NOW - 780),
+        Fault("web", "crash_loop", since=NOW - 120),
+    ]
+    ranking = rank(
+        recording(metrics(), faults=faults, changes=[Change("db", NOW - 300, "rollout")])
+    )
+
+    assert [suspect.change for suspect in ranking.suspects[:2]] == [None, None]
+
+
+def test_a_dependency_that_broke_hours_ago_does_not_explain_new_errors():
+    series = add(metrics(), "cart", "error_ratio", 0.3)
+    ranking = rank(recording(series, faults=[Fault("db", "unschedulable", since=NOW - DAY / 2)]))
+
+    assert (first(ranking), ranking.suspects[0].inherited) == (("cart", "errors"), False)
+
+
+def test_traces_that_were_cut_short_skip_no_step():
+    cut = [replace(t, partial=t.window.start >= ONSET) for t in traces(returns_early=True)]
+
+    assert rank(recording(traces=cut, started_at=ONSET)).verdict == "nothing_unusual"

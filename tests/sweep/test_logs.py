@@ -1,5 +1,6 @@
 """What the sweep makes of logs. The tests that need Loki run where it is on PATH."""
 
+import re
 import time
 from contextlib import aclosing
 from dataclasses import replace
@@ -7,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from agent.sweep import Focus, Sweeper
+from agent.sweep.deploy_lines import DEPLOYED
 from agent.sweep.facts import gist
 from agent.sweep.log_links import calls_in, mentions
 from agent.sweep.names import Directory
@@ -19,6 +21,7 @@ from stores.endpoint import Endpoint
 from stores.loki import Loki
 from stores.sources import Sources
 from stores.telemetry import LogLine, Service
+from tests.sweep.counters import LATELY, asking, requests
 
 TRACE = "4b883e7beda6aaa54a9483ee75ffd601"
 
@@ -37,6 +40,20 @@ TRACE = "4b883e7beda6aaa54a9483ee75ffd601"
 )
 def test_a_line_is_shown_by_what_it_says(line, shown):
     assert gist(line) == shown
+
+
+@pytest.mark.parametrize(
+    ("line", "is_deploy"),
+    [
+        ("deployed shipping 1.5.0", True),
+        ("upgraded cart to 2.1.0", True),
+        ('Started GET "/api/v1/charges" for 10.0.0.1', False),
+        ("Starting PaymentApplication v2.3.1 using Java 17", False),
+        ("released lock on /api/v1/orders", False),
+    ],
+)
+def test_a_request_or_a_restart_is_no_deploy(line, is_deploy):
+    assert bool(re.search(DEPLOYED, line)) == is_deploy
 
 
 def test_a_deploy_line_belongs_to_the_service_that_it_names_in_its_own_namespace():
@@ -123,3 +140,17 @@ async def test_a_stray_error_line_does_not_confirm_that_a_service_is_slow(errors
         sweep = await sweeper.sweep(Focus("what is wrong?", scope_at(lab.start)))
     assert "broken pipe" in findings_text(sweep)
     assert sweep.confidence == confidence
+
+
+@pytest.mark.skipif(not on_path("loki"), reason="needs Loki")
+async def test_sources_that_agree_do_not_confirm_one_of_two_equal_suspects():
+    counters = [c for name in ("api", "payment") for c in requests(name, bad=20 * LATELY)]
+    usual, new = ("served", range(1, 4000, 5)), ("ERROR upstream returned 503", range(1, 600, 5))
+    async with loki() as server, aclosing(Loki(Endpoint(server.url))) as logs:
+        await server.write(
+            [stream(n, "shop", int(time.time()), usual, new) for n in ("api", "payment")]
+        )
+        async with asking(*counters, logs=logs) as ask:
+            sweep = await ask("what is wrong?")
+    assert sweep.confidence == "likely"
+    assert "nearly as well" in sweep.conclusion.text

@@ -106,6 +106,22 @@ async def test_a_source_that_hangs_is_named_until_it_is_back(shop_sources):
     assert "Could not check: Jaeger (no answer within 1 s)" in findings_text(sweep)
 
 
+async def test_many_sweeps_do_not_queue_behind_a_store_that_hangs(shop_sources):
+    async def hang_on_searches(request):
+        if "traces" in request.path:
+            await released.wait()
+        return web.json_response({"data": ["payment"]})
+
+    released = asyncio.Event()
+    async with broken(Jaeger, hang_on_searches) as traces:
+        sweeper = Sweeper(replace(shop_sources, traces=traces), {}, {**DEADLINES, "jaeger": 4})
+        names = ("payment", "checkout", "frontend")
+        sweeps = await asyncio.gather(*(sweeper.sweep(now(f"is {name} ok?")) for name in names))
+        released.set()
+    assert all(sweep.suspects for sweep in sweeps)
+    assert sum("too many questions at once" in findings_text(sweep) for sweep in sweeps) == 1
+
+
 async def test_metrics_that_are_refused_never_read_as_healthy():
     async def refuse(_):
         return web.Response(status=401, text="token expired")

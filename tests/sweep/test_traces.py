@@ -2,16 +2,20 @@
 
 import time
 from contextlib import aclosing
+from dataclasses import replace
 
 import pytest
 
+from agent.sweep import Focus, Sweeper
 from agent.sweep.names import Directory
 from agent.sweep.reads import DEADLINES, Reads, Shared
 from agent.sweep.traces import DOUBT, MAX_TRACES, TraceReader, distinct, slices
 from benchmarks.sweep_live import zipkin
+from benchmarks.sweeping import scope_at
 from lab.servers.jaeger import jaeger
 from stores.endpoint import Endpoint
 from stores.jaeger import Jaeger
+from stores.sources import Sources
 from stores.telemetry import Service, Span, Trace, Window
 
 NOW = float(int(time.time()))
@@ -60,6 +64,19 @@ def test_the_first_of_the_sample_include_every_trace_of_a_seldom_reached_service
     sample = list(distinct(searches).values())
 
     assert refunds(sample[:240]) >= 0.9 * refunds(sample) >= 25
+
+
+async def test_traces_whose_spans_are_still_arriving_make_no_suspect():
+    now = time.time()
+    traces = [request(number) for number in range(2, 1793, 5)]
+    for number in range(1, 50):
+        whole = request(1800 + 50 * number + 1)
+        spans = (replace(span, start=NOW - number / 10) for span in whole.spans[:2])
+        traces.append(replace(whole, spans=tuple(spans)))
+    async with jaeger() as server, aclosing(Jaeger(Endpoint(server.url))) as store:
+        await server.write(list(zipkin(traces, now - NOW)))
+        focus = Focus("is cart ok?", scope_at(now), started_at=now - 30)
+        assert (await Sweeper(Sources(traces=store), {}).sweep(focus)).verdict == "nothing_unusual"
 
 
 def test_the_time_between_two_guesses_at_the_onset_is_searched_but_ends_no_slice():

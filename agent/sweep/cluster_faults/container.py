@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agent.sweep.cluster_faults.diagnosis import (
+    FORGIVEN_SECONDS,
     SETTLING_SECONDS,
     Diagnosis,
     FaultKind,
@@ -19,9 +20,8 @@ from stores.telemetry import Window
 
 _PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}
 _START_FAILURES = {"CreateContainerConfigError", "CreateContainerError", "RunContainerError"}
-# A kubelet waits this long before each restart, and forgets after ten minutes of running.
+# A kubelet waits this long before each restart.
 _BACK_OFFS = (10, 20, 40, 80, 160, 300)
-_FORGIVEN_SECONDS = 600
 _LOOP_RESTARTS = 3
 _STUCK_INIT_SECONDS = 600
 
@@ -119,15 +119,19 @@ def _out_of_memory(container: Container, snapshot: Snapshot, window: Window) -> 
         f"{container.title} ran out of memory and was killed (OOMKilled, "
         f"{f'limit {limit}' if limit else 'no limit'}, {counted(container.restarts, 'restart')})"
     )
-    return Diagnosis(FaultKind.OOM_KILLED, container.pod, text, _first_exit(container, snapshot))
+    # One that is killed again and again has not healed until it outlives its last run.
+    proof = max(FORGIVEN_SECONDS, container.last_run_seconds if container.restarts > 1 else 0)
+    healed = container.status.get("ready") and window.end - container.exited_at > proof
+    since, until = _first_exit(container, snapshot), container.exited_at if healed else None
+    return Diagnosis(FaultKind.OOM_KILLED, container.pod, text, since, until)
 
 
 def _crashing(container: Container, snapshot: Snapshot, now: float) -> Diagnosis | None:
-    lately = now - container.exited_at < _FORGIVEN_SECONDS
+    lately = now - container.exited_at < FORGIVEN_SECONDS
     looping = container.state("waiting").get("reason") == "CrashLoopBackOff" or (
         lately
         and container.restarts >= _LOOP_RESTARTS
-        and container.last_run_seconds < _FORGIVEN_SECONDS
+        and container.last_run_seconds < FORGIVEN_SECONDS
     )
     probe = _probe_failure(container, snapshot, "Liveness", "Startup") if lately else None
     # A probe also fails when its container has just died. The kubelet kills only after several.

@@ -9,6 +9,8 @@ from stores.kubernetes import Object, timestamp
 
 # New pods are unready or unplaced for a while in every rollout.
 SETTLING_SECONDS = 60
+# A kubelet forgets a container's crashes once it has run for this long.
+FORGIVEN_SECONDS = 600
 
 _MISSING = re.compile(r'\b(secret|configmap|serviceaccount)s? "([^"]+)" not found')
 _MISSING_KEY = re.compile(r"find key \S+ in (Secret|ConfigMap)|(secret|configmap) references non-")
@@ -51,6 +53,8 @@ class Diagnosis:
     text: str
     # None when the cluster has forgotten, which means long ago.
     since: float | None
+    # When it last happened, if it has healed since.
+    until: float | None = None
 
 
 def missing_reference(message: str) -> tuple[FaultKind, str] | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from agent.sweep.cluster_faults.container import containers, diagnose_container
 from agent.sweep.cluster_faults.diagnosis import (
+    FORGIVEN_SECONDS,
     SETTLING_SECONDS,
     Diagnosis,
     FaultKind,
@@ -75,7 +76,7 @@ def _pod_trouble(pod: Object, snapshot: Snapshot, window: Window) -> Diagnosis |
     if "deletionTimestamp" in pod.metadata:
         return None
     if pod.status.get("phase") == "Failed":
-        return _evicted(pod, window)
+        return _evicted(pod, snapshot, window)
     if not pod.spec.get("nodeName"):
         return _unscheduled(pod, snapshot, window.end)
     found = (diagnose_container(container, snapshot, window) for container in containers(pod))
@@ -83,12 +84,15 @@ def _pod_trouble(pod: Object, snapshot: Snapshot, window: Window) -> Diagnosis |
     return worst or _not_set_up(pod, snapshot, window.end)
 
 
-def _evicted(pod: Object, window: Window) -> Diagnosis | None:
+def _evicted(pod: Object, snapshot: Snapshot, window: Window) -> Diagnosis | None:
     since = changed_at(pod, "DisruptionTarget") or changed_at(pod, "Ready") or pod.status_written
     if pod.status.get("reason") != "Evicted" or since < window.start:
         return None
     text = f"Evicted from {pod.spec.get('nodeName')}: {quoted(pod.status.get('message', ''))}"
-    return Diagnosis(FaultKind.EVICTED, pod, text, since)
+    workload = snapshot.workloads.get(snapshot.service(pod))
+    replaced = workload is None or workload.ready >= workload.wanted
+    healed = replaced and window.end - since > FORGIVEN_SECONDS
+    return Diagnosis(FaultKind.EVICTED, pod, text, since, since if healed else None)
 
 
 def _unscheduled(pod: Object, snapshot: Snapshot, now: float) -> Diagnosis | None:

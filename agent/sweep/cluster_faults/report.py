@@ -29,6 +29,8 @@ class ClusterFault:
     # It began more than a day before the window, so it is not what is being asked about.
     background: bool
     reading: Reading
+    # When it last happened, if it has healed since.
+    until: float | None = None
 
 
 def find_faults(snapshot: Snapshot, scope: Scope) -> list[ClusterFault]:
@@ -58,16 +60,22 @@ def _fault(
 ) -> ClusterFault:
     first = min(alike, key=lambda diagnosis: diagnosis.since or 0)
     about, since = first.about, _since(first, service, snapshot, scope)
-    background = since is None or since < scope.window.start - BACKGROUND_SECONDS
+    ends = [diagnosis.until for diagnosis in alike]
+    until = max(filter(None, ends)) if all(ends) else None
+    # Scaling to zero is somebody's decision, and news only within the window.
+    memory = 0 if first.kind is FaultKind.ZERO_REPLICAS else BACKGROUND_SECONDS
+    background = since is None or since < scope.window.start - memory
     summary, names = first.text, ""
     if about.kind is Kind.POD:
         summary += f"; {len(alike)} of {counted(len(snapshot.pods[service]), 'pod')} affected"
         names = f" Pods: {listing([diagnosis.about.name for diagnosis in alike], 3)}."
+    if until:
+        summary += f"; not again since {clock(until, scope)}"
     when = "for a long time" if since is None else f"since {clock(since, scope)}"
     place = f" in {service.namespace}" if service.namespace else ""
     age = ", long-standing" if background else ""
     flag = f" -n {about.namespace}" if about.namespace else ""
-    window = Window(since or scope.window.start, scope.now)
+    window = Window(since or scope.window.start, until or scope.now)
     reading = Reading(
         Query("kubernetes", f"kubectl describe {about.kind.lower()} {about.name}{flag}", window),
         "observed",
@@ -75,7 +83,7 @@ def _fault(
         f"{service.name}{place}, {when}{age}: {summary}.{names}",
         () if background else (Fault(service, window),),
     )
-    return ClusterFault(service, first.kind, f"{summary}.", since, background, reading)
+    return ClusterFault(service, first.kind, f"{summary}.", since, background, reading, until)
 
 
 def _since(first: Diagnosis, service: Service, snapshot: Snapshot, scope: Scope) -> float | None:

@@ -1,0 +1,46 @@
+"""Two hours of hand-written request counters, in which things change ten minutes before the end."""
+
+import time
+from contextlib import aclosing, asynccontextmanager
+
+import numpy as np
+
+from agent.sweep import Focus, Sweeper
+from benchmarks.sweeping import scope_at
+from lab.servers.prometheus import prometheus
+from lab.servers.remote_write import Samples
+from stores.endpoint import Endpoint
+from stores.prometheus import Prometheus
+from stores.sources import Sources
+
+STEP = 15
+AGES = np.arange(7200, -1, -STEP)
+LATELY = AGES <= 600
+ALWAYS = AGES >= 0
+
+
+def counter(name, labels, rate, *, scraped=ALWAYS):
+    """`rate` is a second's worth: one number, or one for each of `AGES`."""
+    totals = np.cumsum(np.broadcast_to(rate, AGES.shape) * float(STEP))
+    return {"__name__": name, **labels}, AGES[scraped], totals[scraped]
+
+
+def requests(service, *, good=50, bad=0, scraped=ALWAYS, **labels):
+    return [
+        counter(
+            "http_requests_total", {"app": service, "code": code, **labels}, rate, scraped=scraped
+        )
+        for code, rate in (("200", good), ("500", bad))
+    ]
+
+
+@asynccontextmanager
+async def asking(*counters, **sources):
+    """Gives a function from a question to its sweep, on a real Prometheus that holds these."""
+    now = int(time.time())
+    async with prometheus() as server, aclosing(Prometheus(Endpoint(server.url))) as metrics:
+        # Prometheus refuses what is over an hour older than the first sample that it was given.
+        oldest_first = sorted(counters, key=lambda each: -each[1][0])
+        await server.write([Samples([labels], now - ages, [v]) for labels, ages, v in oldest_first])
+        sweeper = Sweeper(Sources(metrics=metrics, **sources), {})
+        yield lambda question: sweeper.sweep(Focus(question, scope_at(now)))
