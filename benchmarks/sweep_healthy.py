@@ -1,9 +1,10 @@
 """How often a healthy but untidy fleet gets a suspect.
 
-    python -m benchmarks.sweep_healthy [--services 300] [--windows 100] [--seed 1]
+    python -m benchmarks.sweep_healthy [--services 300] [--windows 100] [--seed 1] [--pointed]
 
 The fleet has chronic errors, cron spikes, restarts, routine deploys and an old crash loop. Each
-window is a whole sweep, with its look back, asked at another moment of the fleet's past.
+window is a whole sweep, with its look back, asked at another moment of the fleet's past. With
+--pointed, each question names a service and a start, as a false alert does, so traces are read too.
 """
 
 import argparse
@@ -17,6 +18,8 @@ from stores.telemetry import HOUR, MINUTE
 
 # Shares no factor with any cron job's period, so that the windows catch them in every phase.
 APART = 3 * MINUTE + 7
+# Spreads the services that are named over the teams, and over the places within a team.
+STRIDE = 7
 SERIES_A_SERVICE = 70
 
 
@@ -26,6 +29,7 @@ async def main() -> None:
     parser.add_argument("--windows", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-cluster", action="store_true", help="leave Kubernetes out")
+    parser.add_argument("--pointed", action="store_true", help="name a service and a start")
     given = parser.parse_args()
     scenario = fleet(
         given.services,
@@ -40,7 +44,12 @@ async def main() -> None:
     ):
         sweeper = Sweeper(sources, {})
         for number in range(given.windows):
-            sweep = await sweeper.sweep(Focus(QUESTION, scope_at(lab.start - number * APART)))
+            focus = Focus(QUESTION, scope_at(lab.start - number * APART))
+            if given.pointed:
+                service = scenario.services[number * STRIDE % given.services]
+                started_at = focus.scope.now - 10 * MINUTE
+                focus = Focus(f"is {service.name} ok?", focus.scope, started_at=started_at)
+            sweep = await sweeper.sweep(focus)
             verdicts.append(sweep.verdict)
             if sweep.verdict != "nothing_unusual":
                 print(findings_text(sweep), end="\n\n", flush=True)

@@ -45,7 +45,10 @@ async def time_mentions(lab: World, count: int) -> None:
                     within=120,
                 )
                 seconds.append(time.monotonic() - began)
-                right += f"{lab.truth.culprit}." in findings.visible.partition("\n")[0]
+                if f"{lab.truth.culprit}." in findings.visible.partition("\n")[0]:
+                    right += 1
+                else:
+                    print(f"Asked about {service.name}, not {lab.truth.culprit}:", findings.visible)
                 # The chart follows the findings; real questions do not come this close together.
                 await asyncio.sleep(1)
     median, p95 = np.quantile(seconds, [0.5, 0.95])

@@ -8,7 +8,7 @@ import numpy as np
 
 from agent.ranking.period import Period
 from agent.ranking.result import Kind, Signal
-from agent.ranking.statistics import quantile_bounds, share_bounds, step_up
+from agent.ranking.statistics import by_chance, quantile_bounds, share_bounds, step_up
 
 # The baseline is calm whenever it was taken, so it is filed before all time.
 BASELINE = -math.inf
@@ -19,6 +19,9 @@ _QUANTILES = (0.5, 0.75)
 # A delay counts by its size beside this part of the requests that it holds up.
 _DELAY_FLOOR = 0.1
 _SHARE_FLOOR = 0.05
+# The most often that healthy traces may show any of their steps as skipped or failing.
+_FALSE_ALARMS = 0.1
+_TIMED = ("self_time", "call_gap")
 
 
 class Subject(NamedTuple):
@@ -43,6 +46,12 @@ Observations = dict[Subject, list[Observation]]
 
 
 def compare(observations: Observations, period: Period) -> list[Signal]:
+    # Where requests branch at random, one of some hundred steps always seems to be skipped more.
+    varying = sum(
+        subject.kind not in _TIMED and sum(each.value for each in seen) >= _FEWEST
+        for subject, seen in observations.items()
+    )
+    rarity = _FALSE_ALARMS / max(varying, 1)
     signals = []
     for subject, seen in observations.items():
         calm = [each for each in seen if each.time < period.calm_until]
@@ -51,8 +60,8 @@ def compare(observations: Observations, period: Period) -> list[Signal]:
         during = [each for each in seen if period.holds(each.time)]
         if min(len(calm), len(during)) < _FEWEST:
             continue
-        timed = subject.kind in ("self_time", "call_gap")
-        shift = _slower(calm, during) if timed else _oftener(calm, during)
+        timed = subject.kind in _TIMED
+        shift = _slower(calm, during) if timed else _oftener(calm, during, rarity)
         if shift.strength > 0:
             service, kind, name, peer, _ = subject
             since = _since(seen, (shift.before + shift.after) / 2)
@@ -84,18 +93,19 @@ def _slower(calm: list[Observation], during: list[Observation]) -> _Shift:
     return max(shifts)
 
 
-def _oftener(calm: list[Observation], during: list[Observation]) -> _Shift:
+def _oftener(calm: list[Observation], during: list[Observation], rarity: float) -> _Shift:
     """For ones and zeros: how much more often it goes wrong, or less often right."""
     wrong_before = sum(bool(each.value) for each in calm)
     wrong = [each for each in during if each.value]
-    if len(wrong) < _FEWEST:
-        return _Shift(0, 0, 0, "")
     _, at_most = share_bounds(wrong_before, len(calm))
     at_least, _ = share_bounds(len(wrong), len(during))
     ratio = max(
         (at_least + _SHARE_FLOOR) / (at_most + _SHARE_FLOOR),
         (1 - at_most + _SHARE_FLOOR) / (1 - at_least + _SHARE_FLOOR),
     )
+    counts = len(wrong), len(during), wrong_before, len(calm)
+    if len(wrong) < _FEWEST or ratio <= 1 or by_chance(*counts) > rarity:
+        return _Shift(0, 0, 0, "")
     shares = wrong_before / len(calm), len(wrong) / len(during)
     return _Shift(math.log(ratio), *shares, wrong[len(wrong) // 2].trace_id)
 

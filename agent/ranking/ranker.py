@@ -6,7 +6,7 @@ from agent.ranking.blame import CallGraph, Case, blame
 from agent.ranking.flares import INCIDENT_WEIGHT
 from agent.ranking.onset import periods
 from agent.ranking.period import LEAD_SECONDS, Period
-from agent.ranking.recording import Change, Recording
+from agent.ranking.recording import Alert, Change, Recording
 from agent.ranking.result import Ranking, Suspect
 from agent.ranking.survey import Survey
 
@@ -34,7 +34,7 @@ def _rank_in(survey: Survey, period: Period) -> Ranking:
         traffic=survey.table.traffic,
     )
     suspects = blame(case)[:MAX_SUSPECTS]
-    if not any(map(_stands_out, suspects)):
+    if not any(_stands_out(suspect, recording.alert) for suspect in suspects):
         return Ranking()
     first = suspects[0]
     signs = [first_signs.get(first.service), *(signal.since for signal in first.signals[:1])]
@@ -42,8 +42,11 @@ def _rank_in(survey: Survey, period: Period) -> Ranking:
     return Ranking(tuple(suspects), _finite(onset), _finite(period.end))
 
 
-def _stands_out(suspect: Suspect) -> bool:
-    return bool(suspect.faults) or any(s.noticeable for s in suspect.signals)
+def _stands_out(suspect: Suspect, alert: Alert) -> bool:
+    """In a large fleet some service is always busy, which is no answer about another."""
+    harmless = () if alert.service in ("", suspect.service) else ("cpu", "memory", "traffic")
+    signs = (signal for signal in suspect.signals if signal.kind not in harmless)
+    return bool(suspect.faults) or any(signal.noticeable for signal in signs)
 
 
 def _first_signs(survey: Survey, period: Period) -> dict[str, float]:

@@ -52,6 +52,16 @@ def share_bounds(hits: int, trials: int) -> tuple[float, float]:
     return (hits + z2 / 2 - reach) / (trials + z2), (hits + z2 / 2 + reach) / (trials + z2)
 
 
+def by_chance(hits: int, trials: int, other_hits: int, other_trials: int) -> float:
+    """Fisher's test: how often chance would put so many of all the hits into the first group."""
+    total = hits + other_hits
+    ways = sum(
+        math.comb(trials, each) * math.comb(other_trials, total - each)
+        for each in range(hits, min(total, trials) + 1)
+    )
+    return ways / math.comb(trials + other_trials, total)
+
+
 def quantile_bounds(share: float, count: int) -> tuple[int, int]:
     """The indexes between which the true quantile lies, among `count` sorted values."""
     reach = _Z * math.sqrt(share * (1 - share) * count)

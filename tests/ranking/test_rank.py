@@ -18,7 +18,7 @@ from agent.ranking import (
     rank,
 )
 from agent.ranking.kinds import kind_of
-from stores.telemetry import DAY
+from stores.telemetry import DAY, Span, Trace
 from tests.ranking.recordings import (
     NOW,
     ONSET,
@@ -380,3 +380,24 @@ def test_traces_that_were_cut_short_skip_no_step():
     cut = [replace(t, partial=t.window.start >= ONSET) for t in traces(returns_early=True)]
 
     assert rank(recording(traces=cut, started_at=ONSET)).verdict == "nothing_unusual"
+
+
+@pytest.mark.parametrize(("alerted", "verdict"), [("mail", "suspect"), ("web", "nothing_unusual")])
+def test_a_service_that_is_only_busy_is_no_answer_about_another(alerted, verdict):
+    busy = add(metrics(), "mail", "cpu", 2)
+
+    assert rank(recording(busy, started_at=ONSET, alert=Alert(alerted))).verdict == verdict
+
+
+def test_requests_that_branch_at_random_seldom_seem_to_skip_a_step():
+    def branching(draw):
+        """Each of a hundred services makes its one call for half of its requests."""
+        for number, start in enumerate(draw.uniform(ONSET - 600, NOW, 1600).tolist()):
+            name = f"service-{number % 100}"
+            spans = Span("1", "", name, "GET /", start, 0.1), Span("2", "1", name, "call", start, 0)
+            yield Trace(f"{number:032x}", spans[: draw.integers(1, 3)])
+
+    samples = (list(branching(np.random.default_rng(seed))) for seed in range(25))
+    verdicts = [rank(recording(traces=sample, started_at=ONSET)).verdict for sample in samples]
+
+    assert verdicts.count("suspect") <= 1
