@@ -176,7 +176,7 @@ class Oncall(_Group):
     read_namespaces: Names = frozenset()
     """The only namespaces that may be read, comma-separated. Unset means all."""
     cluster: str = ""
-    """The connected cluster's name, as telemetry spells it."""
+    """The connected cluster's name as telemetry spells it, or its environment, such as `prod`."""
     channels: Annotated[frozenset[ChannelId], BeforeValidator(_commas)] = frozenset()
     """The only channel IDs that the bot works in, comma-separated. Unset means all."""
     allow: Annotated[frozenset[Allowance], BeforeValidator(_commas)] = frozenset()

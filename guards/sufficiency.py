@@ -23,7 +23,7 @@ _CHECKS: dict[Origin, str] = {
 }
 # When those have been read, and showed nothing.
 _BEYOND = "inputs, and dependencies that send no telemetry"
-_ORIGINS: dict[Source, Origin] = {
+ORIGINS: dict[Source, Origin] = {
     "prometheus": "metrics",
     "loki": "logs",
     "tempo": "traces",
@@ -89,7 +89,7 @@ def _agree(a: Fault, b: Fault) -> bool:
 def _asked(service: Service, faults: set[Fault], readings: Sequence[Reading]) -> set[Origin]:
     """The origins that are down, and those read for the fault's time or else for the service."""
     down = (reading.query.source for reading in readings if reading.status == "failed")
-    return {_ORIGINS.get(source, "other") for source in down} | {
+    return {ORIGINS.get(source, "other") for source in down} | {
         reading.origin
         for reading in readings
         if any(reading.query.window.overlaps(fault.window) for fault in faults)

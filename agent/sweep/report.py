@@ -30,15 +30,14 @@ from agent.sweep.rollback import rollback_of
 from agent.sweep.signature import signature_of
 from agent.sweep.strangers import introduction
 from agent.wording import clock, code, excerpt, period, plain
-from guards.sufficiency import Support, assess
-from stores.evidence import Origin, Reading
+from guards.sufficiency import ORIGINS, Support, assess
+from stores.evidence import Reading
 from stores.sources import Sources
 from stores.telemetry import Query, Source
 
 MAX_SUSPECTS = 5
 
 _SHOWN = 3
-_ORIGINS: dict[Source, Origin] = {"prometheus": "metrics", "loki": "logs", "kubernetes": "cluster"}
 
 
 def report(outcome: Outcome, catalog: Catalog, sources: Sources, reads: Reads) -> Sweep:
@@ -224,7 +223,7 @@ def _gaps(case: Case, reads: Reads) -> Fact | None:
     phrases = []
     for source, error in reads.failures.items():
         query = Query(source, "", case.scope.window)
-        reading = Reading(query, "failed", _ORIGINS.get(source, "traces"), str(error))
+        reading = Reading(query, "failed", ORIGINS[source], str(error))
         phrases.append(Fact(f"{source.title()} ({plain(excerpt(error.reason, 120))})", (reading,)))
     snapshot = case.gathered.snapshot
     unread = [*sorted(reads.cuts), *(snapshot.unchecked if snapshot else ())]

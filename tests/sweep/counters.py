@@ -1,4 +1,4 @@
-"""Two hours of hand-written request counters, in which things change ten minutes before the end."""
+"""Two hours of made-up series, in which things change ten minutes before the end."""
 
 import time
 from contextlib import aclosing, asynccontextmanager
@@ -19,10 +19,14 @@ LATELY = AGES <= 600
 ALWAYS = AGES >= 0
 
 
+def gauge(name, labels, values, *, scraped=ALWAYS):
+    """`values` is one number, or one for each of `AGES`."""
+    return {"__name__": name, **labels}, AGES[scraped], np.broadcast_to(values, AGES.shape)[scraped]
+
+
 def counter(name, labels, rate, *, scraped=ALWAYS):
-    """`rate` is a second's worth: one number, or one for each of `AGES`."""
     totals = np.cumsum(np.broadcast_to(rate, AGES.shape) * float(STEP))
-    return {"__name__": name, **labels}, AGES[scraped], totals[scraped]
+    return gauge(name, labels, totals, scraped=scraped)
 
 
 def requests(service, *, good=50, bad=0, scraped=ALWAYS, **labels):
@@ -35,12 +39,20 @@ def requests(service, *, good=50, bad=0, scraped=ALWAYS, **labels):
 
 
 @asynccontextmanager
-async def asking(*counters, **sources):
-    """Gives a function from a question to its sweep, on a real Prometheus that holds these."""
-    now = int(time.time())
+async def holding(*series, now=None):
+    """A real Prometheus with these series, which end `now`."""
+    now = now or int(time.time())
+    # It refuses what is over an hour older than the first sample that it was given.
+    oldest_first = sorted(series, key=lambda each: -each[1][0])
     async with prometheus() as server, aclosing(Prometheus(Endpoint(server.url))) as metrics:
-        # Prometheus refuses what is over an hour older than the first sample that it was given.
-        oldest_first = sorted(counters, key=lambda each: -each[1][0])
         await server.write([Samples([labels], now - ages, [v]) for labels, ages, v in oldest_first])
+        yield metrics
+
+
+@asynccontextmanager
+async def asking(*series, **sources):
+    """Gives a function from a question to its sweep."""
+    now = int(time.time())
+    async with holding(*series, now=now) as metrics:
         sweeper = Sweeper(Sources(metrics=metrics, **sources), {})
         yield lambda question: sweeper.sweep(Focus(question, scope_at(now)))

@@ -1,8 +1,8 @@
 """An error rate of 0% is only ever said of requests that did not fail."""
 
 import time
-from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,26 +12,15 @@ from agent.ranking import Column, rank
 from agent.sweep import Focus, Sweeper
 from agent.sweep.metrics import MAX_NAMED_METRICS
 from benchmarks.sweeping import QUESTION, findings_text, scope_at
-from lab.servers.prometheus import prometheus
-from lab.servers.remote_write import Samples
-from stores.endpoint import Endpoint
 from stores.errors import BadQuery
-from stores.prometheus import Prometheus
 from stores.sources import Sources
 from tests.ranking import recordings
+from tests.sweep import counters
+from tests.sweep.counters import AGES, LATELY, counter, gauge
 
-NOW = time.time() // 60 * 60
-TIMES = NOW - np.arange(0, 4201, 15)[::-1]
-DURING = TIMES >= NOW - 600
+NOW = int(time.time())
+holding = partial(counters.holding, now=NOW)
 HTTP, GRPC = "http_requests_total", "grpc_server_handled_total"
-
-
-def gauge(name, labels, values):
-    return Samples([{"__name__": name, **labels}], TIMES, [np.broadcast_to(values, TIMES.shape)])
-
-
-def counter(name, labels, rate):
-    return gauge(name, labels, np.cumsum(np.broadcast_to(15.0 * rate, TIMES.shape)))
 
 
 def of(service, **labels):
@@ -64,13 +53,6 @@ def meshed(reporter, code, rate, *, workload="web", service="web", caller="gatew
 
 def at_both_ends(code, rate, **labels):
     return [meshed(reporter, code, rate, **labels) for reporter in ("source", "destination")]
-
-
-@asynccontextmanager
-async def holding(*blocks):
-    async with prometheus() as server, aclosing(Prometheus(Endpoint(server.url))) as store:
-        await server.write(blocks)
-        yield store
 
 
 async def sweep_of(store, question=QUESTION, knowledge=None):
@@ -121,7 +103,7 @@ async def test_a_failure_counts_however_it_is_spelled_and_a_callers_mistake_does
     blocks = [
         counter(metric, of(f"app{at}", **{label: outcome}), rate)
         for at, (metric, label, *outcomes) in enumerate(SPELLINGS)
-        for outcome, rate in zip(outcomes, (40 - 10 * DURING, 10, 10 * DURING), strict=True)
+        for outcome, rate in zip(outcomes, (40 - 10 * LATELY, 10, 10 * LATELY), strict=True)
     ]
     async with holding(*blocks) as store:
         sweeper = Sweeper(Sources(metrics=store), {})
@@ -130,7 +112,7 @@ async def test_a_failure_counts_however_it_is_spelled_and_a_callers_mistake_does
         assert set(reasons(await sweep_of(store)).values()) == {"error rate 0% → 20%"}
 
 
-HALF = 25 * DURING
+HALF = 25 * LATELY
 MESH_FAULTS = {
     "seen at both ends": [*at_both_ends("200", 50 - HALF), *at_both_ends("500", HALF)],
     "reset": [*at_both_ends("200", 50 - HALF), meshed("source", "503", HALF)],
@@ -171,7 +153,7 @@ async def test_requests_that_never_arrive_count_though_the_services_own_counter_
 
 
 async def test_a_callee_without_pods_is_blamed_before_its_caller():
-    down = TIMES >= NOW - 900
+    down = AGES <= 900
     cart = {"service": "cart", "caller": "web"}
     async with holding(
         *at_both_ends("200", 50 * ~down),
@@ -186,8 +168,8 @@ async def test_a_callee_without_pods_is_blamed_before_its_caller():
 
 async def test_a_service_named_unlike_its_workload_is_not_called_calm_without_pods():
     async with holding(
-        *at_both_ends("200", 50 * ~DURING, workload="web-v1"),
-        meshed("source", "503", 50 * DURING, workload="unknown"),
+        *at_both_ends("200", 50 * ~LATELY, workload="web-v1"),
+        meshed("source", "503", 50 * LATELY, workload="unknown"),
     ) as store:
         sweep = await sweep_of(store, "is web failing?")
     assert sweep.verdict != "nothing_unusual"
@@ -208,7 +190,7 @@ def refused(_answer):
     ids=["refused", "cut short", "partial"],
 )
 async def test_errors_that_were_not_read_are_not_zero(spoil, monkeypatch):
-    async with holding(*http("payment", 1.0 * DURING)) as store:
+    async with holding(*http("payment", 1.0 * LATELY)) as store:
         read = store.range
 
         async def spoiling(query, *args, **kwargs):
@@ -245,7 +227,7 @@ MAIL_SHARE = f'{MAIL_FAILURES} / sum(rate({HTTP}{{app="mail"}}[$__rate_interval]
 )
 async def test_a_teams_query_in_another_unit_hides_nobodys_errors(query, said):
     knowledge = {"mail": ServiceEntry(queries={"errors": query})}
-    async with holding(*http("payment", 0.05 * DURING), *http("mail", 0.04)) as store:
+    async with holding(*http("payment", 0.05 * LATELY), *http("mail", 0.04)) as store:
         sweep = await sweep_of(store, "is mail failing?", knowledge)
     assert reasons(sweep) == {"payment": "error rate 0% → 5%"}
     assert said in findings_text(sweep)
@@ -283,7 +265,7 @@ async def test_request_conventions_past_the_limit_are_named():
 
 async def test_the_own_metrics_of_the_service_asked_about_are_read_past_the_fleets_limit():
     others = [gauge(f"mail{at}_queue_depth", of("mail"), 1) for at in range(30)]
-    backlog = gauge("settlement_backlog", of("payment"), 2 + 5000 * DURING)
+    backlog = gauge("settlement_backlog", of("payment"), 2 + 5000 * LATELY)
     async with holding(*http("payment"), *http("mail"), *others, backlog) as store:
         unasked = await sweep_of(store)
         asked = await sweep_of(store, "is payment ok?")

@@ -18,8 +18,6 @@ from guards.sufficiency import assess
 from lab.programs import on_path
 from lab.servers.jaeger import jaeger
 from lab.servers.loki import loki
-from lab.servers.prometheus import prometheus
-from lab.servers.remote_write import Samples
 from stores.db.database import open_database
 from stores.endpoint import Endpoint
 from stores.environments import ENVIRONMENT_LABELS
@@ -27,25 +25,16 @@ from stores.evidence import Fault, Reading
 from stores.jaeger import Jaeger
 from stores.kubernetes import Cluster
 from stores.loki import Loki
-from stores.prometheus import Prometheus
 from stores.sources import Sources
 from stores.telemetry import DAY, MINUTE, Query, Service, Window, fits
 from tests.kubernetes.manifests import Room, workload
-from tests.sweep.counters import LATELY, requests
+from tests.sweep.counters import LATELY, holding, requests
 
 IN_PROD = "is payment failing in prod?"
 
 
 def failing(service, **labels):
     return requests(service, good=50 - 25 * LATELY, bad=25 * LATELY, **labels)
-
-
-@asynccontextmanager
-async def holding(*counters):
-    now = int(time.time())
-    async with prometheus() as server, aclosing(Prometheus(Endpoint(server.url))) as metrics:
-        await server.write([Samples([labels], now - ages, [v]) for labels, ages, v in counters])
-        yield metrics
 
 
 async def ask(question, *, default="", alert=None, knowledge=None, **sources):
