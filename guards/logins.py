@@ -32,7 +32,7 @@ _NOT_A_HOST = (
     r"(?![\w/-]|[.:]\w)"
 )
 _AT_A_HOST = re.compile(
-    rf"/(?P<secret>{_QUOTED_PASSWORD}|[^\s/\"'`,;:=()<>|]+)"
+    rf"/(?!v\d{{1,2}}@)(?P<secret>{_QUOTED_PASSWORD}|[^\s/\"'`,;:=()<>|]+)"
     rf"@(?=//|\((?i:description)|(?!{_NOT_A_HOST})\w)"
 )
 # A user is a word by itself, where the owner of a module or a file may end a longer path.
@@ -79,7 +79,7 @@ _PROSE = re.compile(
     r"(?i:[a-z]+(?:ed|ing|ion|able|ly)|errors?|fail(?:s|ures?)?|ok|success(?:ful)?|time(?:out)?s?"
     r"|command|request|response|retry|attempt|invalid|missing|mismatch|unknown|sent|done|complete"
     r"|start|check|service|server|token|password|user|down|up|on|off|is|was|for|to|from|with|not"
-    r"|plain|login|tls|ssl|gssapi|xoauth2|cram-md5|scram-sha-\d+)\W*"
+    r"|plain|login|tls|ssl|gssapi|xoauth2|cram-md5|scram-sha-\d+)\W*|[A-Z]+(?:_[A-Z]+)+"
 )
 _NO_PASSWORD = re.compile(rf"[<(\[{{/]|\$[{{(A-Z]|\W+$|{_FIELD}|[\d.:]+\w{{0,2}}\W*$|.+[.:]\w+\W*$")
 _OPAQUE = re.compile(r"(?=.*[A-Za-z])(?=.*[\d!#$%&*+^]).{6}")

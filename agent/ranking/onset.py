@@ -31,7 +31,7 @@ def periods(survey: Survey) -> Iterator[Period]:
     """Those in which something seems wrong, in the order in which they should be examined."""
     stated = survey.recording.started_at
     yield from _current(survey) if stated is None else _near(survey, stated)
-    if lasting := [fault for fault in survey.faults if fault.until is None]:
+    if lasting := survey.lasting_faults:
         yield Period(max((f.since for f in lasting if f.since is not None), default=math.inf))
     if stated is None:
         past = (flare for flare in survey.flares if flare.weight >= INCIDENT_WEIGHT)

@@ -55,7 +55,7 @@ def _first_signs(survey: Survey, period: Period) -> dict[str, float]:
     for flare in survey.flares_in(period):
         if flare.weight >= _TELLING_WEIGHT and not flare.repeats:
             signs[flare.service] = min(flare.start, signs.get(flare.service, math.inf))
-    for fault in survey.faults:
+    for fault in survey.lasting_faults:
         if fault.since is not None and period.is_timely(fault.since):
             signs[fault.service] = min(fault.since, signs.get(fault.service, math.inf))
     return signs
@@ -64,7 +64,7 @@ def _first_signs(survey: Survey, period: Period) -> dict[str, float]:
 def _precedes(change: Change, survey: Survey, period: Period, signs: dict[str, float]) -> bool:
     first = signs.get(change.service, period.start)
     # An early flare may be chance, but a change to what is already broken is meant to mend it.
-    own = (fault.since for fault in survey.faults if fault.service == change.service)
+    own = (fault.since for fault in survey.lasting_faults if fault.service == change.service)
     broken = (since for since in own if since is not None and period.is_timely(since))
     latest = min([max(first, period.start), *broken])
     # An onset is known only to within a sample.

@@ -42,6 +42,10 @@ class Survey:
         oldest = now - _BACKGROUND_SECONDS
         return [f for f in self.recording.faults if f.since is None or f.since >= oldest]
 
+    @property
+    def lasting_faults(self) -> list[Fault]:
+        return [fault for fault in self.faults if fault.until is None]
+
     def flares_in(self, period: Period) -> list[Episode]:
         return [f for f in self.flares if f.end >= period.start and f.start <= period.end]
 

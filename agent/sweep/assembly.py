@@ -14,15 +14,16 @@ from agent.sweep import probes
 from agent.sweep.aim import Aim
 from agent.sweep.case import LOGGED, Case, Gathered
 from agent.sweep.changes import Change, find_changes
-from agent.sweep.cluster_faults import ClusterFault, find_faults
+from agent.sweep.cluster_faults import ClusterFault, FaultKind, find_faults
 from agent.sweep.cluster_snapshot import Snapshot
 from agent.sweep.discovery import Catalog
 from agent.sweep.log_links import calls_in, mentions, span_id_of
 from agent.sweep.metrics import choose
 from agent.sweep.names import Directory, service_of
 from agent.sweep.traces import distinct
+from agent.sweep.view import View
 from agent.templates import trace_id_of
-from stores.telemetry import Service, Trace, fits
+from stores.telemetry import Service, Trace, Window, fits
 
 # The ranker's name for a service, or "" for one that is out of view.
 Key = Callable[[Service | None], str]
@@ -38,19 +39,24 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
     scope = replace(scope, window=gathered.grid.window)
     sampled = distinct(gathered.searches)
     directory = catalog.directory(*_sightings(gathered, list(sampled.values())))
-    hidden = aim.elsewhere(directory.services)
+    view = View(aim, gathered, directory)
 
     @cache
     def key(service: Service | None) -> str:
-        if service is None or _may_be_among(service, hidden, directory):
-            return ""
-        return directory.key(service)
+        return directory.key(service) if service and view.shows(service) else ""
 
-    measures = {k: m for k, m in choose(gathered.measures, directory).items() if key(k[0])}
+    @cache
+    def sample_key(service: Service | None) -> str:
+        return key(service) if service and view.shows_sample(service) else ""
+
+    usable = (m for m in gathered.measures if m.source != "loki" or sample_key(m.service))
+    measures = {k: m for k, m in choose(usable, directory).items() if key(k[0])}
     faults, changes = _from_cluster(gathered.snapshot, scope)
     faults = [replace(f, service=directory.resolve(f.service)) for f in faults if key(f.service)]
+    named = [directory.resolve(service) for service in aim.named]
+    faults = [_unless_parked(fault, named, scope.window) for fault in faults]
     changes = [change for change in changes if key(change.service)]
-    traces = {trace.trace_id: trace for trace in _renamed(sampled.values(), key)}
+    traces = {trace.trace_id: trace for trace in _renamed(sampled.values(), sample_key)}
     columns = {Column(key(service), signal): m.values for (service, signal), m in measures.items()}
     edges = [*_in_each_environment(gathered.edges, directory), *_dependencies(catalog, directory)]
     if not (gathered.edges or traces):
@@ -58,7 +64,7 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
         edges += calls_in(gathered.lines, directory, failing)
     noticed = [s for s in aim.named if sum(s.name == other.name for other in aim.named) == 1]
     recording = Recording(
-        Telemetry(gathered.grid.times, columns, list(traces.values()), _logs(gathered, key)),
+        Telemetry(gathered.grid.times, columns, list(traces.values()), _logs(gathered, sample_key)),
         edges=[Edge(key(a), key(b)) for a, b in edges if key(a) and key(b)],
         faults=[
             ranking.Fault(key(fault.service), fault.kind, fault.summary, fault.since, fault.until)
@@ -72,9 +78,10 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
     return Case(aim, scope, gathered, directory, measures, faults, changes, traces, recording)
 
 
-def _may_be_among(service: Service, hidden: Collection[Service], directory: Directory) -> bool:
-    """Data that does not say where it is from may be any namesake's, so it accuses none."""
-    return any(each in hidden for each in directory.alike(directory.resolve(service)))
+def _unless_parked(fault: ClusterFault, named: Collection[Service], window: Window) -> ClusterFault:
+    """Scaling to zero is somebody's decision: news within the window, or to whoever asks."""
+    parked = fault.kind is FaultKind.ZERO_REPLICAS and (fault.since or 0) < window.start
+    return replace(fault, background=True) if parked and fault.service not in named else fault
 
 
 def _in_each_environment(

@@ -33,6 +33,12 @@ def silent(case: Case) -> list[Service]:
     ]
 
 
+def is_outage(case: Case) -> bool:
+    """One silent service may be a batch job, or renamed. Most of them at once are neither."""
+    steady = sum(count.typical > _STEADY_TRAFFIC for count in _counts(case).values())
+    return 2 * len(silent(case)) > steady
+
+
 def newcomers(case: Case) -> list[Service]:
     """Those whose metrics begin too late to have a past, if they fail or were asked about."""
     recent = case.gathered.grid.recent

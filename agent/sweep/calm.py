@@ -8,7 +8,7 @@ from agent.events import Verdict
 from agent.ranking import Episode
 from agent.sweep import probes
 from agent.sweep.aim import MAX_WINDOW
-from agent.sweep.blind_spots import newcomers, silent
+from agent.sweep.blind_spots import is_outage, newcomers, silent
 from agent.sweep.case import Case
 from agent.sweep.cluster_faults import FaultKind
 from agent.sweep.facts import course, joined, rough, title
@@ -147,10 +147,8 @@ def past_day(history: History) -> list[Fact]:
 
 
 def _doubt(case: Case) -> str:
-    """Silence far from the service that was asked about gets a line, and not the first."""
     quiet = silent(case)
-    quiet = [service for service in quiet if service in case.named] if case.named else quiet
-    if quiet:
+    if quiet := [s for s in quiet if s in case.named] or (quiet if is_outage(case) else []):
         return f"No requests are reaching {_titles(case, quiet)}, and I can't tell why."
     if new := newcomers(case):
         return f"I have no earlier data on {_titles(case, new)}, so I can't tell what is normal."

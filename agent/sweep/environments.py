@@ -9,8 +9,11 @@ from agent.sweep.case import Case
 from agent.sweep.discovery import Catalog
 from agent.sweep.facts import joined
 from agent.sweep.names import Directory
+from agent.sweep.places import exists
 from agent.sweep.result import Fact
+from agent.sweep.view import View
 from agent.wording import code, listing, plain
+from stores.environments import PRODUCTION, environment_of
 from stores.evidence import Symptom
 from stores.telemetry import Service, Source
 
@@ -24,7 +27,8 @@ _PARTS = (
 
 def missing_environment(case: Case) -> Fact | None:
     aim = case.aim
-    if aim.environment_exists:
+    # Only the spans that were sampled may have shown where production is.
+    if aim.environment_exists or (not aim.wrong_environment and exists(PRODUCTION, case.directory)):
         return None
     services = set(case.directory.services) - aim.elsewhere(case.directory.services)
     seen = listing(sorted({plain(s.namespace) for s in services} - {""}), _SHOWN)
@@ -50,8 +54,8 @@ def other_environment(case: Case, catalog: Catalog, source: Source) -> Fact | No
 def set_aside(case: Case) -> Fact | None:
     """Data that was not used, since it may be that of a namesake which is out of view."""
     directory, gathered = case.directory, case.gathered
-    hidden = case.aim.elsewhere(directory.services)
-    if not hidden:
+    view = View(case.aim, gathered, directory)
+    if not (view.hidden or directory.environments.several):
         return None
     spans = (span for found in gathered.searches for trace in found.traces for span in trace.spans)
     seen = {
@@ -61,8 +65,8 @@ def set_aside(case: Case) -> Fact | None:
     }
     sentences = []
     for kind, services in seen.items():
-        unplaced = sorted(s for s in services if _is_unplaced(s, hidden, directory))
-        if unplaced:
+        shows = view.shows if kind == "metrics" else view.shows_sample
+        if unplaced := sorted(s for s in services if not shows(s) and view.may_be_meant(s)):
             names = plain(listing(sorted({service.name for service in unplaced}), _SHOWN))
             part, attribute = _missing(unplaced[0], directory)
             label = attribute if kind == "spans" else attribute.replace(".", "_")
@@ -73,9 +77,8 @@ def set_aside(case: Case) -> Fact | None:
 
 
 def unplaced_cluster(case: Case) -> Fact | None:
-    """Says why the cluster's rollouts are not weighed, and how to settle that."""
+    """Says so if the cluster's place is in doubt, and how to settle that."""
     directory, snapshot = case.directory, case.gathered.snapshot
-    hidden = case.aim.elsewhere(directory.services)
     workloads = snapshot.services if snapshot else ()
     if any(map(directory.environments.leaves_open, workloads)):
         names = listing(sorted(map(code, directory.environments.names)), _SHOWN)
@@ -83,7 +86,13 @@ def unplaced_cluster(case: Case) -> Fact | None:
             "I cannot tell which environment the connected cluster is, so I do not hold its "
             f"rollouts against the telemetry of {names}. Set `ONCALL_CLUSTER` to its own."
         )
-    if any(_is_unplaced(workload, hidden, directory) for workload in workloads):
+    workload = case.workload(case.suspects[0]) if case.suspects else None
+    if workload and directory.environments.is_assumed(workload):
+        return Fact(
+            "I take the connected cluster to be production. Set `ONCALL_CLUSTER` to be sure."
+        )
+    view = View(case.aim, case.gathered, directory)
+    if any(not view.shows(each) and view.may_be_meant(each) for each in workloads):
         return Fact(
             "Set aside: the connected cluster, which may be another than the one asked about. "
             "Set `ONCALL_CLUSTER` to its name."
@@ -94,16 +103,11 @@ def unplaced_cluster(case: Case) -> Fact | None:
 def placed_symptom(case: Case, symptom: Symptom | None) -> Symptom | None:
     """Marks a symptom whose service the connected cluster is not known to run."""
     environments = case.directory.environments
-    if not (symptom and symptom.service.environment and environments.is_shared(symptom.service)):
+    # A value such as `canary` or `blue` is seldom a cluster of its own.
+    marked = symptom and environment_of(symptom.service.environment)
+    if not (symptom and marked and environments.is_shared(symptom.service)):
         return symptom
-    workload = case.workload(symptom.service)
-    return replace(symptom, maybe_elsewhere=not workload or environments.leaves_open(workload))
-
-
-def _is_unplaced(service: Service, hidden: set[Service], directory: Directory) -> bool:
-    """Whether it may be in view, and may as well be out of it."""
-    alike = set(directory.alike(directory.resolve(service)))
-    return bool(alike & hidden and alike - hidden)
+    return replace(symptom, maybe_elsewhere=not case.workload(symptom.service))
 
 
 def _missing(service: Service, directory: Directory) -> tuple[str, str]:

@@ -7,7 +7,7 @@ import numpy as np
 from agent import ranking
 from agent.sweep import probes
 from agent.sweep.case import Case
-from agent.sweep.cluster_faults import ClusterFault, FaultKind
+from agent.sweep.cluster_faults import ClusterFault, FaultKind, containers
 from agent.sweep.facts import lapse, rough
 from agent.sweep.metrics import Grid, Measure
 from agent.sweep.result import Fact
@@ -21,6 +21,8 @@ _NEAR = 0.75
 # A heap that fills up again after a restart stops where it was before.
 _ABOVE_USUAL = 1.15
 _TREND_SECONDS = 600.0
+# A heap that is warming up grows ever more slowly, and a leak does not.
+_UNABATED = 0.6
 _FEWEST_STEPS = 3
 # A straight line says little about what lies further ahead.
 _FORECAST_SECONDS = 6 * HOUR
@@ -44,14 +46,15 @@ class _Headroom:
 
 def headroom_fact(case: Case, service: Service) -> Fact | None:
     told = any(f.service == service and f.kind is FaultKind.MEMORY_NEAR_LIMIT for f in case.faults)
-    headroom = None if told else _headroom(case, service)
+    workload = case.workload(service)
+    headroom = _headroom(case, workload) if workload and not told else None
     return Fact(headroom.text, (_reading(case, service, headroom),)) if headroom else None
 
 
 def with_leaks(case: Case) -> Case:
     """Ranks the services that will run out of memory within the hour, if there are any."""
-    services = [service for service, signal in case.measures if signal == probes.MEMORY]
-    leaks = [leak for service in services if (leak := _leak(case, service))]
+    workloads = case.gathered.snapshot.services if case.gathered.snapshot else ()
+    leaks = [leak for workload in workloads if (leak := _leak(case, workload))]
     if not leaks:
         return case
     faults = [
@@ -62,8 +65,8 @@ def with_leaks(case: Case) -> Case:
     return replace(case, faults=[*leaks, *case.faults], recording=recording, ranking=ranked)
 
 
-def _leak(case: Case, service: Service) -> ClusterFault | None:
-    headroom = _headroom(case, service)
+def _leak(case: Case, workload: Service) -> ClusterFault | None:
+    headroom, service = _headroom(case, workload), case.directory.resolve(workload)
     if headroom is None or headroom.seconds_left > HOUR:
         return None
     known = np.isfinite(headroom.measure.values)
@@ -78,29 +81,33 @@ def _leak(case: Case, service: Service) -> ClusterFault | None:
     return ClusterFault(service, FaultKind.MEMORY_NEAR_LIMIT, headroom.text, since, False, reading)
 
 
-def _headroom(case: Case, service: Service) -> _Headroom | None:
-    snapshot, measure = case.gathered.snapshot, case.measures.get((service, probes.MEMORY))
-    workload = case.workload(service)
-    if not (snapshot and measure and workload and case.is_present):
+def _headroom(case: Case, workload: Service) -> _Headroom | None:
+    snapshot = case.gathered.snapshot
+    measure = case.measures.get((case.directory.resolve(workload), probes.MEMORY))
+    pods = snapshot.pods.get(workload) if snapshot else None
+    if not (measure and pods and case.is_present):
         return None
-    limit, used = _largest_limit(snapshot.workloads[workload]), float(measure.values[-1])
+    limit, used = _largest_limit(max(pods, key=lambda pod: pod.created)), float(measure.values[-1])
     # More than the limit is not one container's memory.
     if not 0 < _NEAR * limit <= used <= limit:
         return None
-    growth = _growth(measure, case.gathered.grid)
-    return _Headroom(measure, used, limit, (limit - used) / growth if growth > 0 else np.inf)
+    grid = case.gathered.grid
+    growth, earlier = (_growth(measure, grid, ago) for ago in (0, _TREND_SECONDS))
+    steady = growth > max(_UNABATED * earlier, 0)
+    return _Headroom(measure, used, limit, (limit - used) / growth if steady else np.inf)
 
 
-def _largest_limit(workload: Object) -> float:
+def _largest_limit(pod: Object) -> float:
     """The metric is the fullest container's, which is taken to be the one allowed the most."""
-    containers = workload.spec["template"]["spec"]["containers"]
-    limits = (each.get("resources", {}).get("limits", {}).get("memory") for each in containers)
-    return max((amount(limit) for limit in limits if limit), default=0)
+    specs = (container.spec for container in containers(pod) if not container.init)
+    limits = [spec.get("resources", {}).get("limits", {}).get("memory") for spec in specs]
+    return max(map(amount, limits)) if all(limits) else 0
 
 
-def _growth(measure: Measure, grid: Grid) -> float:
+def _growth(measure: Measure, grid: Grid, ago: float) -> float:
     """Bytes a second. The median step ignores a restart, and a jump that has levelled off."""
-    steps = np.diff(measure.values[grid.times >= grid.window.end - _TREND_SECONDS])
+    ages = grid.window.end - grid.times
+    steps = np.diff(measure.values[(ages >= ago) & (ages <= ago + _TREND_SECONDS)])
     steps = steps[np.isfinite(steps)]
     return float(np.median(steps)) / grid.step if len(steps) >= _FEWEST_STEPS else 0
 

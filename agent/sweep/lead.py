@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agent.sweep import facts, probes
-from agent.sweep.case import Case
+from agent.sweep.case import Case, marked
 from agent.sweep.facts import joined, lapse, rough, title
 from agent.sweep.investigation import Outcome
 from agent.sweep.result import Fact
@@ -48,7 +48,7 @@ def conclusion(outcome: Outcome, support: Support, readings: Sequence[Reading]) 
 
 def _trouble(case: Case) -> str:
     first = case.ranking.suspects[0]
-    if first.faults:
+    if any(fault.until is None for fault in first.faults) or not marked(first):
         return "Broken" if case.is_broken else "Running out of memory"
     if case.surge:
         return "In a surge of traffic"

@@ -24,7 +24,7 @@ def mentions(line: LogLine, directory: Directory) -> set[Service]:
     writer = service_of(line.labels)
     if writer is None:
         return set()
-    if directory.environments.leaves_open(writer):
+    if directory.environments.is_assumed(writer):
         return {directory.resolve(writer)}
     named = named_in(line.text[:_NAMING_CHARACTERS], directory, writer.namespace)
     named = [s for s in named if fits(s, Service("", environment=writer.environment))]

@@ -14,7 +14,7 @@ from agent.ranking.levels import LARGEST_SHARE
 from agent.ranking.recording import Floats
 from agent.sweep import probes
 from agent.sweep.conventions import MESH_COUNTER
-from agent.sweep.discovery import MAX_OWN_METRICS, Catalog, MetricCatalog
+from agent.sweep.discovery import Catalog, MetricCatalog
 from agent.sweep.names import Directory, environment_selected, identity, service_of, stem
 from agent.sweep.probes import Probe
 from agent.sweep.reads import Reads
@@ -137,10 +137,8 @@ class MetricReader:
             for name in unread
             if name in names
         }
-        all_read = 0 < len(wanted) <= MAX_NAMED_METRICS and len(targets) <= MAX_NAMED_TARGETS
-        whose = "other services'" if all_read else "services'"
-        count = f"the first {MAX_OWN_METRICS} of {MAX_OWN_METRICS + len(unread):,}"
-        self._reads.cuts.add(f"{whose} own metrics past {count}")
+        if len(wanted) > MAX_NAMED_METRICS:
+            self._reads.cuts.add(f"{len(wanted) - MAX_NAMED_METRICS:,} more of its own metrics")
         reads = (
             self.one(service, probes.metric_probe(name, labels), labels, grid)
             for (service, name), labels in list(wanted.items())[:MAX_NAMED_METRICS]
@@ -212,7 +210,20 @@ class MetricReader:
             for series in found
             if (service := service_of(series.labels))
         ]
-        return measures, in_full
+        return self._at_their_destination(measures), in_full
+
+    def _at_their_destination(self, measures: list[Measure]) -> list[Measure]:
+        """A caller's proxy labels a call with its own cluster, where the callee may not run."""
+        if not measures or measures[0].probe.family != MESH_COUNTER:
+            return measures
+        running = self._catalog.metrics[MESH_COUNTER].members
+        names = {(service.name, service.namespace) for service in running}
+        return [
+            measure
+            for measure in measures
+            if measure.service in running
+            or (measure.service.name, measure.service.namespace) not in names
+        ]
 
     async def _names(self, labels: Mapping[str, str], window: Window) -> set[str]:
         if self._store is None:

@@ -38,15 +38,15 @@ class Environments:
     """Labels such as `env` count only where there is more than one environment to tell apart."""
 
     def __init__(self, sources: Sequence[Collection[Service]], stem: Callable[[str], str]) -> None:
-        labelled = {service for source in sources for service in source if service.environment}
-        self._originals = {service for source in sources for service in _originals(source)}
-        labelled |= {replace(service, environment=PRODUCTION) for service in self._originals}
-        self.names = frozenset(service.environment for service in labelled)
+        """The first of `sources` to label a service has the last word on it."""
+        labelled = [_with_originals(source) for source in sources]
+        self.names = frozenset(service.environment for source in labelled for service in source)
         # Two stores may each have their own word for the only environment.
         kinds = {environment_of(name) for name in self.names} - {""}
-        self.several = len(kinds) > 1 or any(map(_shared_places, sources))
-        self._labelled = Index(stem, labelled)
-        self._shared = Index(stem, _shared_places(labelled) if self.several else ())
+        shared = {place for source in labelled for place in _shared_places(source)}
+        self.several = len(kinds) > 1 or bool(shared)
+        self._labelled = [Index(stem, source) for source in labelled if source]
+        self._shared = Index(stem, shared)
 
     def placed(self, service: Service) -> Service:
         """With the environment that it must be in, or with none if that is open or all one."""
@@ -58,35 +58,56 @@ class Environments:
         return bool(self._shared.fitting(Service("", service.namespace, service.cluster)))
 
     def leaves_open(self, service: Service) -> bool:
+        return self.is_shared(service) and not self.placed(service).environment
+
+    def is_assumed(self, service: Service) -> bool:
+        """Whether nothing says which of the environments in its place it is in."""
         return self.is_shared(service) and not self._stated(service)
 
     def _stated(self, service: Service) -> str:
-        if service.environment or not service.cluster:
-            return service.environment
-        namesakes = self._labelled.fitting(service)
+        if service.environment:
+            return self._as_first_spelled(service)
+        if not service.cluster:
+            return ""
+        namesakes = self._namesakes(service)
         if found := _only(s.environment for s in namesakes if s.cluster == service.cluster):
             return found
         # A cluster called prod may well hold a namespace for staging.
-        if (found := self._implied(service)) and found == environment_of(service.namespace):
+        found = _only(each.environment for each in namesakes)
+        if found and found == environment_of(service.namespace):
             return found
         names = usual_name(service.cluster), environment_of(service.cluster)
         return next((name for name in names if name in self.names), "")
 
+    def _as_first_spelled(self, service: Service) -> str:
+        """One store's `production-eu` is another's `prod`, but never its `staging`."""
+        own = service.environment
+        first = _only(s.environment for s in self._namesakes(replace(service, environment="")))
+        kinds = {environment_of(first), environment_of(own)} - {""}
+        return first if first and len(kinds) < 2 and not self.is_shared(service) else own
+
     def _implied(self, service: Service) -> str:
-        if service in self._originals:
-            return PRODUCTION
-        return _only(each.environment for each in self._labelled.fitting(service))
+        """Of several in one place, what has no label is taken to be production's."""
+        namesakes = self._namesakes(service)
+        names = {each.environment for each in namesakes}
+        if len({(each.namespace, each.cluster) for each in namesakes}) > 1:
+            return _only(names)
+        return _only(names) or _only(name for name in names if environment_of(name) == PRODUCTION)
+
+    def _namesakes(self, service: Service) -> list[Service]:
+        return next(filter(None, (index.fitting(service) for index in self._labelled)), [])
 
 
-def _originals(source: Collection[Service]) -> list[Service]:
-    """Beside a copy that is labelled as staging, a service with no label is production."""
-    return [
-        service
+def _with_originals(source: Collection[Service]) -> set[Service]:
+    """Those with a label. Beside a copy labelled as staging, one without is production."""
+    originals = (
+        replace(service, environment=PRODUCTION)
         for service, environments in _by_service(source).items()
         if "" in environments
         and (labels := environments - {""})
         and all(environment_of(label) not in ("", PRODUCTION) for label in labels)
-    ]
+    )
+    return {*originals, *(service for service in source if service.environment)}
 
 
 def _shared_places(services: Collection[Service]) -> set[Service]:

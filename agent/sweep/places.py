@@ -1,8 +1,9 @@
 """Which place a question means, also when it says only "prod" or "staging"."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from agent.sweep.names import Directory
 from stores.environments import ENVIRONMENTS, PRODUCTION, environment_of, name_parts, usual_name
@@ -73,11 +74,16 @@ def is_other(service: Service, environment: str) -> bool:
 def outside(environment: str, services: Collection[Service]) -> set[Service]:
     """Those in other environments. An unmarked place may be production, but no second staging."""
     copied = {s.name for s in services if environment != PRODUCTION and _mark(s) == environment}
-    return {
-        s
-        for s in services
-        if is_other(s, environment) or (environment and s.name in copied and not _mark(s))
-    }
+    names = Counter(service.name for service in services)
+
+    def is_outside(service: Service) -> bool:
+        unmarked = not _mark(service)
+        # In `dev-portal` and `ab-test` the word marks no environment, unless it holds a copy.
+        if names[service.name] == 1 and service.namespace not in ENVIRONMENTS:
+            service = replace(service, namespace="")
+        return is_other(service, environment) or (service.name in copied and unmarked)
+
+    return set(filter(is_outside, services)) if environment else set()
 
 
 def exists(environment: str, directory: Directory) -> bool:

@@ -229,7 +229,12 @@ def census(name: str, labels: Collection[str]) -> Probe:
     def samples(*matchers: str) -> str:
         return f"count_over_time({_select(name, *matchers)}[<rate>])"
 
-    each = _by_destination(samples) if _is_mesh(name, labels) else samples(incoming(labels))
+    each = samples(incoming(labels))
+    if _is_mesh(name, labels):
+        # Callers tell only of those that have no proxy of their own to say where they run.
+        each += (
+            f" or (({_by_destination(samples)}) unless on ({', '.join(_MESH_STAND_INS)}) {each})"
+        )
     return _combined("", "max", each, name, labels)
 
 

@@ -23,7 +23,7 @@ async def check(sources: Sources, knowledge: Knowledge) -> Check:
     else:
         yield "warning", "It found no services. Name them under [services] in oncall.toml."
     environments = catalog.known.environments
-    if any(map(environments.leaves_open, catalog.workloads)):
+    if any(map(environments.is_assumed, catalog.workloads)):
         names = listing(sorted(environments.names), 8)
         mend = "Set ONCALL_CLUSTER to the connected one."
         yield "warning", f"Services run in several environments ({names}). {mend}"

@@ -146,6 +146,8 @@ KEPT = [
     'routing_key=orders.created {"routingKey":"payments.eu-west-1.captured.v2.retry"}',
     "routing_key=OrderPaymentAuthorizationFailure",
     "routing_key=orders trace_id=4bf92f3577b34da6a3ce929d0e0e4736",
+    "upstream api/v2@10.0.0.4:8080 timed out",
+    "AUTH ERR_CONN_RESET",
     "pulled repo/name@sha256:" + "ab12" * 16,
     "pkg/foo@v1.2.3 golang.org/x/net@v0.0.0-20240101-abcdef /go/pkg/mod/a/b@v2.0.0/c.go:12",
     "actions/checkout@v4 acme/shop@main acme/shop@9fceb02 acme/shop@refs/heads/x",

@@ -3,6 +3,7 @@
 import time
 from contextlib import aclosing, asynccontextmanager
 
+import numpy as np
 import pytest
 
 from agent.sweep import Focus, Sweeper
@@ -11,11 +12,11 @@ from lab.cluster.api import stamp
 from stores.sources import Sources
 from stores.telemetry import DAY, HOUR, MINUTE
 from tests.kubernetes.manifests import container_status, core, exited, running, scope_in, workload
-from tests.sweep.counters import LATELY, asking, requests
+from tests.sweep.counters import AGES, LATELY, asking, gauge, requests
 
 
-async def swept(cluster, seconds=0):
-    return await Sweeper(Sources(cluster=cluster), {}).sweep(Focus(QUESTION, scope_in(seconds)))
+async def swept(cluster, seconds=0, question=QUESTION):
+    return await Sweeper(Sources(cluster=cluster), {}).sweep(Focus(question, scope_in(seconds)))
 
 
 async def released(room, *tags, ago, **fields):
@@ -78,13 +79,14 @@ async def test_a_node_in_trouble_leads_the_findings_though_no_service_suffers(ro
     assert "is short of disk" in sweep.conclusion.text
 
 
-async def test_a_workload_that_was_parked_hours_ago_is_no_suspect(room):
+async def test_a_workload_that_was_parked_hours_ago_is_no_suspect_unless_asked_about(room):
     await room.roll_out(workload("web"))
     await room.backdate(DAY)
     await room.roll_out(workload("web", replicas=0))
 
     assert (await swept(room.cluster)).verdict == "suspect"
     assert "before that: web (zero replicas)" in findings_text(await swept(room.cluster, 5 * HOUR))
+    assert (await swept(room.cluster, 5 * HOUR, "is web down?")).verdict == "suspect"
 
 
 async def test_a_role_without_daemon_sets_still_sees_a_crash_loop(room):
@@ -110,3 +112,26 @@ async def test_when_errors_follow_a_rollout(room, tags, good, bad, revision):
         sweep = await ask(QUESTION)
     assert sweep.suspects[0].service == "web"
     assert (sweep.rollback and sweep.rollback.revision) == revision
+
+
+CLIMB = np.clip(1500 - AGES, 0, None)
+
+
+@pytest.mark.parametrize(
+    ("mebibytes", "sidecar", "verdict"),
+    [
+        pytest.param(500 + CLIMB / 4, False, "suspect", id="a leak"),
+        pytest.param(500 + CLIMB / 4, True, "nothing_unusual", id="maybe the sidecar's"),
+        pytest.param(900 - 400 * np.exp(-CLIMB / 600), False, "nothing_unusual", id="a warm-up"),
+    ],
+)
+async def test_memory_that_nears_its_limit(room, mebibytes, sidecar, verdict):
+    manifest = workload("web", container={"resources": {"limits": {"memory": "1Gi"}}})
+    manifest["spec"]["template"]["spec"]["containers"] += [
+        {"name": "proxy", "image": "p"}
+    ] * sidecar
+    await room.roll_out(manifest)
+    pod = {"pod": "web-7d9f8b6c5d-x2x9z", "container": "app"}
+    memory = gauge("container_memory_working_set_bytes", pod, mebibytes * 2**20)
+    async with asking(*requests("web"), memory, cluster=room.cluster) as ask:
+        assert (await ask(QUESTION)).verdict == verdict

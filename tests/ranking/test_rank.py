@@ -401,3 +401,11 @@ def test_requests_that_branch_at_random_seldom_seem_to_skip_a_step():
     verdicts = [rank(recording(traces=sample, started_at=ONSET)).verdict for sample in samples]
 
     assert verdicts.count("suspect") <= 1
+
+
+def test_a_fault_that_healed_before_a_rollout_does_not_clear_it():
+    evicted = Fault("db", "evicted", since=ONSET - 600, until=ONSET - 600)
+    rollout = Change("db", ONSET - 60, "rollout")
+    ranking = rank(recording(failing_db(), faults=[evicted], changes=[rollout]))
+
+    assert (ranking.suspects[0].change, ranking.onset) == (rollout, ONSET)

@@ -34,6 +34,13 @@ async def test_one_service_whose_request_metrics_stop_is_not_as_usual():
     assert "Gone silent: payment" in findings_text(about_another)
 
 
+async def test_a_batch_job_at_rest_gets_only_a_line():
+    async with asking(*requests("web"), *requests("batch", good=5 * ~LATELY)) as ask:
+        sweep = await ask(QUESTION)
+    assert sweep.verdict == "nothing_unusual"
+    assert "Gone silent: batch" in findings_text(sweep)
+
+
 async def test_an_outage_in_which_no_request_arrives_is_not_calm():
     async with asking(*(c for name in FLEET for c in requests(name, good=50 * ~LATELY))) as ask:
         sweep = await ask("is web down?")

@@ -176,6 +176,18 @@ async def test_a_service_named_unlike_its_workload_is_not_called_calm_without_po
     assert "error rate 100%" in findings_text(sweep)
 
 
+async def test_a_callers_cluster_is_not_taken_for_the_callees():
+    series = [
+        ({**labels, "cluster": cluster}, ages, values)
+        for reporter, cluster in (("source", "edge"), ("destination", "core"))
+        for code, rate in (("200", 50 - HALF), ("500", HALF))
+        for labels, ages, values in [meshed(reporter, code, rate)]
+    ]
+    async with holding(*series) as store:
+        sweep = await sweep_of(store)
+    assert [(suspect.service, suspect.cluster) for suspect in sweep.suspects] == [("web", "core")]
+
+
 def refused(_answer):
     raise BadQuery("prometheus", "query processing would load too many samples")
 
@@ -269,11 +281,9 @@ async def test_the_own_metrics_of_the_service_asked_about_are_read_past_the_flee
     async with holding(*http("payment"), *http("mail"), *others, backlog) as store:
         unasked = await sweep_of(store)
         asked = await sweep_of(store, "is payment ok?")
-    assert "Could not check: services' own metrics past the first 12 of 31" in findings_text(
-        unasked
-    )
+    assert unasked.verdict == "nothing_unusual"
     assert "settlement_backlog" in reasons(asked)["payment"].replace("\\", "")
-    assert "Could not check: other services' own metrics" in findings_text(asked)
+    assert "Could not check" not in findings_text(asked)
 
 
 async def test_no_more_than_a_fixed_number_of_them_are_read(monkeypatch):
@@ -289,4 +299,4 @@ async def test_no_more_than_a_fixed_number_of_them_are_read(monkeypatch):
         monkeypatch.setattr(store, "range", noting)
         sweep = await sweep_of(store, "is mail ok?")
     assert len(singles) == MAX_NAMED_METRICS
-    assert "Could not check: services' own metrics" in findings_text(sweep)
+    assert "Could not check: 20 more of its own metrics" in findings_text(sweep)

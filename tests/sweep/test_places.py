@@ -117,13 +117,13 @@ async def test_environments_are_not_summed(production):
     ("name", "broken", "blamed"),
     [
         ("", "staging", False),
-        ("", "prod", False),
+        ("", "prod", True),
         ("prod", "staging", False),
         ("prod", "prod", True),
         ("eu-staging", "staging", True),
     ],
 )
-async def test_a_rollout_is_blamed_only_where_the_cluster_is_known_to_be(
+async def test_a_rollout_is_blamed_only_in_the_environment_of_the_cluster(
     rolled_out, name, broken, blamed
 ):
     counters = [
@@ -142,7 +142,7 @@ async def test_a_rollout_is_blamed_only_where_the_cluster_is_known_to_be(
     assert (bool(sweep.change), bool(sweep.rollback)) == (blamed, blamed)
     assert bool(prod.rollback) == (blamed and broken == "prod")
     assert card.status is Status.PENDING if blamed else "set `ONCALL_CLUSTER`" in card
-    assert ("Set `ONCALL_CLUSTER`" in findings_text(sweep)) == (not name)
+    assert ("Set `ONCALL_CLUSTER`" in findings_text(sweep)) == (blamed and not name)
     assert ("ONCALL_CLUSTER" in " ".join(advice)) == (not name)
 
 
@@ -167,6 +167,60 @@ async def test_one_environment_joins_stores_whatever_each_calls_it(tags):
         sweep = await ask("what is wrong in prod?", metrics=metrics, traces=traces)
     assert (sweep.suspects[0].service, sweep.confidence) == ("db", "confirmed")
     assert (sweep.suspects[0].environment, sweep.affected) == ("", (Service("web"),))
+
+
+async def test_of_two_productions_neither_is_taken_for_the_cluster(rolled_out):
+    here = {"namespace": rolled_out.name}
+    counters = (
+        *failing("payment", env="prod-eu", **here),
+        *requests("payment", env="prod-us", **here),
+    )
+    async with holding(*counters) as metrics, connected(rolled_out, "") as cluster:
+        sweep = await ask(QUESTION, metrics=metrics, cluster=cluster)
+    assert (sweep.suspects[0].environment, sweep.rollback) == ("prod-eu", None)
+    assert "I cannot tell which environment" in findings_text(sweep)
+
+
+async def test_two_words_for_production_are_one_environment_beside_staging():
+    counters = [c for name in ("web", "db") for c in failing(name, env="prod", namespace="shop")]
+    counters += requests("db", env="staging", namespace="other")
+    tags = {"deployment.environment": "production-eu", "k8s.namespace.name": "shop"}
+    async with holding(*counters) as metrics, tracing(broken=tags) as traces:
+        sweep = await ask(QUESTION, metrics=metrics, traces=traces)
+    assert (sweep.suspects[0].service, sweep.confidence) == ("db", "confirmed")
+
+
+@pytest.mark.parametrize("key", ["deployment.environment", "k8s.cluster.name"])
+async def test_a_trace_store_shared_with_staging_does_not_hide_the_clusters_own_metrics(key):
+    here = {"k8s.namespace.name": "shop"}
+    async with (
+        holding(*failing("db", namespace="shop")) as metrics,
+        tracing(one={key: "prod", **here}, other={key: "staging", **here}) as traces,
+    ):
+        sweep = await ask("is db failing in prod?", metrics=metrics, traces=traces)
+    assert [suspect.service for suspect in sweep.suspects] == ["db"]
+
+
+async def test_spans_that_name_no_environment_do_not_accuse_production():
+    counters = [c for name in ("web", "db") for c in requests(name, env="prod")]
+    counters += [c for name in ("web", "db") for c in failing(name, env="staging")]
+    async with holding(*counters) as metrics, tracing(broken={}) as traces:
+        sweep = await ask("", alert={"app": "db", "env": "prod"}, metrics=metrics, traces=traces)
+    assert sweep.verdict == "nothing_unusual"
+    assert "Set aside: the spans of db, web, which name no environment" in findings_text(sweep)
+
+
+async def test_a_canary_sets_no_spans_aside():
+    counters = [c for n in ("web", "db") for env in ("prod", "canary") for c in failing(n, env=env)]
+    async with holding(*counters) as metrics, tracing(broken={}) as traces:
+        text = findings_text(await ask(QUESTION, metrics=metrics, traces=traces))
+    assert "Traces, such as" in text
+
+
+async def test_a_word_in_a_namespace_does_not_hide_the_only_service_of_its_name():
+    counters = (*failing("payment", namespace="dev-portal"), *requests("web", namespace="shop"))
+    async with holding(*counters) as metrics:
+        assert (await ask(IN_PROD, metrics=metrics)).verdict == "suspect"
 
 
 async def test_spans_keep_to_their_environment():

@@ -62,9 +62,7 @@ def _fault(
     about, since = first.about, _since(first, service, snapshot, scope)
     ends = [diagnosis.until for diagnosis in alike]
     until = max(filter(None, ends)) if all(ends) else None
-    # Scaling to zero is somebody's decision, and news only within the window.
-    memory = 0 if first.kind is FaultKind.ZERO_REPLICAS else BACKGROUND_SECONDS
-    background = since is None or since < scope.window.start - memory
+    background = since is None or since < scope.window.start - BACKGROUND_SECONDS
     summary, names = first.text, ""
     if about.kind is Kind.POD:
         summary += f"; {len(alike)} of {counted(len(snapshot.pods[service]), 'pod')} affected"
