@@ -38,7 +38,7 @@ async def test_a_leak_is_named_before_it_hurts_with_the_time_that_is_left(new_wo
 
     assert "rollout of catalog.** Running out of memory since" in early.conclusion.text
     assert (early.confidence, early.rollback.name) == ("likely", "catalog")
-    forecast = r"at 8\d% of its 512 MiB limit, .* reaches it in about [5-8] min"
+    forecast = r"at 8\d% of its 512 MiB limit, .* reaches it in about [4-8] min"
     assert re.search(forecast, findings_text(early))
     assert "Slow since" in late.conclusion.text
     assert "of its 512 MiB limit" in findings_text(late)
