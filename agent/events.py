@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from guards.sufficiency import Confidence
 from stores.evidence import Status
-from stores.telemetry import Query
+from stores.telemetry import Query, Service
 
 Verdict = Literal["suspect", "nothing_unusual", "no_data"]
 
@@ -43,6 +43,10 @@ class Suspect(BaseModel):
     environment: str = ""
     score: float
     reason: str
+
+    @property
+    def identity(self) -> Service:
+        return Service(self.service, self.namespace, self.cluster, self.environment)
 
 
 class Progress(BaseModel):

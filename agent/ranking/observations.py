@@ -97,6 +97,8 @@ def _oftener(calm: list[Observation], during: list[Observation], rarity: float) 
     """For ones and zeros: how much more often it goes wrong, or less often right."""
     wrong_before = sum(bool(each.value) for each in calm)
     wrong = [each for each in during if each.value]
+    if len(wrong) < _FEWEST:
+        return _Shift(0, 0, 0, "")
     _, at_most = share_bounds(wrong_before, len(calm))
     at_least, _ = share_bounds(len(wrong), len(during))
     ratio = max(
@@ -104,7 +106,7 @@ def _oftener(calm: list[Observation], during: list[Observation], rarity: float) 
         (1 - at_most + _SHARE_FLOOR) / (1 - at_least + _SHARE_FLOOR),
     )
     counts = len(wrong), len(during), wrong_before, len(calm)
-    if len(wrong) < _FEWEST or ratio <= 1 or by_chance(*counts) > rarity:
+    if ratio <= 1 or by_chance(*counts) > rarity:
         return _Shift(0, 0, 0, "")
     shares = wrong_before / len(calm), len(wrong) / len(during)
     return _Shift(math.log(ratio), *shares, wrong[len(wrong) // 2].trace_id)

@@ -39,7 +39,7 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
     scope = replace(scope, window=gathered.grid.window)
     sampled = distinct(gathered.searches)
     directory = catalog.directory(*_sightings(gathered, list(sampled.values())))
-    view = View(aim, gathered, directory)
+    view = View(aim, gathered.measures, gathered.workloads, directory)
 
     @cache
     def key(service: Service | None) -> str:
@@ -66,16 +66,20 @@ def assembled(gathered: Gathered, catalog: Catalog, aim: Aim, scope: Scope) -> C
     recording = Recording(
         Telemetry(gathered.grid.times, columns, list(traces.values()), _logs(gathered, sample_key)),
         edges=[Edge(key(a), key(b)) for a, b in edges if key(a) and key(b)],
-        faults=[
-            ranking.Fault(key(fault.service), fault.kind, fault.summary, fault.since, fault.until)
-            for fault in faults
-            if not fault.background
-        ],
+        faults=for_the_ranker(faults, directory),
         changes=_possible_causes(_placed(changes, faults, directory), gathered, directory),
         started_at=aim.started_at,
         alert=ranking.Alert(key(noticed[0]) if noticed else "", aim.symptom),
     )
-    return Case(aim, scope, gathered, directory, measures, faults, changes, traces, recording)
+    return Case(aim, scope, gathered, directory, view, measures, faults, changes, traces, recording)
+
+
+def for_the_ranker(faults: Iterable[ClusterFault], directory: Directory) -> list[ranking.Fault]:
+    return [
+        ranking.Fault(directory.key(f.service), f.kind, f.summary, f.since, f.until)
+        for f in faults
+        if not f.background
+    ]
 
 
 def _unless_parked(fault: ClusterFault, named: Collection[Service], window: Window) -> ClusterFault:
@@ -136,7 +140,7 @@ def _sightings(gathered: Gathered, traces: Sequence[Trace]) -> list[list[Service
     for measure in gathered.measures:
         by_family.setdefault(measure.probe.family, []).append(measure.service)
     return [
-        list(gathered.snapshot.services) if gathered.snapshot else [],
+        list(gathered.workloads),
         *by_family.values(),
         list({service_of_span(span) for trace in traces for span in trace.spans}),
     ]

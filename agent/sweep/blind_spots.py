@@ -33,10 +33,10 @@ def silent(case: Case) -> list[Service]:
     ]
 
 
-def is_outage(case: Case) -> bool:
+def is_outage(case: Case, quiet: Sequence[Service]) -> bool:
     """One silent service may be a batch job, or renamed. Most of them at once are neither."""
     steady = sum(count.typical > _STEADY_TRAFFIC for count in _counts(case).values())
-    return 2 * len(silent(case)) > steady
+    return 2 * len(quiet) > steady
 
 
 def newcomers(case: Case) -> list[Service]:
@@ -86,7 +86,7 @@ def _arrival(case: Case, service: Service) -> Fact:
 
 def _reading(case: Case, service: Service, measure: Measure, said: str) -> Reading:
     text = f"{case.directory.title(service)} {said}."
-    return Reading(measure.query(case.scope.window), "observed", measure.probe.origin, text)
+    return measure.reading(case.scope.window, text)
 
 
 def _counts(case: Case) -> dict[Service, Measure]:

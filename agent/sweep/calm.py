@@ -86,7 +86,7 @@ def vitals(case: Case, service: Service) -> Fact | None:
             f"{case.directory.title(service)} {label}: {value} lately, usually "
             f"{rough(measure.typical, unit)}; {course(measure, case)}."
         )
-        reading = Reading(measure.query(case.scope.window), "observed", measure.probe.origin, said)
+        reading = measure.reading(case.scope.window, said)
         phrases.append(Fact(f"{label} {value}", (reading,)))
     doubted = not _has_data(case, service) or service in (*silent(case), *newcomers(case))
     state = "lately" if doubted else f"{_is(case)} as usual"
@@ -125,7 +125,7 @@ def episode_facts(history: History, episodes: Sequence[Episode], lead: str) -> l
         when = period(Window(episode.start - case.gathered.grid.step, episode.end), case.scope)
         figures = f"{rough(measure.typical, unit)} → {rough(float(peak), unit)}"
         said = f"{case.directory.title(service)} {label}, about {when}: {figures}."
-        reading = Reading(measure.query(case.scope.window), "observed", measure.probe.origin, said)
+        reading = measure.reading(case.scope.window, said)
         text = f"{lead}, about {when}: {title(case, service)} {plain(label)} {figures}"
         facts.append(Fact(text, (reading,)))
     return facts
@@ -148,7 +148,7 @@ def past_day(history: History) -> list[Fact]:
 
 def _doubt(case: Case) -> str:
     quiet = silent(case)
-    if quiet := [s for s in quiet if s in case.named] or (quiet if is_outage(case) else []):
+    if quiet := [s for s in quiet if s in case.named] or (quiet if is_outage(case, quiet) else []):
         return f"No requests are reaching {_titles(case, quiet)}, and I can't tell why."
     if new := newcomers(case):
         return f"I have no earlier data on {_titles(case, new)}, so I can't tell what is normal."

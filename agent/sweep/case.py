@@ -15,6 +15,7 @@ from agent.sweep.cluster_faults import ClusterFault, FaultKind
 from agent.sweep.cluster_snapshot import Snapshot
 from agent.sweep.metrics import Grid, Measure, Measures, covered
 from agent.sweep.names import Directory
+from agent.sweep.view import View
 from stores.telemetry import LogLine, Query, Service, Trace, Window
 from stores.traces import Found
 
@@ -44,6 +45,10 @@ class Gathered:
     # The onset to within a scrape, where the metrics show a sharp one.
     sharp_onset: float | None = None
 
+    @property
+    def workloads(self) -> tuple[Service, ...]:
+        return self.snapshot.services if self.snapshot else ()
+
 
 @dataclass(frozen=True, slots=True)
 class Case:
@@ -54,6 +59,7 @@ class Case:
     scope: Scope
     gathered: Gathered
     directory: Directory
+    view: View
     measures: Measures
     faults: Sequence[ClusterFault]
     changes: Sequence[Change]
@@ -150,7 +156,7 @@ class Case:
 
     def workload(self, service: Service) -> Service | None:
         """As the cluster spells it."""
-        known = self.gathered.snapshot.services if self.gathered.snapshot else ()
+        known = self.gathered.workloads
         return next((each for each in known if self.directory.resolve(each) == service), None)
 
     @property

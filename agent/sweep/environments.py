@@ -11,7 +11,6 @@ from agent.sweep.facts import joined
 from agent.sweep.names import Directory
 from agent.sweep.places import exists
 from agent.sweep.result import Fact
-from agent.sweep.view import View
 from agent.wording import code, listing, plain
 from stores.environments import PRODUCTION, environment_of
 from stores.evidence import Symptom
@@ -30,7 +29,7 @@ def missing_environment(case: Case) -> Fact | None:
     # Only the spans that were sampled may have shown where production is.
     if aim.environment_exists or (not aim.wrong_environment and exists(PRODUCTION, case.directory)):
         return None
-    services = set(case.directory.services) - aim.elsewhere(case.directory.services)
+    services = set(case.directory.services) - case.view.hidden
     seen = listing(sorted({plain(s.namespace) for s in services} - {""}), _SHOWN)
     text = f"I know no namespace for {aim.environment}, so this is about {seen or 'all I see'}."
     return Fact(f"**{text}**" if aim.wrong_environment else text)
@@ -38,8 +37,7 @@ def missing_environment(case: Case) -> Fact | None:
 
 def other_environment(case: Case, catalog: Catalog, source: Source) -> Fact | None:
     """Trouble in the places that were put out of view. It takes no further reads."""
-    aim = case.aim
-    hidden = aim.elsewhere(case.directory.services)
+    aim, hidden = case.aim, case.view.hidden
     if not hidden:
         return None
     everywhere = replace(aim, place=Service(""), environment="", named=())
@@ -53,8 +51,7 @@ def other_environment(case: Case, catalog: Catalog, source: Source) -> Fact | No
 
 def set_aside(case: Case) -> Fact | None:
     """Data that was not used, since it may be that of a namesake which is out of view."""
-    directory, gathered = case.directory, case.gathered
-    view = View(case.aim, gathered, directory)
+    directory, gathered, view = case.directory, case.gathered, case.view
     if not (view.hidden or directory.environments.several):
         return None
     spans = (span for found in gathered.searches for trace in found.traces for span in trace.spans)
@@ -78,8 +75,7 @@ def set_aside(case: Case) -> Fact | None:
 
 def unplaced_cluster(case: Case) -> Fact | None:
     """Says so if the cluster's place is in doubt, and how to settle that."""
-    directory, snapshot = case.directory, case.gathered.snapshot
-    workloads = snapshot.services if snapshot else ()
+    directory, workloads, view = case.directory, case.gathered.workloads, case.view
     if any(map(directory.environments.leaves_open, workloads)):
         names = listing(sorted(map(code, directory.environments.names)), _SHOWN)
         return Fact(
@@ -91,7 +87,6 @@ def unplaced_cluster(case: Case) -> Fact | None:
         return Fact(
             "I take the connected cluster to be production. Set `ONCALL_CLUSTER` to be sure."
         )
-    view = View(case.aim, case.gathered, directory)
     if any(not view.shows(each) and view.may_be_meant(each) for each in workloads):
         return Fact(
             "Set aside: the connected cluster, which may be another than the one asked about. "

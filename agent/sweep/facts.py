@@ -259,7 +259,7 @@ def _metric_fact(case: Case, service: Service, signal: Signal) -> Fact:
         f"{clock(case.trouble.start, scope)}, {after} after; {course(measure, case)}."
     )
     faults = () if signal.inherited else (Fault(service, case.trouble),)
-    reading = Reading(measure.query(scope.window), "observed", measure.probe.origin, said, faults)
+    reading = measure.reading(scope.window, said, faults)
     return Fact(f"{plain(label)} {before} → {after}", (reading,))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from agent import ranking
 from agent.sweep import probes
+from agent.sweep.assembly import for_the_ranker
 from agent.sweep.case import Case
 from agent.sweep.cluster_faults import ClusterFault, FaultKind, containers
 from agent.sweep.facts import lapse, rough
@@ -53,13 +54,10 @@ def headroom_fact(case: Case, service: Service) -> Fact | None:
 
 def with_leaks(case: Case) -> Case:
     """Ranks the services that will run out of memory within the hour, if there are any."""
-    workloads = case.gathered.snapshot.services if case.gathered.snapshot else ()
-    leaks = [leak for workload in workloads if (leak := _leak(case, workload))]
+    leaks = [leak for workload in case.gathered.workloads if (leak := _leak(case, workload))]
     if not leaks:
         return case
-    faults = [
-        ranking.Fault(case.directory.key(f.service), f.kind, f.summary, f.since) for f in leaks
-    ]
+    faults = for_the_ranker(leaks, case.directory)
     recording = replace(case.recording, faults=[*case.recording.faults, *faults])
     ranked = ranking.rank(recording)
     return replace(case, faults=[*leaks, *case.faults], recording=recording, ranking=ranked)
@@ -115,4 +113,4 @@ def _growth(measure: Measure, grid: Grid, ago: float) -> float:
 def _reading(case: Case, service: Service, headroom: _Headroom) -> Reading:
     used = quantity(headroom.used, "bytes")
     said = f"{case.directory.title(service)}: {headroom.text}. It is {used} now."
-    return Reading(headroom.measure.query(case.scope.window), "observed", "metrics", said)
+    return headroom.measure.reading(case.scope.window, said)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from agent.sweep import probes
-from agent.sweep.deploy_lines import DEPLOYED
 from agent.sweep.discovery import LogCatalog
 from agent.sweep.metrics import Grid, Measure
 from agent.sweep.names import Directory, identity, place_of, service_of
@@ -28,6 +27,12 @@ MAX_BYTES = 2 * MEGABYTE
 # How many times more often a line must come to count as surging.
 SURGE = 3.0
 FEWEST_LINES = 3
+# A start-up banner is none: a crash or an autoscaler writes the same one.
+DEPLOYED = (
+    r"(?i)\b(deploy(ed|ing)|deploy(ment)? (of|started|finished|complete)|roll(ed|ing) out"
+    r"|(released|upgraded)\b[^/]{0,40}\b(version|release|v?\d+\.\d+\.\d+|v\d)"
+    r"|config(uration)? (reloaded|changed|updated)|feature flag\b.{0,60}\b(enabled|changed))"
+)
 
 _SAMPLE_LINES = 150
 _TRACES_A_QUERY = 30

@@ -19,6 +19,7 @@ from agent.sweep.names import Directory, environment_selected, identity, service
 from agent.sweep.probes import Probe
 from agent.sweep.reads import Reads
 from agent.wording import listing
+from stores.evidence import Fault, Reading
 from stores.http import MEGABYTE
 from stores.prometheus import Prometheus
 from stores.selectors import selector
@@ -85,6 +86,9 @@ class Measure:
 
     def query(self, window: Window) -> Query:
         return Query(self.source, self.probe.of(self.labels, self.rate), window)
+
+    def reading(self, window: Window, text: str, faults: tuple[Fault, ...] = ()) -> Reading:
+        return Reading(self.query(window), "observed", self.probe.origin, text, faults)
 
 
 Measures = Mapping[tuple[Service, str], Measure]

@@ -81,7 +81,7 @@ class Sweeper:
 
     async def inventory(self, scope: Scope, first: Sequence[Suspect] = ()) -> str:
         """What exists, for the model. In a large fleet `first` are sure to be listed."""
-        suspects = [Service(s.service, s.namespace, s.cluster, s.environment) for s in first]
+        suspects = [suspect.identity for suspect in first]
         return inventory(await self._catalog(scope.now), self._sources, suspects)
 
     async def services(self) -> tuple[Service, ...]:

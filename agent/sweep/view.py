@@ -1,18 +1,25 @@
 """Whose data a question is answered from, where services have namesakes in other places."""
 
+from collections.abc import Sequence
+
 from agent.sweep.aim import Aim
-from agent.sweep.case import Gathered
+from agent.sweep.metrics import Measure
 from agent.sweep.names import Directory
 from stores.environments import PRODUCTION, environment_of
 from stores.telemetry import Service
 
 
 class View:
-    def __init__(self, aim: Aim, gathered: Gathered, directory: Directory) -> None:
+    def __init__(
+        self,
+        aim: Aim,
+        measures: Sequence[Measure],
+        workloads: Sequence[Service],
+        directory: Directory,
+    ) -> None:
         self._directory = directory
         self.hidden = aim.elsewhere(directory.services)
-        measured = {m.service for m in gathered.measures if m.source == "prometheus"}
-        workloads = gathered.snapshot.services if gathered.snapshot else ()
+        measured = {m.service for m in measures if m.source == "prometheus"}
         self._local = set(map(directory.resolve, (*measured, *workloads)))
         # A canary's spans are as good as production's. Staging's are not.
         others = (s for s in measured if environment_of(s.environment) not in ("", PRODUCTION))

@@ -52,7 +52,7 @@ class Causes:
             (
                 sweep,
                 sweep.onset,
-                [Service(s.service, s.namespace, s.cluster, s.environment) for s in sweep.suspects],
+                [suspect.identity for suspect in sweep.suspects],
             )
             for _, sweep in self._sweeps.values()
             if sweep.onset is not None and sweep.suspects

@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 
 from agent.sweep import Focus, Sweeper
-from agent.sweep.deploy_lines import DEPLOYED
 from agent.sweep.facts import gist
 from agent.sweep.log_links import calls_in, mentions
+from agent.sweep.logs import DEPLOYED
 from agent.sweep.names import Directory
 from benchmarks.sweeping import findings_text, scope_at, sources_of
 from lab.programs import on_path
