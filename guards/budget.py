@@ -10,6 +10,8 @@ Ruling = Literal["run", "repeat", "over_budget"]
 
 @dataclass(frozen=True, slots=True)
 class Limits:
+    """The limits on one turn, and on the model's tokens for a day."""
+
     tool_calls: int = 12
     # No tool starts later than this into a turn.
     turn_seconds: float = 120
@@ -27,10 +29,10 @@ def signature(name: str, arguments: Mapping[str, object]) -> str:
 
 
 def rule_on(signatures: Sequence[str], earlier: Collection[str], remaining: int) -> list[Ruling]:
-    """Decides for each of some parallel calls whether it runs.
+    """Returns, for each call in a parallel batch, whether it runs or why not.
 
-    All are decided before any runs, so that together they cannot pass the budget. A repeat is
-    charged like any call: otherwise a model could repeat itself for ever.
+    All are decided before any runs, so that together they cannot exceed the budget. A repeated call
+    is charged like any other, or a model could repeat itself for ever.
     """
     rulings: list[Ruling] = []
     for index, each in enumerate(signatures):

@@ -1,6 +1,7 @@
-"""Who may change what. Checked when an action is proposed, at the click, and before the write.
+"""The rules for actions: who may approve them, where, how large and how often.
 
-Each check returns why it refuses, as a sentence for people, or None.
+They are checked when an action is proposed, at the click, and again before the write. Each check
+returns the reason for a refusal, as a sentence for people, or None.
 """
 
 import re
@@ -65,7 +66,7 @@ class Rights(BaseModel):
     autoscalers: bool = Field(False, description="Whether an autoscaler's maximum may be raised.")
     rollouts: bool = Field(False, description="Whether an Argo Rollout may be aborted or undone.")
 
-    # The table of oncall.toml that gives them, unless they are those of the first cluster.
+    # The oncall.toml table that sets these rights. Empty for the first cluster.
     _table: str = ""
 
     @model_validator(mode="after")
@@ -89,7 +90,7 @@ class Rights(BaseModel):
         return 2 if self.namespace.get(namespace, NamespaceRule()).two_approvers else 1
 
     def setting(self, key: Literal["approvers", "namespaces"]) -> str:
-        """Where an operator sets this, in Markdown."""
+        """Returns the name of the variable or TOML key that sets `key`, in Markdown."""
         return f"`{key}` under {self._table}" if self._table else f"`ONCALL_{key.upper()}`"
 
     @property
@@ -123,7 +124,7 @@ class Policy(Rights):
     )
 
     def in_cluster(self, name: str) -> "Policy":
-        """The policy there. Each further cluster has an entry, so any other name is the first."""
+        """Returns the policy for a cluster. A name with no entry means the first cluster."""
         if name not in self.cluster:
             return self
         own = self.model_copy(update=dict(self.cluster[name]))
@@ -152,7 +153,7 @@ def protected(namespace: str) -> str | None:
 def not_permitted(
     policy: Policy, namespace: str, opt_in: OptIn | None, *, paused: bool
 ) -> str | None:
-    """Why the bot may not write here though a person could, or None.
+    """Returns why the configuration does not let the bot act here, or None.
 
     For a node, and for an alert that names no namespace, `namespace` is "".
     """

@@ -11,7 +11,8 @@ from guards.answers.review import CheckContext, Edit
 from guards.answers.tags import Tag
 from guards.answers.vocabulary import words
 
-# By verb, how English says that the action was done. A test checks that every action is here.
+# For each action's verb, the English phrases that say it was done. A test checks that every action
+# is listed.
 CLAIMS = {
     "rollback": r"rolled(?: \S+){0,3}? back|reverted",
     "restart": r"restarted|bounced",
@@ -35,7 +36,7 @@ _DOER = (
     r"(?:(?:I|we|the bot|they|someone)(?:['’]ve| ha(?:ve|s))?|been|was|were|got|(?:is|are) now)"
     r"(?: (?:just|now|already|also|successfully|since|(?:gone|went) ahead and)){0,2} "
 )
-# After the name of an action, these say that it has run.
+# Words that follow an action's name to say that it has run, as in "the rollback is done".
 _RAN = (
     r"(?: [\w.`-]+){0,6}? (?:(?:is|was|ha(?:s|ve)(?: been)?) (?:now |already )?)?"
     r"(?:done|completed?|applied|executed|successful|succeeded|finished|worked|went through|ran"
@@ -96,7 +97,7 @@ _PATTERNS = [
     *((verb, words(f"{_DOER}(?:{done})")) for verb, done in CLAIMS.items()),
     *_OTHERWISE_DONE.items(),
 ]
-# How a reading of the cluster shows an action, whoever did it.
+# Text in a Kubernetes reading that shows that the action happened, whoever did it.
 _SHOWN_BY_THE_CLUSTER = {
     "rollback": re.compile(r"a return to revision|rolled back", re.IGNORECASE),
     "restart": re.compile(r"[1-9]\d* restarts?|restarted|restart only", re.IGNORECASE),
@@ -118,7 +119,11 @@ _CORRECTION = (
 
 
 def check_action_claims(draft: Draft, tags: Sequence[Tag], context: CheckContext) -> Iterator[Edit]:
-    """Yields a correction for each claim of an action that has not run in this thread."""
+    """Yields a correction for each claim of an action that has not run in this thread.
+
+    A claim also stands if a person in the thread said so, or if the cluster shows the action and
+    the answer does not say that the bot did it.
+    """
     for tag in tags:
         if tag.kind != "done":
             continue
@@ -151,7 +156,7 @@ def _has_run(verb: str, names: set[str], context: CheckContext) -> bool:
 
 
 def _was_told(verb: str, names: set[str], context: CheckContext) -> bool:
-    """Whether someone in the thread said so. People also act by hand."""
+    """Whether someone in the thread said that the action was done. People also act by hand."""
     told = (claim for text in context.said for claim in _claims(Draft(text), context))
     return any(said == verb and _is_about(names, subjects) for said, _, subjects in told)
 

@@ -1,4 +1,8 @@
-"""Whether a value is of the entity, the signal and the moment that its sentence gives it to."""
+"""Checks that a figure is attributed to the right service, signal and time.
+
+Given payment's error rate at "start 0.1%, peak 38.7%, end 35.8%", these all fail: "frontend is at
+35.8%", "payment's CPU is at 35.8%" and "payment is at 38.7% now".
+"""
 
 import math
 import re
@@ -40,7 +44,7 @@ _MOMENTS: dict[Moment, re.Pattern[str]] = {
         r"|worst (?:point|moment)|p[ei]or momento|schlimmsten|pire moment|худш\w+",
         r"峰值|高峰|最严重|ピーク",
     ),
-    # Or any other time than the present.
+    # "past" stands for any time other than now, the future included.
     "past": re.compile(
         EARLIER.pattern
         + "|"
@@ -63,30 +67,32 @@ _BESIDE_THE_PEAK = re.compile(
     + r"(?: \w+){1,3}|(?:ピーク時?|峰值)(?:から|より|後|后|以来)",
     re.IGNORECASE,
 )
-# Only where signals share a unit can one's value be given to another.
+# The signals that share a unit. Only those can be mistaken for each other.
 _MEASURED_IN = {"share": {"errors", "cpu", "memory"}, "rate": {"errors", "traffic"}}
-# How many characters of a sentence's opening may say "now", and after a figure "peak".
+# "Now" is looked for in this many characters at a sentence's start, and "peak" in this many after a
+# figure.
 _OPENING, _FOLLOWING = 24, 14
-# A level that lasted may differ from the last sample by this factor, and still describe it.
+# A figure within this factor of the last sample may still describe the current level.
 _ALIKE = 1.5
-# The tools write two or three digits.
+# The relative tolerance for equal values. The tools write only two or three digits.
 _SAME = 0.005
 
 
 @dataclass(frozen=True, slots=True)
 class Attributed:
-    """What a sentence says of one figure. Each part is empty where it says nothing."""
+    """The services, signals and time that a sentence gives for one figure. Empty if not stated."""
 
     entities: frozenset[str]
     signals: frozenset[str]
-    # Those of CPU and memory that its clause names.
+    # Which of "cpu" and "memory" the figure's clause names.
     resources: frozenset[str]
     moment: Moment | None
-    # The sentence tells a course of events: it has a time, a word for the past or a second figure.
+    # The sentence describes a change over time: it has a clock time, a word for the past or a
+    # second figure.
     has_history: bool
 
     def fits(self, value: EvidenceValue) -> bool:
-        """Whether a series that the value may be from agrees, and so does its resource."""
+        """Whether the value can be from the resource, service, signal and time that were stated."""
         if self.resources and value.resources and self.resources.isdisjoint(value.resources):
             return False
         return not value.series or any(
@@ -110,14 +116,14 @@ class Attributed:
         if self.moment == "now" or (value.is_hearsay and not self.has_history):
             is_alike = end is not None and end / _ALIKE <= amount <= end * _ALIKE
             return is_end or (is_alike and not is_peak and not is_start)
-        # With nothing to place it, a figure is read as the present one: it must not be good news.
+        # A figure with no time is read as the current value, so an older, better one must not pass.
         return self.has_history or (end is not None and amount >= end / _ALIKE)
 
 
 def attributed(
     claim: Claim, figures: Sequence[Figure], draft: Draft, context: CheckContext
 ) -> Attributed:
-    """Reads the words around a figure. `figures` are all that the draft claims."""
+    """Returns what the words around a figure say about it. `figures` are all of the draft's."""
     text, figure = draft.text, claim.figure
     start, end = draft.sentence_at(figure.start)
     opens, closes = draft.clause_at(figure.start)
@@ -129,7 +135,7 @@ def attributed(
     entities = _entities(text[start:since], text[since : figure.start], after, context)
     signals = signals_in(text[start:end])
     if "errors" in signals_in(text[figure.start : figure.end] + (after[:6] if figure.noun else "")):
-        # Failed requests are no traffic.
+        # "Failed requests" is about errors, not traffic.
         signals -= {"traffic"}
     is_first_of_a_pair = until < closes
     moment = _moment(before, "" if is_first_of_a_pair else after)
@@ -161,9 +167,9 @@ def _entities(opening: str, before: str, after: str, context: CheckContext) -> f
 
 
 def _moment(before: str, after: str) -> Moment | None:
-    """Returns the moment of the last word for one before the figure, or of the first after it.
+    """Returns "now", "peak" or "past" from the nearest time word before the figure, or after it.
 
-    A tense says less than "peak" does, as in "its peak was".
+    "Peak" wins over a past tense, as in "its peak was".
     """
     for text, sign in ((before, -1), (after, 1)):
         found = [

@@ -1,4 +1,4 @@
-"""Finds the cause that an answer names, and holds its wording to the computed confidence."""
+"""Finds the cause that an answer names, and softens wording that is surer than the evidence."""
 
 import re
 from collections.abc import Iterator
@@ -74,7 +74,7 @@ def without_cause_line(text: str, context: CheckContext) -> tuple[str, str]:
     if not lines or not lines[-1]["service"]:
         return text, ""
     line = lines[-1]
-    # An answer that says nothing else keeps the line.
+    # Keep the line if removing it would leave an empty answer.
     rest = (text[: line.start()] + text[line.end() :]).strip() or text
     written = _written(line)
     return rest, "" if written in _NO_CAUSE else written.strip("<>")
@@ -85,7 +85,10 @@ def _written(line: re.Match[str]) -> str:
 
 
 def claimed_cause(draft: Draft, context: CheckContext) -> str:
-    """Returns the first known name that the prose blames, or "". The last line may be missing."""
+    """Returns the first known name that the prose blames, or "".
+
+    This is the fallback for an answer without a closing `Cause:` line.
+    """
     for pattern in (_CAUSE_PRECEDES, _CAUSE_FOLLOWS):
         for found in pattern.finditer(draft.text):
             _, end = draft.sentence_at(found.start())
@@ -100,7 +103,7 @@ def claimed_cause(draft: Draft, context: CheckContext) -> str:
 
 
 def resolved(written: str, context: CheckContext) -> Entity:
-    """Returns the entity that a cause's name stands for, placed only if the name gives a place."""
+    """Returns the entity that a cause's name stands for, with a namespace only if one is written."""
     blamed = (fault.service for item in context.evidence for fault in item.reading.faults)
     # A tool may have blamed something that no sweep has discovered.
     found = [each for each in blamed if each.name.lower() == written] or context.meant(written)
@@ -114,6 +117,10 @@ def resolved(written: str, context: CheckContext) -> Entity:
 def check_certainty(
     draft: Draft, cause: Entity, support: Support, context: CheckContext
 ) -> Iterator[Edit]:
+    """Yields edits for an unconfirmed cause: softer words, and a note on what to check next.
+
+    The answer goes back to the model if budget remains and an unread source could confirm it.
+    """
     if support.confidence == "confirmed":
         return
     yield from _overclaims(draft, cause, support)

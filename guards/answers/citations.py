@@ -17,7 +17,7 @@ _LONGEST_RANGE = 20
 
 
 def check_citations(draft: Draft, known: Collection[str]) -> Iterator[Edit]:
-    """Yields an edit for each citation. One that names unknown evidence is also a problem."""
+    """Yields an edit that normalises each citation, and removes and reports unknown IDs."""
     for found in _MARKERS.finditer(draft.text):
         code = draft.code_at(found.start("ids"))
         if code and code.start < found.start("tick"):

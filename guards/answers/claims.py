@@ -1,4 +1,4 @@
-"""Which figures in an answer claim something, and what range of values each one allows."""
+"""Finds the figures in an answer that state a measurement, and the values that each allows."""
 
 import math
 import re
@@ -67,7 +67,8 @@ _FRACTION = re.compile(
 )
 _ANSWERS_WITH = re.compile(rf"\b(?:return\w*|respond\w*|with|as|an?){_EMPHASIS}")
 
-# How far a round number may be from the value it stands for.
+# Tolerances, as fractions of the written value. `_BOUND` is how many times larger a value may be
+# than the figure in "over 2 s".
 _COARSEST = 0.4
 _ROUND, _ROUND_AND_HEDGED, _HEDGED, _BOUND = 0.05, 0.12, 0.05, 1.5
 
@@ -75,7 +76,7 @@ _ROUND, _ROUND_AND_HEDGED, _HEDGED, _BOUND = 0.05, 0.12, 0.05, 1.5
 @dataclass(frozen=True, slots=True)
 class Claim:
     figure: Figure
-    # For each reading of the number, the values that it stands for, in the unit as written.
+    # For each way to parse the number, the range that rounds to it, in the unit as written.
     ranges: tuple[tuple[float, float], ...]
     # "over 2 s", "under 1%".
     bound: Literal["over", "under"] | None
@@ -90,7 +91,7 @@ class Claim:
         )
 
     def in_own_unit(self, value: EvidenceValue) -> EvidenceValue:
-        """The value, given this claim's kind of unit if the store stated none."""
+        """Returns the value, with this claim's kind of unit if the store stated none."""
         return (
             value
             if value.kind != "plain"
@@ -102,7 +103,7 @@ class Claim:
 
 
 def claims_in(draft: Draft) -> Iterator[Claim]:
-    """The draft's figures that state a measurement, and so need evidence."""
+    """Yields the draft's figures that state a measurement, and so need evidence."""
     quoted = list(quotations(draft))
     figures = [*figures_in(draft.text), *_fractions(draft.text)]
     for figure in sorted(figures, key=lambda each: each.start):
@@ -127,7 +128,7 @@ def _fractions(text: str) -> Iterator[Figure]:
 
 
 def _bound(draft: Draft, figure: Figure, lead_in: str) -> Literal["over", "under"] | None:
-    """Which side of the figure the value is on. "Never above 1%" is under it."""
+    """Returns "over" or "under" if the figure is a bound. "Never above 1%" gives "under"."""
     text = draft.text
     is_under = _UNDER.search(lead_in) or _UNDER_AFTER.match(text, figure.end)
     is_over = _OVER.search(lead_in) or _OVER_AFTER.match(text, figure.end)
@@ -171,7 +172,7 @@ def _is_http_status(written: str, figure: Figure, lead_in: str) -> bool:
 
 def _range(number: Written, lead_in: str, bound: str | None) -> tuple[float, float]:
     """The least and the greatest value that the number may stand for, as it is worded."""
-    # 1 GiB is no way to write 512 MiB.
+    # Cap the rounding, so that "1 GiB" does not match 512 MiB.
     value = number.value
     slack = min(number.step / 2, value * _COARSEST or math.inf)
     hedged = ABOUT.search(lead_in)

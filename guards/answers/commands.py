@@ -1,4 +1,4 @@
-"""Tells a shell command from other code, so that it is left fit to paste."""
+"""Recognises shell commands, which the checks leave unchanged so that they can be pasted."""
 
 import re
 

@@ -30,7 +30,7 @@ _SUGGESTS = (
     r"\b(?:empfehl|empfohl|sollte|würde|könnte|vorschlag|recomend|recomiend|recommand|sug[ie]+r[oei]"
     r"|conv[ie]+n[ed]|deber[ií]a|deveria|pod(?:rí|eri)a|faudrait|рекоменд|предлаг|стоит)|建议|可以|推奨"
 )
-# Advice names values that are wanted, not ones that were read.
+# Figures in advice are targets, not measurements, so they are not checked.
 _ADVICE = re.compile(
     r"\b(?:next(?: steps?| check)?\W{0,2}:|recommend|suggest(?:ion|ed)?\b(?! that)|consider\b"
     r"|propos|should\b|for example|e\.g\."
@@ -63,6 +63,8 @@ class Code:
 
 @dataclass(frozen=True)
 class Draft:
+    """The text of an answer, with look-ups of its code, sentences and citations by position."""
+
     text: str
 
     @cached_property
@@ -92,7 +94,7 @@ class Draft:
         return [start, *breaks][index], [*breaks, end][index]
 
     def last_word_end(self, start: int, end: int) -> int:
-        """Where the words of a sentence end, before its full stop and its markers."""
+        """Returns where a sentence's words end, before its full stop and its citations."""
         trailer = _TRAILER.search(self.text, max(start, end - 200), end)
         return trailer.start() if trailer else end
 
@@ -113,14 +115,17 @@ class Draft:
         return self.text[max(self.sentence_at(position)[0], position - length) : position]
 
     def is_advice(self, position: int) -> bool:
-        """Whether it is within advice. A cited sentence is none, though it may name a target."""
+        """Whether `position` is in advice.
+
+        In a cited sentence, only a target value counts as advice.
+        """
         is_cited = MARKER.search(self.text, *self.sentence_at(position))
         return bool((_WANTED if is_cited else _ADVICE).search(self.lead_in(position, 160)))
 
     def citations_at(self, position: int) -> tuple[str, ...]:
-        """The IDs of the evidence that is cited for the text at `position`.
+        """Returns the IDs of the evidence that is cited for the text at `position`.
 
-        A line's markers cover it up to the last sentence that has one.
+        A line's citations apply from its start to the last sentence that has one.
         """
         covered = MARKER.search(self.text, self.sentence_at(position)[0], self._line_end(position))
         return tuple(dict.fromkeys(MARKER.findall(self.line_at(position)))) if covered else ()
@@ -152,7 +157,9 @@ class Draft:
         )
 
     def _statement_start(self, position: int) -> int:
-        """Where the clause begins, or the one that governs it, as in "ich weiß nicht, ob …"."""
+        """Returns where the clause begins, or its main clause if it is a "that" or "whether"
+        clause.
+        """
         first, opens = self.sentence_at(position)[0], self.clause_at(position)[0]
         while opens > first and self.text[opens - 1] == ",":
             earlier = self.clause_at(opens - 1)[0]

@@ -1,10 +1,13 @@
 """Checks that each figure follows from the evidence that its passage cites.
 
-Enough arithmetic on a page of numbers explains any figure at all. So the further a value is
-from what was written, the fewer numbers it may come from: copies from any row, roundings from
-the rows about the services in question, and sums and shares from one row, one column, or the
-answer's own checked figures. A value of a typed series must also be given to the right entity,
-signal and moment.
+Unlimited arithmetic on a page of numbers could produce any figure. So the more calculation a match
+needs, the fewer numbers it may use:
+
+  - An exact copy may come from any row.
+  - A rounded value must come from a row about the services that the passage names.
+  - A sum or share must come from one row, one column, or the answer's own checked figures.
+
+A value from a metric series must also match the stated service, signal and time.
 """
 
 import re
@@ -90,7 +93,7 @@ def check_figures(draft: Draft, context: CheckContext) -> Iterator[Edit]:
         else:
             unmatched.append((claim, passage, said))
     for claim, passage, said in unmatched:
-        # Some sum or share is under any ceiling, but only the peak shows that it always held.
+        # "Never above X" must match the series' peak. Some sum or share is under any limit.
         is_ceiling = claim.bound == "under" and said.moment == "peak"
         derived = () if is_ceiling else _derived(claim, passage, checked, draft)
         if fact := next(filter(said.fits, derived), None):
@@ -112,11 +115,11 @@ def _begins_with_service(lead_in: str, context: CheckContext) -> bool:
 
 
 def _stated(claim: Claim, passage: Passage, said: Attributed) -> EvidenceValue | None:
-    """The value in the evidence that the figure repeats, perhaps rounded or converted."""
+    """Returns the evidence value that the figure repeats, perhaps rounded or converted, or None."""
     written = {number.value for number in claim.figure.numbers}
     copied = (f for f in passage.everything if claim.bound or f.written in written)
     kinds = {values.kind_of(each) for series in passage.series for each in series} - {"plain"}
-    # Any small number is under a bound, so where there are series it must be one of theirs.
+    # Any small number would satisfy "under X", so require a value of a series if there is one.
     needs_series = claim.bound == "under" and claim.figure.units[0].kind in kinds - {"time"}
     for candidates in (passage.near, copied if claim.is_precise or claim.bound else ()):
         for fact in (each for each in candidates if each.series or not needs_series):
@@ -130,7 +133,7 @@ def _stated(claim: Claim, passage: Passage, said: Attributed) -> EvidenceValue |
 def _gives_odds(
     figure: Figure, every: Sequence[Figure], passage: Passage, said: Attributed
 ) -> bool:
-    """Whether it and a count beside it give a known share, as in "9 out of 10"."""
+    """Whether the figure and a count next to it form a known share, as in "9 out of 10"."""
     counts = [f for f in every if f.units == (PLAIN,) and abs(f.start - figure.start) < _BESIDE]
     shares = [f.value for f in passage.near if f.kind == "share" and f.series and said.fits(f)]
     for pair in (pair for pair in combinations(counts, 2) if figure in pair):
@@ -141,7 +144,7 @@ def _gives_odds(
 
 
 def _is_exceeded(claim: Claim, passage: Passage, said: Attributed) -> bool:
-    """Whether it says "over 5%" of a series that is, by however much."""
+    """Whether the claim is "over X" and a matching series is above X, by any amount."""
     levels = (
         (values.kind_of(each), each.end if said.moment == "now" else each.peak)
         for series in passage.series
@@ -153,7 +156,7 @@ def _is_exceeded(claim: Claim, passage: Passage, said: Attributed) -> bool:
 
 
 def _allows_without_unit(claim: Claim, fact: EvidenceValue, passage: Passage) -> bool:
-    """Whether the claim matches a store's raw number, or has a unit word unknown to us."""
+    """Whether the claim matches when one side has no unit, or a unit that is not recognised."""
     units = claim.figure.units
     if units != (PLAIN,):
         sizes = (unit.size for unit in units if unit.kind != "factor")
@@ -186,7 +189,7 @@ def _derived(
 
 
 def _against_a_limit(passage: Passage) -> Iterator[EvidenceValue]:
-    """The named series' use of memory or CPU as a share of an amount that the cluster states."""
+    """Yields the named services' memory or CPU use as a share of a limit read from the cluster."""
     pairs = zip(passage.readings, passage.relevant, strict=True)
     stated = [f for r, rows in pairs if r.origin == "cluster" for row in rows for f in row.facts]
     for each in (each for series in passage.series for each in series):
@@ -235,7 +238,7 @@ def _from_the_evidence(claim: Claim, passage: Passage, draft: Draft) -> Iterator
     start, end = draft.sentence_at(position)
     is_a_total = _TOTAL.search(draft.text, start, end)
     is_the_rest = _THE_REST.search(draft.text, start, end)
-    # "Only 8% get through" names no failure, so it may be what a large share of failures leaves.
+    # "Only 8% get through" names no failure, so it may be 100% minus a large failure rate.
     may_be_the_rest = "errors" not in signals_in(draft.text[slice(*draft.clause_at(position))])
     for rows, relevant in zip(passage.tables, passage.relevant, strict=True):
         for row in relevant:
@@ -262,7 +265,7 @@ def _from_the_evidence(claim: Claim, passage: Passage, draft: Draft) -> Iterator
 
 
 def _from_the_clock(claim: Claim, passage: Passage, draft: Draft) -> Iterator[EvidenceValue]:
-    """The durations between two clock times. If the answer gives any, one must be its own."""
+    """Yields the durations between two clock times, one of them the answer's own if it has any."""
     if not any(unit.kind == "time" for unit in claim.figure.units):
         return
     given = values.clock_times(draft.text)

@@ -1,6 +1,7 @@
-"""Corrects good news that code's own measurement does not prove.
+"""Corrects claims of health or recovery that a fresh measurement does not confirm.
 
-A claim is found by its tag, in any language, and by its words in case the tag is missing.
+A claim is found by its `[ok: …]` tag, in any language, and by its words if the tag is missing.
+Words that are denied or hedged, as in "I cannot say that it is fine", claim nothing.
 """
 
 import re
@@ -12,7 +13,7 @@ from guards.answers.review import EVERYTHING, CheckContext, Edit
 from guards.answers.tags import Tag
 from guards.answers.vocabulary import EARLIER, OTHERS, SINCE, THROUGHOUT, signals_in, words
 
-# Each takes a sweep. A claim about more is one about everything.
+# Each name costs one sweep. A claim about more names is checked as a claim about everything.
 _MOST_NAMED = 8
 
 _WELL = r"(?:fine|ok(?:ay)?|normal|stable|well|green|good|clean|calm|quiet)"
@@ -58,13 +59,13 @@ _SPARED = words(
     r"|hit|betroffen|beeinträchtig|atingid|sufri|sofr|затрон|пострада)\w*",
     r"[未没不][^，。；]{0,12}(?:影响|波及)|影響[をは]?(?:受けて[いお]|あり)ません",
 )
-# With one of these, a sentence grants that there was trouble.
+# With one of these words, a sentence admits that there was a problem earlier.
 _ENDED = words(
     r"recover\w+|back|now|no longer|any ?more|erholt|jetzt|nicht mehr|rétabli\w*|plus|recuper\w+|ya"
     r"|ahora|v[ou]e?l[tv]\w+|agora|já|mais|восстанов\w+|больше",
     r"恢复|不再|现在|目前|回[到落]|復旧|回復|現在",
 )
-# A signal that was raised for less than this many seconds is a blip.
+# A fault shorter than this many seconds does not contradict "it was never affected".
 _LASTING = 180
 # How far a signal may have moved in its window, and still be called normal.
 _STEADY = 1.5
@@ -86,7 +87,7 @@ class _GoodNews:
 async def check_health_claims(
     draft: Draft, tags: Sequence[Tag], context: CheckContext
 ) -> list[Edit]:
-    """Returns a correction, and a mark on each claim, unless all that they name is proven well."""
+    """Returns a correction and a mark on each claim of health that a fresh sweep does not confirm."""
     claims = [*_tagged(draft, tags, context)]
     claims += _worded(draft, {claim.start for claim in claims}, context)
     if not claims:
@@ -111,7 +112,7 @@ async def check_health_claims(
 
 
 def _denies_past_trouble(claim: _GoodNews, draft: Draft, context: CheckContext) -> Iterator[Edit]:
-    """Marks "it was never affected" if it was. The sweep proves only that it is well now."""
+    """Marks "it was never affected" if it was. A fresh sweep proves only the current state."""
     text, span = draft.text, (claim.start, claim.end)
     found = _SPARED.search(text, *span) or THROUGHOUT.search(text, *span)
     if not found or any(each.search(text, *span) for each in (SINCE, _ENDED, OTHERS)):
@@ -152,7 +153,7 @@ def _worded(draft: Draft, tagged: set[int], context: CheckContext) -> Iterator[_
 
 
 def _or_all(names: set[str], text: str, draft: Draft, context: CheckContext) -> frozenset[str]:
-    """Returns the names. With none, the claim is about "the others" or else about everything."""
+    """Returns the names, or with none, the services meant by "the others", or else `EVERYTHING`."""
     if not names and OTHERS.search(text):
         blamed = {
             fault.service.name.lower() for e in context.evidence for fault in e.reading.faults
@@ -165,7 +166,7 @@ def _or_all(names: set[str], text: str, draft: Draft, context: CheckContext) -> 
 def _is_true_of_a_part(
     clause: str, names: set[str], position: int, draft: Draft, context: CheckContext
 ) -> bool:
-    """Whether it speaks only of pods, or of one signal besides errors, and the evidence agrees."""
+    """Whether the claim is only about pods or one signal other than errors, and is supported."""
     readings = [item.reading for item in draft.evidence_at(position, context)]
     if _PODS.search(clause):
         cluster = [each for each in readings if each.origin == "cluster"]

@@ -34,7 +34,7 @@ _PERCENTILE = re.compile(r"(?<![a-z\d])p(\d\d)(?![a-z\d])|quantile\(0\.(\d\d)", 
 _LEFT_OUT = re.compile(r"…|\.\.\.|<[^<>]{0,20}>|\[e\d+\]|\b[NX]\b|\*|\{\w*\}")
 _REPORTED = re.compile(r"^>|log|err|fail|fehl|messag|event|warn|say|show|report|ログ|日志", re.I)
 _FEWEST_QUOTED_WORDS = 3
-# How far a clock time may be from one that was read, and how far if it says "about".
+# How far a clock time may be from one in the evidence: normally, and after "about".
 _ROUNDED, _HEDGED = MINUTE, 5 * MINUTE
 
 
@@ -66,7 +66,7 @@ def check_literals(draft: Draft, context: CheckContext) -> Iterator[Edit]:
 
 
 def _wrong_times(draft: Draft, context: CheckContext) -> Iterator[Edit]:
-    """Yields an edit for each clock time that is in no message, and no row about its services."""
+    """Yields an edit for each clock time found neither in a message nor in the relevant evidence."""
     for found in CLOCK.finditer(draft.text):
         start = found.start()
         if draft.code_at(start) or draft.is_advice(start):
@@ -119,7 +119,7 @@ def quotations(draft: Draft) -> Iterator[tuple[int, int]]:
 
 
 def _may_quote_logs(draft: Draft, code: Code) -> bool:
-    """Whether it is no command, and its language or the words that lead to it make it a log."""
+    """Whether the code span may quote logs, judged by its language and the words before it."""
     if is_command(code.text):
         return False
     if code.language is None:
@@ -153,5 +153,5 @@ def _appears_in(name: str, text: str, not_after: str) -> bool:
 
 @lru_cache(maxsize=8)
 def _words(text: str) -> str:
-    """The text without case or punctuation, where a quotation may differ from its original."""
+    """Returns the text without case and punctuation, which a quotation need not copy exactly."""
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))

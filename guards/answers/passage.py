@@ -10,24 +10,26 @@ from guards.answers.review import CheckContext, shown
 from guards.answers.values import EvidenceValue, Row
 from stores.types.evidence import Reading, SeriesLevels
 
-# A result that is this many seconds older than the newest no longer says how things are.
+# A reading that ends this many seconds before a newer one no longer gives the current value.
 _OUTDATED = 60
 
 
 @dataclass(frozen=True)
 class Passage:
+    """The evidence for one paragraph or list item, narrowed to the services that it names."""
+
     readings: Sequence[Reading]
     # What people and alerts said, and lines of the brief.
     said: Sequence[str]
     brief: Sequence[str]
     subjects: set[str]
-    # Its clause begins with a service's name, so another service's figure cannot support it.
+    # Whether the clause begins with a service's name. If so, other services' figures are ignored.
     is_pinned: bool
     context: CheckContext
 
     @cached_property
     def series(self) -> list[list[SeriesLevels]]:
-        """Each reading's typed series."""
+        """Each reading's metric series, with percentages converted to ratios."""
         return [list(map(values.in_base_unit, reading.levels)) for reading in self.readings]
 
     @cached_property
@@ -57,7 +59,11 @@ class Passage:
                 ).facts
 
     def _hearsay(self) -> Iterator[EvidenceValue]:
-        """What was said. It yields to any series of its kind, except that a duration is its own."""
+        """Yields the figures that people and alerts stated.
+
+        Each is tied to the series with the same kind of unit, so that a measurement overrules it.
+        Durations and plain numbers are accepted as stated.
+        """
         every = [each for series in self.series for each in series]
         for fact in self._message_values(self.said):
             rivals = tuple(each for each in every if values.kind_of(each) == fact.kind)
@@ -100,13 +106,13 @@ class Passage:
 
 
 def brief_on(cited: Sequence[str], context: CheckContext) -> list[str]:
-    """The brief's lines on the same evidence, or all of them if nothing is cited."""
+    """Returns the brief's lines that cite the same evidence, or all lines if nothing is cited."""
     lines = context.brief.splitlines()
     return [line for line in lines if not cited or set(MARKER.findall(line)) & set(cited)]
 
 
 def as_of_now(reading: Reading, context: CheckContext) -> Reading:
-    """The reading, with each series ending where a much newer reading of it ends."""
+    """Returns the reading with each series' last value taken from a newer reading, if any."""
     newer = {
         (series.entity, series.signal, series.unit): series.end
         for item in context.evidence

@@ -99,7 +99,8 @@ def figures_in(text: str) -> list[Figure]:
             figures[-1] = whole
             continue
         in_range = gap and figures[-1].units == (PLAIN,) and _RANGE.fullmatch(gap)
-        # Both ends of "3 to 15 s" are seconds, but a CPU limit of 1 → 50m began as a whole core.
+        # In "3 to 15 s" both ends are seconds, but in a CPU limit of "1 → 50m" the 1 is a whole
+        # core.
         if in_range and figure.units != MINUTES_OR_MILLICORES:
             figures[-1] = replace(figures[-1], units=figure.units, noun=figure.noun)
         figures.append(figure)
@@ -132,7 +133,7 @@ def _readings(digits: str) -> list[Written]:
         if grouped and (fraction.isdigit() or not fraction):
             value = float(f"{whole.replace(comma, '')}.{fraction}")
             readings.append(Written(value, 10.0 ** -len(fraction)))
-    # Nobody writes six as 6,000.
+    # "6,000" is six thousand, never six with three decimals.
     is_thousands = digits[-4:-3] == "," and int(digits[-1]) == 0
     return list(dict.fromkeys(readings[:1] if is_thousands else readings))
 

@@ -10,10 +10,10 @@ from stores.traces.store import TraceStore
 from stores.types.evidence import Evidence, Origin, Reading
 from stores.types.telemetry import Entity, Query
 
-# In place of a name, in a claim of health that names nothing.
+# Stands for the name in a claim of health that names no service.
 EVERYTHING = "the system as a whole"
 NAME = re.compile(r"[a-z0-9]+(?:[_-][a-z0-9]+)*")
-# Quantiles, row limits, scaling, label patterns and long line filters, which measure nothing.
+# Numbers in a query that are not measurements: quantiles, row limits, scale factors and patterns.
 _QUERY_CONSTANTS = re.compile(
     r'(?<=\()[\d.]+,|\* ?100\b|\b100 ?\*|[=!]~"[^"]*"|(?:~|regexp) ?`[^`]{60,}`|`{{if [^`]*`'
     r"|vector\(\d\)"
@@ -39,7 +39,7 @@ class CheckContext:
     brief: str = ""
     # The services known to exist. Those that a reading blames are known without this.
     services: Collection[Entity] = ()
-    # Returns the known entities that a written name may stand for: by an alias, a pod or a place.
+    # Returns the known entities that a written name may mean, also by alias, pod name or namespace.
     meant: Callable[[str], Sequence[Entity]] = lambda _: ()
     trace_store: TraceStore | None = None
     # The origins that the model has tools for, and whether it may still call one.
@@ -47,7 +47,7 @@ class CheckContext:
     budget_remains: bool = False
     # The verb and the target's name of each action that the bot has carried out in this thread.
     actions_run: Collection[tuple[str, str]] = ()
-    # Measures now, and returns those of the names about which good news may be given.
+    # Measures now, and returns those of the given names that are proven healthy.
     proven_healthy: Callable[[Collection[str]], Awaitable[Collection[str]]] = _none_of
 
     @cached_property
@@ -70,12 +70,14 @@ class CheckContext:
         return self.service_names.intersection(NAME.findall(text.lower()))
 
     def names_meant(self, word: str) -> set[str]:
-        """The known names that a word stands for: its own, or by an alias, a pod or a place."""
+        """Returns the known names that a word means: itself, or by alias, pod name or namespace."""
         return self.services_in(word) or {each.name.lower() for each in self.meant(word)}
 
 
 @dataclass(frozen=True, slots=True)
 class Review:
+    """The result of checking an answer."""
+
     # With code's corrections: safe to show whether or not there are problems.
     text: str
     # Sentences for the model's one rewrite. Empty when the draft passed.
@@ -90,7 +92,10 @@ class Review:
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """One check's change to a draft. With no `problem`, it is not worth a rewrite."""
+    """A replacement of `text[start:end]` in a draft.
+
+    `problem` is what the model is told. An edit without one is applied, and causes no rewrite.
+    """
 
     start: int
     end: int
@@ -111,9 +116,10 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 
 
 def shown(reading: Reading) -> str:
-    """The text that a reading can support an answer with.
+    """Returns the text of a reading that an answer may rely on.
 
-    That includes its query only if it found something.
+    The query counts only if it found something. Otherwise the model could support any figure by
+    putting it in a query.
     """
     if reading.status in ("observed", "truncated"):
         # In a range, `m` is minutes and never millicores.

@@ -1,4 +1,8 @@
-"""How sure an answer may sound about a cause, worked out from what the readings show."""
+"""Computes the confidence in a cause from the readings that show a fault in it.
+
+Span metrics count as traces, because they repeat what the spans say. "Confirmed" means that two
+origins agree that the service was unhealthy. It does not prove that the service failed first.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +15,8 @@ from stores.types.telemetry import SERVER_KINDS, Entity, Source, Window, fits
 
 Confidence = Literal["confirmed", "likely", "possible"]
 
-# Scrapes, rate windows and a rollout's lead time all blur when one source saw a fault begin.
+# Seconds by which two sources may disagree on a fault's time. Scrape intervals and rate windows
+# blur it.
 _CLOCK_SLACK = 300.0
 
 # What to look at in each origin, the most useful first.
@@ -55,7 +60,10 @@ class Support:
 def assess(
     service: Entity, readings: Sequence[Reading], configured: Collection[Origin] = ()
 ) -> Support:
-    """Weighs the readings for `service` as the cause. `configured` is what could be read."""
+    """Returns how well the readings support `service` as the cause.
+
+    `configured` lists the origins that this installation can read.
+    """
     shown: dict[Origin, set[Trouble]] = {}
     for reading in readings:
         for fault in reading.faults:
@@ -97,7 +105,7 @@ def _agree(a: Trouble, b: Trouble) -> bool:
 
 
 def _asked(service: Entity, faults: set[Trouble], readings: Sequence[Reading]) -> set[Origin]:
-    """The origins that are down, and those read for the fault's time or else for the service."""
+    """Returns the origins not worth asking again: those that are down, or were already read."""
     down = (reading.query.source for reading in readings if reading.status == "failed")
     return {ORIGINS.get(source, "other") for source in down} | {
         reading.origin

@@ -1,4 +1,7 @@
-"""Takes off the tags with which the model declares its claims, whatever language it writes in."""
+"""Removes and returns the `[ok: …]` and `[done: …]` tags that the model puts on its claims.
+
+The tags let code check those claims in any language.
+"""
 
 import re
 from dataclasses import dataclass
@@ -18,7 +21,7 @@ class Tag:
 
     kind: str
     words: tuple[str, ...]
-    # Where it stood in the text that is left.
+    # Its position in the text after the tags are removed.
     position: int
 
 

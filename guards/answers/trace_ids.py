@@ -47,7 +47,7 @@ class _Mention:
     end: int
     # None when the thread never saw it.
     trace_id: str | None
-    # False when it may as well be some other ID, and is then left alone if it is not stored.
+    # False if it may be another kind of ID. It is then left unchanged unless the store has it.
     is_trace: bool = True
 
 
@@ -146,7 +146,7 @@ def _label(lead_in: str) -> str | None:
 
 
 def _occurrences(digits: str, seen: str) -> dict[str, str | None]:
-    """Each run of hex digits in `seen` that holds `digits`, and what it is called there."""
+    """Maps each run of hex digits in `seen` that contains `digits` to its label, such as "trace"."""
     runs: dict[str, str | None] = {}
     position = seen.rfind(digits)
     for _ in range(200):

@@ -68,7 +68,7 @@ _UNITS: dict[str, tuple[Unit, ...]] = {
 _UNIT = re.compile(
     "[ -]?(?:" + "|".join(f"({names})" for names in _UNITS) + r")(?![a-zà-öø-ÿа-я])", re.IGNORECASE
 )
-# With no number before it in its clause, "per second" belongs to the next one.
+# If no number precedes "per second" in its clause, the unit belongs to the next number.
 _EACH = r"(?i)(?:^|[.,;:] )[^\d,]*\b(?:per|each|every|pro|jede|par|chaque|por|cada|в) "
 _BEFORE = {
     rf"{_EACH}(?:{_SECOND})\b[^\d.,;]{{0,48}}$": Unit("rate", 1),

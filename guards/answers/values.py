@@ -23,7 +23,7 @@ _KINDS: dict[str, Kind] = {
     "per_second": "rate",
 }
 _RESOURCES = {"bytes": ["memory"], "cores": ["cpu"]}
-# A value that is written with two digits can be this much above the peak that it stands for.
+# Rounding to two digits can put a value this factor above the series' peak.
 _ROUNDED_UP = 1.05
 _MOST_COMPARED = 8
 
@@ -38,7 +38,7 @@ class EvidenceValue:
     noun: str = ""
     # A store's bare number, which may be a share, seconds, bytes or anything else.
     is_raw: bool = False
-    # The typed series that it may be a value of.
+    # The metric series that this value may come from.
     series: tuple[SeriesLevels, ...] = ()
     # A person or an alert said it.
     is_hearsay: bool = False
@@ -48,7 +48,7 @@ class EvidenceValue:
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    # Its words, among which are the services that it is about.
+    # The row's words, which include the names of the services that it is about.
     names: frozenset[str]
     facts: tuple[EvidenceValue, ...]
     # It begins with how often it occurred, as a pattern of log lines does.
@@ -97,7 +97,7 @@ def in_base_unit(series: SeriesLevels) -> SeriesLevels:
 
 
 def typed(row: Row, series: Sequence[SeriesLevels]) -> Row:
-    """The row, with each of its values tied to the series that can have had it."""
+    """Returns the row with each value linked to the series that it may come from."""
 
     def tied(fact: EvidenceValue) -> EvidenceValue:
         alike = (each for each in series if kind_of(each) == fact.kind and not fact.noun)
@@ -130,7 +130,7 @@ def differences(facts: Sequence[EvidenceValue]) -> Iterator[EvidenceValue]:
 
 
 def changes(facts: Sequence[EvidenceValue]) -> Iterator[EvidenceValue]:
-    """The differences, also as shares of either side."""
+    """Yields the difference of each pair, and the relative change in both directions."""
     yield from differences(facts)
     for large, small in _pairs(facts):
         yield EvidenceValue(large.value / small.value - 1, "share")
@@ -152,9 +152,10 @@ def sums(facts: Sequence[EvidenceValue]) -> Iterator[EvidenceValue]:
 def between_series(
     tables: Sequence[Sequence[SeriesLevels]], named: set[str]
 ) -> Iterator[EvidenceValue]:
-    """The totals of each result, the named series' shares of them, and their ratios to each other.
+    """Yields each result's total, the named series' shares of it, and ratios between series.
 
-    With no series named, each result's first stands for it. All values are of one moment.
+    If no series is named, a result's first series is used. Only values of the same moment (start,
+    peak or end) are combined.
     """
     for moment in ("end", "start", "peak"):
         chosen: list[tuple[SeriesLevels, EvidenceValue]] = []
@@ -200,7 +201,7 @@ def total(rows: Sequence[Row]) -> EvidenceValue | None:
 
 
 def tallies(tables: Sequence[Sequence[Row]]) -> Iterator[EvidenceValue]:
-    """The sums of counted rows and of totals, across results too, and their shares of the whole."""
+    """Yields sums of the counted rows and of totals, also across results, and their shares."""
     counts = [row.facts[0] for rows in tables for row in rows if row.is_counted and row.facts]
     counts = [EvidenceValue(each.value, "plain") for each in counts[:_MOST_COMPARED]]
     totals = [each for each in map(total, tables) if each]

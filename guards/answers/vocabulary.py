@@ -37,9 +37,9 @@ UNASSERTED_AFTER = re.compile(
     r"|[^.,;。，]{0,60}[?？]|(?!了)[之以]?前",
     re.IGNORECASE,
 )
-# It opens a clause that is only as certain as the one before it: "I cannot say that …".
+# Words that open a subordinate clause, which is only as certain as its main clause.
 THAT = words(r"that|whether|dass|ob|que|qu(?=['’])|что|чтобы|будто")
-# Before a bound, these turn it round: "never above 1%".
+# Before a bound, these reverse it: "never above 1%" means under 1%.
 NEGATION = words(
     r"not|no|none|nothing|never|neither|nor|without|\w+n['’]t|nicht|nie(?:mals)?|kein\w*"
     r"|ne|n(?=['’])|pas|jamais|aucun\w*|nunca|ning[uú]n\w*|sin|não|nenhum\w*|не|ни|нет|никогда",

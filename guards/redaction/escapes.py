@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from guards.redaction.masks import Secret
 
-# Only the signs around a value: " ' + , / : = @ [ ] { }. An escaped space or & is part of one.
+# Only the punctuation around a value: " ' + , / : = @ [ ] { }. An escaped space or & is part of the
+# value.
 _SIGN = r"(?i:2[27bcf]|3[ad]|40|[57][bd])"
 _ESCAPE = re.compile(
     rf"(?:%(?:25){{0,2}}|\\(?<!\\\\)\\{{0,7}}+(?:x|u00)|&#x)(?P<code>{_SIGN})"
@@ -18,7 +19,7 @@ _ESCAPE = re.compile(
 def also_unescaped(find: Callable[[str], Iterable[Secret]], text: str) -> Iterator[Secret]:
     """Yields what `find` finds in the text, both as it is and with its escapes undone."""
     yield from find(text)
-    # From each of `positions` in the unescaped text on, the text is longer by one of `shifts`.
+    # Maps positions back: from `positions[i]` in the unescaped text on, add `shifts[i]`.
     positions, shifts = [0], [0]
 
     def undone(escape: re.Match[str]) -> str:

@@ -35,7 +35,7 @@ _AT_A_HOST = re.compile(
     rf"/(?!v\d{{1,2}}@)(?P<secret>{_QUOTED_PASSWORD}|[^\s/\"'`,;:=()<>|]+)"
     rf"@(?=//|\((?i:description)|(?!{_NOT_A_HOST})\w)"
 )
-# A user is a word by itself, where the owner of a module or a file may end a longer path.
+# An Oracle user is a whole word, whereas the owner of a module or file may end a longer path.
 _ENDS_IN_USER = re.compile(rf"(?:(?<![\w./@\\-])|(?<=\\[nt])){_ORACLE_USER}\Z")
 
 _Q = r"\\{0,7}+[\"']"

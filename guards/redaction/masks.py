@@ -1,4 +1,4 @@
-"""What stands in the place of a secret, or of personal data."""
+"""The text that replaces a secret or personal data."""
 
 import re
 from collections.abc import Iterable

@@ -1,8 +1,8 @@
-"""The one redaction step: secrets are replaced, and what identifies telemetry is kept.
+"""Redacts text: finds secrets by their format, and applies the other modules' finders.
 
-A secret is known by its shape, or by the name in front of it, and never by looking random,
-since trace IDs and digests look random too. Nearly every pattern opens with a literal, which
-is what `re` scans for quickly, and none can backtrack without bound.
+A secret is recognised by its format or by the name before it. It is never recognised by looking
+random, because trace IDs and digests look random too. Nearly every pattern starts with a literal,
+which `re` scans for quickly, and none can backtrack without bound.
 """
 
 import re
@@ -16,7 +16,7 @@ from guards.redaction.secret_names import named_secrets
 
 _BASE64 = r"[A-Za-z0-9+/=]"
 _TOKEN = r"[A-Za-z0-9_-]"
-# Or a password with a bounded length would take a little more of a long line at every pass.
+# Skips a password that is already masked. Otherwise each pass would mask more of a long line.
 _UNMASKED = rf"(?!{re.escape(MASK)}@)"
 # Between two arguments, on a command line or in a list.
 _GAP = r"(?: |\\?[\"'], ?\\?[\"'])"

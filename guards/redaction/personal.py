@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from guards.redaction.masks import MASK, Secret
 
-# So few that thousands of national numbers share each token, which therefore reveals none.
+# Short enough that thousands of values share each token, so a token cannot be reversed. The hash
+# has no key, so a guess can still be checked.
 _TOKEN_LETTERS = 4
 
 _DOMAIN = re.compile(

@@ -1,4 +1,4 @@
-"""Finds the secrets that have no shape of their own, by the name that comes before them."""
+"""Finds secrets by the name before them, as in `password=…`, when they have no known format."""
 
 import re
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ _KEYS = (
 )
 
 _QUOTE = r"(?:\\{0,7}[\"'`]|[“”‘’«»「」])"
-# After the name of a password, these words make it the name of something about a password.
+# After "password", these suffixes name something else, as in `password_file`.
 _ABOUT_IT = (
     r"(?:file|path|dir|name|ref|id|ur[il]|env|source|type|policy|length|len|min|max|reset|change"
     r"|expir[a-z]{1,5}|required|enabled|set|valid|strength|auth[a-z]{0,10}|enc[a-z]{3,7}|errors?"
@@ -66,7 +66,8 @@ _KEY_NAMES = [re.compile(name + _SEPARATOR) for name in _KEYS]
 
 _FIELD_GOES_ON = rf"(?=(?:{_QUOTE})?(?:=|: |:{_QUOTE}))"
 _SESSION = r"(?!0x)(?:(?=[\w%:+/.-]{0,40}?[a-z\d]{16})|(?=[a-f\d-]{36}))[\w%:+/.=-]++"
-# These mostly name something harmless, such as an AMQP routing key or an Oracle SID.
+# These names mostly hold harmless values (an AMQP routing key, an Oracle SID), so the value's
+# format must match too.
 _NAMES_WITH_A_SHAPE = [
     re.compile(rf"{name}{_SEPARATOR}{_QUOTE}?(?=[a-z%:_-]{{0,31}}\d)(?P<secret>{shape})")
     for name, shape in (
@@ -133,7 +134,7 @@ _NOT_A_VALUE = re.compile(
 )
 _MEASURE = re.compile(r"v?\d{1,5}(?:[.,]\d+){0,2}(?:[a-zµ%/]{1,4})?$|\d\d:\d\d|e\d+$")
 _PLAIN_WORD = re.compile(r"[(\[]?[^\W\d_][^\W\dA-Z_]{0,18}(?:[-'’][^\W\d_]{1,12}){0,2}:?$")
-# What an error message goes on with: the name of an exception, a code, a package or an object.
+# The words of an error message after a name, as in `credentials: NoCredentialProviders`.
 _WORDS = r"(?:[A-Za-z][a-z]{1,14}+|[A-Z]{2,14}(?![a-z]))"
 _DIAGNOSIS = re.compile(
     rf"(?:{_WORDS}[._$-]?){{1,12}}+:?(?=\s|\Z|[,;)\"'`\\])|[a-z]{{1,6}}\d{{1,3}}: "
@@ -187,7 +188,7 @@ def _bare_value(
     text: str, name: re.Match[str], start: int, form: str | None, *, is_password: bool
 ) -> _Span | None:
     before = text[max(0, name.start() - 80) : name.start()]
-    # Only its beginning is judged, or a line of rejected values would be read over and over.
+    # Look only at the value's start. Otherwise a line of rejected values takes quadratic time.
     if not (head := _BARE.match(text, start, start + _CHARACTERS_JUDGED)):
         return None
     if head[0].startswith("--") or (name[0].startswith("pwd") and head[0].startswith("/")):
@@ -219,7 +220,10 @@ def _second_of_a_pair(text: str, before: str, start: int) -> _Span | None:
 
 
 def _is_diagnosis(text: str, start: int) -> bool:
-    """Whether words follow. Random letters also split into words, but into very short ones."""
+    """Whether an error message follows, not a secret.
+
+    Random letters split into very short words.
+    """
     if not (found := _DIAGNOSIS.match(text, start)):
         return False
     return len(found[0]) >= 4 * len(re.findall(_WORDS, found[0]))
