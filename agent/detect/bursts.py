@@ -1,7 +1,7 @@
-"""Finds bursts of failures by their count, where requests are too few for a share to show them.
+"""Finds bursts of failures in low-traffic services, from counts instead of error rates.
 
-At three requests a minute, each sample of an error rate is 0% or a third, whether the service fails
-once a day or once in ten. So the samples are pooled into blocks, each with one share.
+At three requests a minute, each sample of an error rate is 0% or at least 33%, however reliable the
+service is. So consecutive samples are pooled into blocks, and the blocks' error rates are compared.
 """
 
 import math
@@ -14,36 +14,40 @@ from agent.signals.measurement import Floats, Measurement, Tally
 
 # Fewer failures than this may be chance, whatever their share.
 FEWEST_FAILURES = 5
-# With more requests behind each sample, the samples can speak for themselves.
+# Requests per sample from which a single sample's error rate is meaningful.
 FEW_REQUESTS = 30
 
-# In log likelihood: what a further block must gain, and what a burst must, against the calm time.
+# Gains in log likelihood: the least that justifies one more block, and the least that makes a block
+# a burst.
 _BLOCK_COST = 4.5
 _SURE = 9.0
 _TIMES_WORSE = 5.0
-# A usual share of failures wanders, so a burst is held against this multiple of it.
+# The normal error rate varies, so a burst is tested against this multiple of it.
 _DRIFT = 2.0
 _TINY = 1e-12
 
 
 @dataclass(frozen=True, slots=True)
 class Burst:
+    """Consecutive samples, with their total failures and requests."""
+
     samples: slice
     tally: Tally
 
 
 def is_quiet(traffic: Measurement) -> bool:
-    """Whether too few requests stand behind each sample for a share of them to mean much."""
+    """Whether the service has too few requests per sample for an error rate to be meaningful."""
     return bool(np.isfinite(traffic.values).any()) and traffic.typical * traffic.rate < FEW_REQUESTS
 
 
 def find_bursts(
     failures: Floats, requests: Floats, earlier: Tally, among: int = 1
 ) -> tuple[list[Burst], Tally]:
-    """Returns the bursts, and the tally of the calm time. Both arrays are counts for each sample.
+    """Returns the bursts, and the total failures and requests outside them.
 
-    `earlier` is what is known of the time before the first sample. `among` is the number of series
-    that are searched, each of which gives chance another try.
+    Both arrays hold a count for each sample. `earlier` has the totals from before the first sample.
+    `among` is the number of series being searched: the more there are, the more evidence a burst
+    needs.
     """
     edges = _block_edges(np.append(earlier.amount, failures), np.append(earlier.trials, requests))
     blocks = []
@@ -51,7 +55,7 @@ def find_bursts(
         samples, own = slice(max(start - 1, 0), end - 1), Tally() if start else earlier
         tally = Tally(float(failures[samples].sum()), float(requests[samples].sum()))
         blocks.append(Burst(samples, tally + own))
-    # The first block has nothing before it to be worse than.
+    # The first block cannot be a burst, since there is nothing earlier to compare it with.
     calm, bursts = blocks[0].tally, []
     for block in blocks[1:]:
         if _is_burst(block.tally, calm, _SURE + math.log(among)):
@@ -70,7 +74,7 @@ def _is_burst(block: Tally, calm: Tally, sure: float) -> bool:
 
 
 def _block_edges(failures: Floats, requests: Floats) -> list[int]:
-    """Returns the likeliest split into blocks, by optimal partitioning."""
+    """Returns the block boundaries of the most likely split, found by optimal partitioning."""
     # A block can only begin where failures start or stop.
     cuts = np.array([0, *np.flatnonzero(np.diff(failures > 0)) + 1, len(failures)])
     failed, total = (np.append(0, np.cumsum(each))[cuts] for each in (failures, requests))
@@ -87,7 +91,7 @@ def _block_edges(failures: Floats, requests: Floats) -> list[int]:
 
 
 def _likelihood(failures: Floats | float, requests: Floats | float) -> Floats:
-    """Returns the log likelihood of so many failures, at the share that fits them best."""
+    """Returns the binomial log likelihood of the counts, at their own error rate."""
     share = np.clip(failures / np.maximum(requests, _TINY), _TINY, 1 - _TINY)
     result: Floats = requests * (share * np.log(share) + (1 - share) * np.log1p(-share))
     return result

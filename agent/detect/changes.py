@@ -1,4 +1,4 @@
-"""What people changed in the cluster: rollouts, ConfigMap updates and scaling by hand."""
+"""Finds changes that people made in the cluster: rollouts, ConfigMap updates and manual scaling."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -35,22 +35,24 @@ _CONFIG_MAP_KEYS = ("configMap", "configMapRef", "configMapKeyRef")
 
 @dataclass(frozen=True, slots=True)
 class ClusterChange:
+    """One change to a workload, with the evidence for it."""
+
     service: Entity
     time: float
-    # A restart changed nothing.
+    # A restart is a rollout with no real change to the pod template.
     kind: ChangeKind
     # One sentence of plain text.
     summary: str
     reading: Reading
     workload_kind: Kind
-    # Of a rollout or a restart.
+    # Set for a rollout or a restart.
     revision: int | None = None
-    # The last good revision. Set only if the workload still runs what this brought.
+    # The last good revision. Set only if the workload still runs this change's template.
     rollback_to: int | None = None
-    # Of a rollout: what it changed, and whether it went back to an older template.
+    # For a rollout: what it changed, and whether it went back to an older template.
     difference: str = ""
     is_undo: bool = False
-    # Its template had run before, whether it is older or newer than the one that it replaced.
+    # Whether this template has run before. It may be older or newer than the one it replaced.
     is_return: bool = False
 
 
@@ -114,7 +116,7 @@ def _rollouts(
         if before is None or not _within(revision.time, scope):
             continue
         changed = bool(template_difference(before.template, revision.template).changes)
-        # Restarts since then have made new revisions of the same thing.
+        # Compare templates, not revision numbers: a later restart renumbers the same template.
         running = not template_difference(revision.template, workload.template).changes
         # After an undo, the previous revision is the bad one, so it is no rollback target.
         is_undo = releases.is_older(revision, than=before)
@@ -141,7 +143,10 @@ def _rollouts(
 
 
 def _between_runs(service: Entity, jobs: Sequence[Object], scope: Scope) -> Iterator[ClusterChange]:
-    """Yields each run whose pods differ from the run's before. A CronJob keeps no other history."""
+    """Yields a change for each Job whose pod spec differs from the previous Job's.
+
+    A CronJob has no revision history, so its Jobs are the only record of a change.
+    """
     for before, job in pairwise(sorted(jobs, key=lambda each: (each.created, each.name))):
         # The labels of the two always differ, because they hold the Job's name.
         specs = ({"spec": each.template["spec"]} for each in (before, job))
@@ -157,7 +162,7 @@ def _config_update(
 ) -> Iterator[ClusterChange]:
     time = max(config_map.written, config_map.created)
     new = time == config_map.created
-    # One that was created with the workload or its rollout is part of that.
+    # A ConfigMap created together with the workload or its rollout is not a separate change.
     if time > max(workload.created, workload.written if new else 0):
         summary = f"ConfigMap {config_map.name} was {'created anew' if new else 'updated'}."
         command = f"get configmap {config_map.name} -o yaml --show-managed-fields"
@@ -168,9 +173,9 @@ def _config_update(
 def _scaling(
     service: Entity, workload: Object, snapshot: Snapshot, scope: Scope
 ) -> Iterator[ClusterChange]:
-    """The workload's latest scaling, if a person did it.
+    """Yields the workload's latest scaling, if a person did it.
 
-    An autoscaler's scaling is left out, because it follows trouble rather than starts it.
+    An autoscaler's scaling is left out, because it is an effect of an incident and not a cause.
     """
     events = snapshot.events(workload, "ScalingReplicaSet")
     if not events or service in snapshot.autoscalers:

@@ -1,4 +1,8 @@
-"""Finds the stretches of time in which a component's check held."""
+"""Evaluates a component's check over its series, and returns a fault for each time it triggered.
+
+A check "holds" while its bad condition is true. `agent.signals.components.schema` describes the
+kinds of rule.
+"""
 
 import math
 
@@ -13,25 +17,26 @@ from agent.wording import duration, quantity
 from stores.types.telemetry import DAY, HOUR, MINUTE
 
 Mask = NDArray[np.bool_]
-# The first point of a stretch, and the point after its last.
+# A range of indexes: the first point, and the point after the last.
 Stretch = tuple[int, int]
 
 _CLIMB_SECONDS = 30.0
-# A forecast reaches at most this many times as far ahead as its trend reaches back.
+# A forecast looks ahead at most this many times the length of the trend that it is based on.
 FORECAST_REACH = 20.0
 _FORECAST_SECONDS = DAY
-# A long climb rises in each of this many parts, and never gives back over this share of its rise.
+# A steady climb rises in each of this many parts, and never drops by more than `_SETBACK` of its
+# total rise.
 _CLIMB_PARTS = 8
 _SETBACK = 0.05
 _USUALLY = ", usually {usual}"
 
 
 def faults_of(series: CheckSeries, grid: Grid, *, unseen: bool = False) -> list[Fault]:
-    """Returns one fault for each stretch in which the check held, oldest first.
+    """Returns one fault for each time range in which the check held, oldest first.
 
-    `unseen` says that the entity is out of sight as the grid ends, so that a fault which held at
-    the last sample has not ended. Otherwise a series that stops is good news: some queries give a
-    value only while things are bad, and a removed instance takes its fault with it.
+    `unseen` means that the entity has no current metrics. A fault that held at the last sample is
+    then reported as ongoing. Otherwise a fault ends when its series stops: some queries return a
+    value only while things are bad, and a removed instance no longer has a fault.
     """
     levels = _levels(series)
     if not np.isfinite(levels).any():
@@ -51,9 +56,9 @@ def faults_of(series: CheckSeries, grid: Grid, *, unseen: bool = False) -> list[
 
 
 def _across_gaps(held: list[Stretch], levels: Floats, *, unseen: bool) -> list[Stretch]:
-    """Extends each stretch over the missing points after it, since only a sample can end it."""
+    """Extends each range over the missing points after it, since only a good sample ends it."""
     known = np.flatnonzero(np.isfinite(levels))
-    # A series with no good sample may be one that has no value while all is well.
+    # A series with no good sample may come from a query that returns nothing while all is well.
     shows_health = any(all(not start <= at < end for start, end in held) for at in known)
     found: list[Stretch] = []
     for start, end in held:
@@ -73,17 +78,17 @@ def _levels(series: CheckSeries) -> Floats:
 
 
 def _usual(series: CheckSeries, values: Floats) -> float:
-    """The median, which other incidents do not move until they fill half the window.
+    """Returns the series' usual level: its median, which ignores incidents under half the window.
 
-    A backlog that has climbed for over half the window is measured from where it began. It has
-    no usual level, which is NaN, if it was high and climbing from the first point.
+    For a backlog that has climbed for over half the window, only the points before the climb are
+    used. Returns NaN if it was already high and climbing at the first point.
     """
     known = values[np.isfinite(values)]
     start = _long_climb_start(known) if series.check.rule == "growing" else None
     if start is None:
         return float(np.median(known))
     floor = series.check.signal.floor or 0.0
-    # A pause between two messages, or an early setback, is too short to show a usual level.
+    # A flat start this short does not show the usual level: it may be a pause in the climb.
     from_the_first = start < len(values) / _CLIMB_PARTS / 2 and 2 * len(known) > len(values)
     if from_the_first and min(known[0], known.max() - known[0]) >= floor:
         return math.nan
@@ -116,7 +121,7 @@ def _is_bad(series: CheckSeries, levels: Floats) -> Mask:
 
 
 def _lasting(series: CheckSeries, levels: Floats, grid: Grid) -> list[Stretch]:
-    """The stretches that span two scrapes. Once one does, a single good point does not end it."""
+    """Returns the bad ranges that span at least two scrapes, joined across single good points."""
     points = 1 + max(round(series.interval / grid.step), 1)
     joined: list[Stretch] = []
     for start, end in stretches(_is_bad(series, levels)):
@@ -128,10 +133,10 @@ def _lasting(series: CheckSeries, levels: Floats, grid: Grid) -> list[Stretch]:
 
 
 def _growing(series: CheckSeries, levels: Floats, grid: Grid) -> list[Stretch]:
-    """The stretches in which the value climbed, each from where it left its usual level."""
+    """Returns the ranges in which the value climbed, each from where it left its usual level."""
     usual = _usual(series, levels)
     if math.isnan(usual):
-        # It lasts until it is well below where it was first seen.
+        # With no usual level, the fault lasts until the value is well below its first sample.
         drained = levels[np.isfinite(levels)][0] / (series.check.rise or 1)
         return stretches(levels >= max(series.check.signal.floor or 0.0, drained))
     rises = np.diff(levels, prepend=np.nan) > 0
@@ -154,7 +159,10 @@ def _any_before(mask: Mask, index: int, count: int) -> bool:
 
 
 def _filling(series: CheckSeries, levels: Floats, grid: Grid) -> list[Fault]:
-    """A fault if the level is on its way to the capacity now. A forecast that passed is none."""
+    """Returns a fault if the current trend will reach the capacity soon.
+
+    Past trends are ignored.
+    """
     if not (series.check.signal.floor or 0.0) <= levels[-1] < 1:
         return []
     forecasts = []
@@ -162,7 +170,7 @@ def _filling(series: CheckSeries, levels: Floats, grid: Grid) -> list[Fault]:
     while 2 * half < len(levels):
         first, middle, last = levels[[-1 - 2 * half, -1 - half, -1]]
         growth, seconds = last - first, 2 * half * grid.step
-        # One large file is a step, and no trend.
+        # Both halves must grow: a single jump, such as one large file, is not a trend.
         if growth > 0 and min(middle - first, last - middle) >= growth / 5:
             left = (1 - last) * half * grid.step / (last - middle)
             if left <= min(FORECAST_REACH * seconds, _FORECAST_SECONDS):
@@ -170,7 +178,7 @@ def _filling(series: CheckSeries, levels: Floats, grid: Grid) -> list[Fault]:
         half = math.ceil(half * 1.5)
     if not forecasts:
         return []
-    # The shortest trend has the newest pace, and the longest shows when it began.
+    # The shortest trend gives the current rate, and the longest gives the start.
     left, start = forecasts[0][0], forecasts[-1][1]
     rises = np.diff(levels, prepend=-np.inf) > (levels[-1] - levels[start - 1]) / len(levels) / 5
     start += int(np.argmax(rises[start:]))
@@ -180,7 +188,7 @@ def _filling(series: CheckSeries, levels: Floats, grid: Grid) -> list[Fault]:
 
 
 def _is_overdue(series: CheckSeries, grid: Grid) -> Mask:
-    """Where a job's last success is older than its rhythm allows, or has moved back in time."""
+    """Marks the points at which a job's last success is too old, or has moved back in time."""
     ages = series.values
     known = np.flatnonzero(np.isfinite(ages))
     moves = np.diff((grid.times - ages)[known])
@@ -194,7 +202,7 @@ def _is_overdue(series: CheckSeries, grid: Grid) -> Mask:
 
 
 def _period(series: CheckSeries, gaps: Floats) -> float | None:
-    """Seconds between a job's runs: in the window if that shows a rhythm, or else in its past."""
+    """Returns the seconds between a job's runs, from the window or else from its longer history."""
     if len(gaps) >= 3:
         return float(np.quantile(gaps, 0.75, method="lower"))
     past = math.nan if series.capacity is None else float(series.capacity[-1])
@@ -202,7 +210,10 @@ def _period(series: CheckSeries, gaps: Floats) -> float | None:
 
 
 def _allowed_age(period: float) -> float:
-    """A frequent job may miss two runs. A nightly one may be two hours late."""
+    """Returns how old the last success may be, for a job that runs every `period` seconds.
+
+    A frequent job may miss two runs. A nightly one may be two hours late.
+    """
     return period + min(2 * period + MINUTE, max(2 * HOUR, period / 12))
 
 
@@ -212,7 +223,7 @@ def _fault(series: CheckSeries, grid: Grid, stretch: Stretch, left: float | None
     last = int(np.flatnonzero(np.isfinite(_levels(series)[:end]))[-1])
     is_stale = end == len(times) and last < end - 1
     if signal.bad == "low" and signal.unit == "seconds" and last == len(times) - 1:
-        # It counts down by itself.
+        # The value is itself the time left, as for a certificate's expiry.
         left = float(series.values[-1])
     return Fault(
         series.entity,
@@ -230,7 +241,7 @@ def _sentence(series: CheckSeries, index: int, left: float | None) -> str:
     unit, value = series.check.signal.unit, float(series.values[index])
     capacity = math.nan if series.capacity is None else float(series.capacity[index])
     if series.check.rule != "overdue" and value > capacity:
-        # A server lets its administrators in beyond the limit.
+        # Usage can exceed the limit: a database admits administrators when it is full.
         value = capacity
     sentence, usual = series.check.sentence, _usual(series, series.values)
     if math.isnan(usual):
@@ -245,6 +256,6 @@ def _sentence(series: CheckSeries, index: int, left: float | None) -> str:
 
 
 def _roughly(seconds: float) -> str:
-    """A forecast is good for whole seconds, minutes or hours at best."""
+    """Formats a forecast in whole seconds, minutes or hours, since it is no more precise."""
     unit = next((each for each in (HOUR, MINUTE) if seconds >= 2 * each), 1)
     return duration(unit * max(round(seconds / unit), 1))

@@ -1,4 +1,4 @@
-"""Reads a recording once, so that several periods can be tried against it cheaply."""
+"""Analyses a recording once, so that the ranker can examine several periods of it cheaply."""
 
 import math
 from dataclasses import dataclass, field
@@ -17,14 +17,16 @@ from stores.types.telemetry import DAY
 
 @dataclass(frozen=True, slots=True)
 class Detector:
+    """A recording with its spikes, faults and span samples. Build one with `Detector.of`."""
+
     recording: Recording
     table: Levels
-    # Heaviest first.
+    # Sorted by weight, highest first.
     spikes: list[Spike]
-    # Without those that are background.
+    # Long-standing faults are left out.
     faults: list[Fault]
     traced: Traced
-    # The times of its traces and log lines, ascending.
+    # The times of the traces and log lines, ascending.
     sample_times: list[float]
     _sampled: dict[Period, list[Anomaly]] = field(default_factory=dict)
 
@@ -43,16 +45,18 @@ class Detector:
 
     @property
     def lasting_faults(self) -> list[Fault]:
-        """Those that still hold, and would be an incident by themselves."""
+        """The faults that are still ongoing, except those of severity `pressure`."""
         return [f for f in self.faults if f.until is None and f.severity != "pressure"]
 
     @property
     def is_fine(self) -> bool:
-        """Whether the samples are close enough to tell one incident from the next."""
+        """Whether samples are at most a minute apart, as is needed to separate consecutive
+        incidents.
+        """
         return self.table.step <= RATE_SECONDS
 
     def spikes_in(self, period: Period) -> list[Spike]:
-        """Those that reach into the period, and are not just the tail of an earlier episode."""
+        """Returns the spikes that overlap the period, except those of an earlier episode."""
         return [
             spike
             for spike in self.spikes
@@ -62,13 +66,15 @@ class Detector:
         ]
 
     def anomalies(self, period: Period) -> list[Anomaly]:
+        """Returns the period's anomalies in metrics, traces and logs."""
         starts = {
             s.column: s.end + 1
             for s in self.spikes
             if s.window in period.earlier and s.end >= period.start
         }
         if self.is_fine and period.end == math.inf:
-            # A series that joined in late is judged by its own time, or the rest would dilute it.
+            # Judge a series that turned bad late from its own onset, or its normal samples would
+            # hide it.
             starts |= {
                 s.column: s.start for s in self.spikes if s.ongoing and s.weight >= INCIDENT_WEIGHT
             }
@@ -78,7 +84,7 @@ class Detector:
         )
 
     def sampled_anomalies(self, period: Period) -> list[Anomaly]:
-        """Those from traces and logs."""
+        """Returns the period's anomalies in traces and logs."""
         if period not in self._sampled:
             traced = compare(self.traced.samples, period)
             self._sampled[period] = traced + log_anomalies(self.recording, period)

@@ -11,10 +11,10 @@ _PARTS = 3
 
 
 def failing_share(shares: Floats, rates: Floats, grid: Grid, limit: float) -> float | None:
-    """Returns the share of the newest requests that failed, if it has stayed at `limit` or above.
+    """Returns the current error rate if it has stayed at or above `limit`, or else None.
 
-    `rates` are requests a second. The last minutes are enough to judge a busy service. A quiet one
-    is judged from as far back as it takes to gather a few requests.
+    `shares` are error rates and `rates` are requests a second. A busy service is judged by its last
+    minutes, and a quiet one from as far back as it takes to gather a few requests.
     """
     if not (shares >= limit).any():
         return None
@@ -25,7 +25,8 @@ def failing_share(shares: Floats, rates: Floats, grid: Grid, limit: float) -> fl
     for size in _SAMPLE_SIZES:
         judged = min(max(size, counts[grid.recent].sum()), requests[-1])
         failed = np.interp(np.linspace(0, judged, _PARTS + 1), requests, failures)
-        # A burst, or trouble that has ended, leaves some part of them below the limit.
+        # Every third of the requests must reach the limit, which rules out a burst or an ended
+        # incident.
         parts, each = np.diff(failed), judged / _PARTS
         if failed[-1] >= FEWEST_FAILURES and (parts >= limit * each).all():
             return float(parts[0] / each)

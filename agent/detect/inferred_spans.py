@@ -13,7 +13,11 @@ from stores.types.telemetry import Entity, Span, Trace
 def with_inferred_spans(
     trace: Trace, callee_of: Callable[[Span], Entity | None], monitored: Collection[Entity]
 ) -> Trace:
-    """`monitored` are the entities whose own metrics tell whether they fail."""
+    """Returns the trace with a child span added for each call to an untraced callee.
+
+    Spans for `monitored` entities are never marked as failed, since their own metrics show that
+    better.
+    """
     inferred = tuple(_inferred(trace, callee_of, monitored))
     return replace(trace, spans=trace.spans + inferred) if inferred else trace
 
@@ -44,7 +48,7 @@ def _inferred(
 
 
 def _is_unanswered(span: Span) -> bool:
-    """Whether the callee gave no answer, or one that admits a fault of its own."""
+    """Whether the call got a 5xx status, or failed with a connection error or a timeout."""
     status = span.attributes.get("http.response.status_code") or span.attributes.get(
         "http.status_code"
     )

@@ -1,4 +1,8 @@
-"""Every metric on one scale: the logarithm of how bad it is, so that a difference is a ratio."""
+"""Converts all metrics to levels, so that different signals can be compared.
+
+A level is ln(value + floor), where higher is worse. A difference between levels is then a ratio of
+values. The floor keeps a value near zero from appearing to grow a hundredfold.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +17,7 @@ from agent.signals.measurement import Floats, Tally
 from agent.signals.signal import Signal
 from stores.types.telemetry import Entity
 
-# Among a handful of requests, this many failures are a large share and no news.
+# Among few requests, this many failures give a high error rate but may be chance.
 _STRAY_FAILURES = 2.0
 _BURST = 3.0
 _SHARES = ("errors", "rejections")
@@ -27,7 +31,11 @@ RATE_SECONDS = 60.0
 
 @dataclass(frozen=True, slots=True)
 class Levels:
-    """One row for each column that counts. `values` are as recorded, `levels` as compared."""
+    """A recording's metrics as matrices, with a row for each of `columns` and a value for each
+    time.
+
+    `values` are in the metrics' own units. `levels` and `baseline` are on the logarithmic scale.
+    """
 
     columns: list[Column]
     times: Floats
@@ -35,13 +43,14 @@ class Levels:
     values: Floats
     levels: Floats
     baseline: Floats
-    # The noise that a row has at the least, because few requests stand behind each sample.
+    # The minimum noise of each row. It is higher for a service with fewer requests.
     least_noise: Floats
-    # Usual requests a second, for the services that say.
+    # Usual requests a second, for the services that have a traffic metric.
     traffic: dict[Entity, float]
 
 
 def levels_of(recording: Recording) -> Levels:
+    """Converts a recording's metrics to levels, and pools the error rates of quiet services."""
     recent = recording.telemetry
     columns = sorted(_telling(recent), key=_order)
     values = np.hstack([_table(recent, columns), _table(recording.baseline, columns)])
@@ -62,7 +71,7 @@ def levels_of(recording: Recording) -> Levels:
         if signal.kind in _SHARES:
             badness, least_noise[rows] = _shares(signal, values[rows], requests[rows], usual[rows])
         else:
-            # A count of lines over a longer step is less often chance.
+            # A count of log lines over a longer step is less noisy, so it needs a lower floor.
             scale = min(RATE_SECONDS / step, 1) if signal.counts_lines else 1
             badness = values[rows] + scale * _floor(signal, values[rows])
         if signal.kind in ("latency", "traffic"):
@@ -94,7 +103,7 @@ def levels_of(recording: Recording) -> Levels:
 
 
 def _telling(telemetry: Telemetry) -> Iterator[Column]:
-    """Leaves out the shares of rejections that stay at zero, which in a fleet are most of them."""
+    """Yields all columns except 4xx rates that stay at zero, which most services' do."""
     for column, values in telemetry.metrics.items():
         signal = column.signal
         if signal.kind != "rejections" or signal.bad == "low" or (values > 0).any():
@@ -102,7 +111,7 @@ def _telling(telemetry: Telemetry) -> Iterator[Column]:
 
 
 def _order(column: Column) -> tuple[str, ...]:
-    """By entity and then by signal. Plain strings sort several times faster than entities."""
+    """Returns a sort key: entity, then signal. Strings sort several times faster than entities."""
     entity = column.entity
     return entity.name, *entity.place, entity.kind, column.signal.name
 
@@ -123,14 +132,14 @@ def _rows_by(keys: Iterable[Signal]) -> dict[Signal, list[int]]:
 def _shares(
     signal: Signal, values: Floats, requests: Floats, usual: Floats
 ) -> tuple[Floats, Floats]:
-    """The floored share of requests that fail, and the noise that chance alone puts into it."""
+    """Returns the error rates plus their floor, and each row's sampling noise."""
     shares = np.clip(values / 100 if signal.unit == "percent" else values, 0, 1)
     shares = 1 - shares if signal.bad == "low" else shares
-    # A burst of failures is an incident, and no part of how often the service usually fails.
+    # Leave bursts out when estimating the usual error rate.
     burst = (shares - _BURST * medians(shares)[:, None]) * requests > 2 * _STRAY_FAILURES
     ordinary = np.where(burst, np.nan, shares)
     chronic = np.fmin(means(openings(ordinary)), means(ordinary))
-    # The fewer the requests, the more a share is taken to be the usual one.
+    # Shrink each sample towards the usual rate, the more so the fewer requests it has.
     trust = np.nan_to_num(requests / (requests + _STRAY_FAILURES), nan=1)
     shares = trust * shares + (1 - trust) * chronic[:, None]
     floor = _floor(signal, values) + _STRAY_FAILURES / usual

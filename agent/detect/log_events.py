@@ -1,4 +1,4 @@
-"""Turns stored log entries into events, so that a stack trace is one line however it is stored."""
+"""Joins the log entries of each stack trace into one event, however the log store split them."""
 
 import re
 from collections import defaultdict
@@ -12,7 +12,7 @@ from stores.types.telemetry import LogLine
 
 # The entries of one stack trace are written at once, but a shipper may read them a little apart.
 MAX_GAP = 1.0
-# A line of no special form belongs to the message above it only if it came in the same write.
+# An unrecognised line continues the message above only if it was written within this many seconds.
 _SAME_WRITE = 0.005
 
 CAUSED_BY = "; caused by "
@@ -20,8 +20,8 @@ _PART = (
     rf"{CONTINUATION}|^(?:\s*$|[ }}]|caused by: |--- End of|goroutine \d+ |\[signal |created by )"
 )
 _GO_CALL = r"^\S+\(.*\)$"
-# For a store: keeps the entries that a stack trace may have, and drops most others. Those of no
-# special form, such as an exception with a name of its own, begin with a word and a colon.
+# A filter for the log store that keeps every entry that may be part of a stack trace, and drops
+# most others. The last alternative matches a custom exception: a word and a colon.
 TRACE_ENTRIES = (
     rf"{_PART}|{_GO_CALL}|^(?:Traceback |Exception in |Unhandled |\[?[A-Za-z][\w.$]*(?::|$))"
 )
@@ -36,13 +36,13 @@ _SHORT_FIELD = 300
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LogEvent(LogLine):
-    """A record of several lines.
+    """A multi-line log record, treated as one line.
 
-    The text of a stack trace has its exception, cause and frame on the first line, and on the
-    second what the logger wrote about it.
+    For a stack trace, the first line of `text` has the exception, cause and frame, and the second
+    has the logger's own message.
     """
 
-    # One line of the record as it is stored, by which a store can count such events.
+    # One stored line of the record. The log store counts these events by searching for it.
     key_line: str
     # The stored entries that it was made from.
     entries: tuple[LogLine, ...]
@@ -58,6 +58,7 @@ def events_of(lines: Iterable[LogLine]) -> list[LogLine]:
 
 
 def entries_of(line: LogLine) -> Sequence[LogLine]:
+    """Returns the stored entries behind an event, or the line itself if it is not an event."""
     return line.entries if isinstance(line, LogEvent) else (line,)
 
 
@@ -67,7 +68,7 @@ def may_open_trace(line: LogLine) -> bool:
 
 
 def is_trace_part(line: LogLine) -> bool:
-    """Whether the entry is a frame or the like, which says little by itself."""
+    """Whether the entry is a continuation line of a stack trace, such as a frame."""
     return bool(_IS_PART.match(line.text))
 
 
@@ -128,7 +129,7 @@ def _is_in_message(record: Sequence[LogLine]) -> bool:
 
 
 def _event(record: Sequence[LogLine]) -> Sequence[LogLine]:
-    """One event for an error of several lines. Any other record is given back as it is."""
+    """Returns one event for a multi-line error, and any other record unchanged."""
     first = record[0]
     if not is_error_line(first):
         return record
@@ -174,5 +175,5 @@ def _summary(trace: StackTrace) -> str:
         repeats = (cause.partition(": ")[2] or cause) in exception
         exception = f"{exception.partition(': ')[0] if repeats else exception}{CAUSED_BY}{cause}"
     summary = f"{exception} (at {trace.frame})" if trace.frame else exception
-    # The text alone must show that it is an error, even if the exception has a name of its own.
+    # Later code sees only the text, so it must read as an error even with a custom exception name.
     return summary if is_error(summary) else f"Exception {summary}"

@@ -37,12 +37,15 @@ def _cached_fields(text: str) -> Fields:
 
 
 def fields_of(text: str) -> Fields:
-    """Empty for a line of plain text. Nested keys are joined by dots. Nothing is redacted."""
+    """Parses a log line into fields, with nested keys joined by dots. Empty for plain text.
+
+    The values are not redacted.
+    """
     return _cached_fields(text.strip()) if len(text) <= _MAX_CHARACTERS else {}
 
 
 def message_keys(fields: Fields) -> list[str]:
-    """The key of the line's message and the key of its error, as far as it has them."""
+    """Returns the key of the line's message and the key of its error, leaving out any it lacks."""
     filled = {key.lower(): key for key, value in fields.items() if value.strip()}
     firsts = ([filled[k] for k in keys if k in filled][:1] for keys in (_MESSAGE_KEYS, _ERROR_KEYS))
     return [key for first in firsts for key in first]

@@ -1,4 +1,4 @@
-"""What log lines tell of other things: their span, the services they name, and who calls whom."""
+"""Extracts references from log lines: span IDs, service names, and calls between services."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -25,7 +25,7 @@ def span_id_of(line: LogLine) -> str:
 
 
 def mentions(line: LogLine, topology: Topology) -> set[Entity]:
-    """Returns the services that a line names, as a deploy tool's do, or else its writer."""
+    """Returns the services that a log line names, or else the service that wrote it."""
     writer = service_of(line.labels)
     if writer is None:
         return set()
@@ -44,10 +44,11 @@ def calls_in(
     failing: Collection[Entity],
     known: DependencyGraph,
 ) -> dict[Edge, LogLine]:
-    """Returns the calls that error lines show, each with its newest line.
+    """Returns the dependencies that error lines reveal, each with its newest line.
 
-    An address or a product's name is enough. A service's name, as in "call to payment failed",
-    counts only if that service is `failing` too. Two that name each other show no direction.
+    An address or a product name is enough evidence. A service name, as in "call to payment failed",
+    counts only if that service is in `failing`. Two services that name each other are left out,
+    since the direction is unknown.
     """
     kinds = {
         (topology.resolve(writer), template(line.text)): line
@@ -70,7 +71,7 @@ def calls_in(
 
 
 def _about_callees(text: str, topology: Topology) -> str:
-    """Removes what names no known callee: the requester, paths, and foreign hosts."""
+    """Removes text that could be mistaken for a callee: the requester, paths and unknown hosts."""
     text = without_paths(_REQUESTER.sub("", text[:_READ_CHARACTERS]))
     for host in sorted({each.host for each in addresses_written(text)}, key=len, reverse=True):
         if "." in host and not topology.alike(Entity(host)):

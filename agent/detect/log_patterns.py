@@ -1,4 +1,4 @@
-"""Groups log lines by what they say once their variable parts are taken out."""
+"""Groups log lines into patterns, by replacing their variable parts with `<*>`."""
 
 import re
 from collections import defaultdict
@@ -30,7 +30,7 @@ _MASK = re.compile(
     re.VERBOSE,
 )
 _HOLES = re.compile(r"<\*>(?:[ /:,-]+<\*>)+")
-# What a hole may stand for: one word, then more that hold a digit or name a month or a day.
+# What `<*>` may stand for: one word, then more that hold a digit or name a month or a day.
 _ANY_VALUE = r"\S+(?: +(?:\S*[\d@]\S*|[A-Z][a-z]{2},?|-))*"
 # Runs of the characters that one JSON or logfmt writer escapes and another does not.
 _ESCAPABLE = re.compile(r"""(?:[^ -~]|["'<>&/]|\\\\)+""")
@@ -50,16 +50,17 @@ _CLUTTER = re.compile(
 )
 _RAISED = re.compile(EXCEPTION)
 _FRAME = re.compile(r" \(at \S+:\d+(?: in \S+)?\)$")
-# So many different words in one place of otherwise equal lines are a value, such as a user name.
+# If otherwise equal lines have this many different words at one position, that word is a variable,
+# such as a user name.
 _VARIANTS = 5
 
 
 class _Form(NamedTuple):
     """What the lines of a group share besides their template."""
 
-    # Whether the template is of the whole stored entry.
+    # Whether the template covers the whole stored entry.
     is_whole: bool = False
-    # The fields that the template's lines are of, in order.
+    # For a structured line: the field that each line of the template comes from.
     keys: tuple[str, ...] = ()
     # RE2 expressions that the stored entries also match.
     conditions: tuple[str, ...] = ()
@@ -67,6 +68,8 @@ class _Form(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Group:
+    """The log lines that share one pattern."""
+
     template: str
     form: _Form
     # Oldest first.
@@ -89,7 +92,10 @@ class Group:
 
     @property
     def patterns(self) -> list[str]:
-        """RE2 expressions that one entry of each of its lines matches. They hold no secret."""
+        """RE2 expressions with which a log store can find this group's lines.
+
+        All of them must match. They are built from the redacted template, so they hold no secret.
+        """
         form, text = self.form, redact(self.template)
         if form.is_whole:
             return [rf"(?s)^\s*{_pattern(text, escapes=False)}" + _ending(text, r"\s*$")]
@@ -111,7 +117,7 @@ def template(text: str) -> str:
 
 
 def gist(line: str, width: int = 160) -> str:
-    """What a log line says, redacted, without the time and IDs that would fill a phone's screen."""
+    """Returns a short, redacted form of a log line, without its timestamp and IDs."""
     first = line.partition("\n")[0]
     if first != line and (CAUSED_BY in first or _FRAME.search(first) or _RAISED.match(first[:600])):
         return _trace_gist(first, width)
@@ -124,14 +130,14 @@ def gist(line: str, width: int = 160) -> str:
 
 
 def trace_id_of(line: LogLine) -> str:
-    """The ID of the trace that the line names, at its full width, or ""."""
+    """Returns the trace ID in the line, padded to its full length, or ""."""
     stated = line.fields.get("trace_id") or line.fields.get("traceID")
     found = _TRACE_ID.search(f"trace_id={stated}" if stated else line.text, 0, 8 * _HEAD)
     return full_trace_id(found[1] or found[2]) if found else ""
 
 
 def group_lines(lines: Iterable[LogLine]) -> list[Group]:
-    """The groups of like lines, in the order of their `rank`.
+    """Groups similar lines, and sorts the groups by `Group.rank`.
 
     A stack trace is grouped by its deepest cause, a structured line by its level, message and
     error, an access line by its status, and any other line by its whole text.
@@ -168,7 +174,7 @@ def _form_and_template(line: LogLine) -> tuple[_Form, str]:
 def _template(text: str, limit: int) -> str:
     if len(text) <= limit:
         return _masked(text).strip()
-    # Whole words only: half a secret would not be recognised later.
+    # Cut between words: redaction would not recognise half a secret.
     return _masked(text[:limit].rpartition(" ")[0] + f" {HOLE}").strip() + "…"
 
 
@@ -179,7 +185,10 @@ def _masked(head: str) -> str:
 
 
 def _pattern(text: str, *, escapes: bool) -> str:
-    """An expression for a redacted template. With `escapes`, it may be within a quoted string."""
+    """Returns a regular expression that matches a redacted template.
+
+    With `escapes`, it also matches the text as escaped inside a JSON or logfmt string.
+    """
 
     def literal(part: str) -> str:
         return _ESCAPABLE.sub(".+", escape(part)) if escapes else escape(part)
@@ -212,7 +221,10 @@ def _status_pattern(status: str) -> str:
 
 
 def _trace_gist(summary: str, width: int) -> str:
-    """Cuts a stack trace's summary to `width`. The outer message goes first, and the frame last."""
+    """Shortens a stack trace's summary to `width`.
+
+    Drops the outer message first and keeps the frame.
+    """
     summary = excerpt(summary, 12_000)
     frame = found[0] if (found := _FRAME.search(summary)) and len(found[0]) < width / 2 else ""
     text = summary.removesuffix(frame)

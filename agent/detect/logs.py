@@ -1,4 +1,4 @@
-"""Signals from how often log lines are written: errors that are new or surging, and lines gone."""
+"""Finds anomalies in the rates of log patterns: new or surging errors, and lines that stopped."""
 
 import math
 from collections import defaultdict
@@ -15,7 +15,7 @@ from stores.types.telemetry import Entity
 Templates = dict[str, list[Log]]
 
 _FEWEST_LINES = 3
-# A line is gone only if this many were to be expected.
+# A pattern counts as gone only if at least this many of its lines were expected.
 _FEWEST_MISSED = 20
 # One failure often writes several lines, so a count of lines overstates it.
 _LINE_WEIGHT = 0.5
@@ -23,10 +23,12 @@ _LARGEST_RATIO = 20.0
 
 
 def log_anomalies(recording: Recording, period: Period) -> list[Anomaly]:
+    """Compares each log pattern's rate in the period with its rate before, and in the baseline."""
     logs, baseline = recording.telemetry.logs, recording.baseline.logs
     earlier = [log for log in logs if period.is_calm(log.time)]
     later = [log for log in logs if period.holds(log.time)]
-    # Where only errors were fetched, a calm time has no lines at all.
+    # If only errors were fetched, the normal time may have no lines, so take its length from the
+    # metrics.
     unlogged = (period.calm_until - min(recording.telemetry.times, default=math.inf)) / 60
     minutes = float(_minutes(earlier) + _minutes(baseline) or unlogged), _minutes(later)
     if not later or minutes[0] <= 0:
@@ -46,7 +48,8 @@ def _errors(
 ) -> Iterator[Anomaly]:
     expected = minutes[1] / minutes[0]
     if _count(calm) >= _FEWEST_LINES:
-        # The lines may be a capped sample, so an error must also grow beside the service's others.
+        # The lines may be a capped sample, so an error must also grow relative to the service's
+        # other lines.
         expected = max(expected, _count(during) / _count(calm))
     for name, lines in during.items():
         if len(lines) >= _FEWEST_LINES and is_error(lines[0].message):
@@ -60,7 +63,11 @@ def _errors(
 def _gone(
     entity: Entity, calm: Templates, during: Templates, minutes: tuple[float, float]
 ) -> Iterator[Anomaly]:
-    """Measured against the service's other lines, since fewer of all mean less traffic or a cap."""
+    """Yields an anomaly for each regular log pattern that stopped.
+
+    Counts are relative to the service's other lines, since a fall in all of them only means less
+    traffic or a capped sample.
+    """
     expected = _count(during) / max(_count(calm), 1)
     for name, lines in calm.items():
         missed = name not in during and len(lines) * expected >= _FEWEST_MISSED
@@ -70,7 +77,7 @@ def _gone(
 
 
 def _surplus(many: int, few: int, expected_ratio: float) -> float:
-    """How far, at the least, the ratio of two counts passes the one that was expected."""
+    """Returns a strength from the lower bound of `many / few`, relative to the expected ratio."""
     share, _ = share_bounds(many, many + few)
     return _LINE_WEIGHT * math.log(min(share / (1 - share) / expected_ratio, _LARGEST_RATIO))
 

@@ -1,4 +1,4 @@
-"""What is observed of an entity: anomalies, faults and changes."""
+"""Defines the results of detection: anomalies, faults and changes."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -13,7 +13,7 @@ AnomalyKind = SignalKind | SpanKind | LogKind
 SymptomKind = Literal["latency", "errors"]
 
 
-# Nobody would remark on less than about a third worse.
+# The least strength that is worth reporting: about a third worse.
 NOTICEABLE = 0.3
 
 
@@ -36,13 +36,14 @@ class Anomaly:
     trace_id: str = ""
     # The caller of a `call_gap`.
     peer: Entity | None = None
-    # When single traces or lines began to show it.
+    # When it first appeared in traces or logs. None for an anomaly in a metric.
     since: float | None = None
-    # Whether it only echoes another entity's trouble.
+    # Whether it is only an effect of another entity's problem.
     inherited: bool = False
-    # For the kinds that measure time: how much a typical request lost, in the unit of `before`.
+    # For the kinds that measure time: the delay added to a typical request, in the unit of
+    # `before`.
     delay: float = 0.0
-    # Set if a series shows it.
+    # Set for an anomaly in a metric.
     signal: Signal | None = None
 
     @property
@@ -51,19 +52,23 @@ class Anomaly:
 
     @property
     def symptom(self) -> SymptomKind | None:
-        """What callers feel of it, if anything."""
+        """How it affects callers: "latency", "errors", or None for traffic and resource usage."""
         if self.kind in ("traffic", "cpu", "memory", "gauge"):
             return None
         return "latency" if self.kind in ("latency", "self_time", "call_gap") else "errors"
 
     @property
     def hurts(self) -> bool:
+        """Whether it is a noticeable rise in errors or latency."""
         return self.noticeable and self.symptom is not None
 
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    """A state that is wrong in itself, as the cluster or a component's check reports it."""
+    """A bad state, such as a crash loop, reported by the cluster or by a component's check.
+
+    Unlike an anomaly, it needs no comparison with earlier data.
+    """
 
     entity: Entity
     kind: str
@@ -76,26 +81,27 @@ class Fault:
     severity: Severity = "outage"
     # The instance that has it, where the entity has several.
     part: str = ""
-    # Until something that is filling is full.
+    # For something that is running out, such as disk space: the time until it does.
     seconds_left: float | None = None
-    # It has been so for a day or more, so it is not what is being asked about.
+    # Whether it has lasted a day or more, and so is unlikely to be the incident in question.
     background: bool = False
-    # It healed so soon that it counts only beside other trouble, as a restart during a deploy does.
+    # Whether it ended quickly, like a restart during a deploy. It then counts only together with
+    # another problem.
     transient: bool = False
-    # Its evidence. A recording holds none.
+    # Its evidence. Empty for a fault from a saved recording.
     readings: tuple[Reading, ...] = ()
-    # With no `since`: the time at which its series begins, with the fault already there.
+    # Set only if `since` is None: the start of its series, at which the fault already existed.
     first_seen: float | None = None
 
     @property
     def began_by(self) -> float | None:
-        """The latest time at which it can have begun, if anything tells."""
+        """The latest time at which it can have begun, or None if that is unknown."""
         return self.first_seen if self.since is None else self.since
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """A rollout or an edit that changed something. It makes no suspect by itself."""
+    """A rollout or a configuration edit. A change alone never makes an entity a suspect."""
 
     entity: Entity
     time: float

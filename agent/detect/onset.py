@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 
 def first_bad(bad: NDArray[np.bool_]) -> int:
-    """Returns the index from which the samples are most often bad, against those before it.
+    """Returns the index that best splits the samples into mostly good, then mostly bad.
 
-    A single blip or dip does not move it.
+    A single outlier does not move it.
     """
     count = len(bad)
     if count < 2:

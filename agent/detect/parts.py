@@ -1,4 +1,7 @@
-"""Judges whether a change is confined to some values of a label, such as one pod or one route."""
+"""Decides whether a rise in errors or latency is confined to some values of a label.
+
+Such a set of values, for example one pod or one route, is called a part of the service.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,26 +11,31 @@ from typing import Literal
 from agent.signals.dimensions import Dimension
 from agent.signals.measurement import Tally
 
-# What an amount is: failed requests, the seconds that requests took, or the time spent down.
+# What a tally's amount counts: failed requests, the seconds that requests took, or downtime.
 Measure = Literal["events", "seconds", "downtime"]
 
-# A part holds this share of the change, and rose this many times more than the rest.
+# A part must account for `_MOST` of the change, and rise `_CONTRAST` times more than the rest.
 _MOST = 0.8
 _CONTRAST = 5.0
-# How often chance may be allowed to single out a part.
+# The accepted probability of naming a part by chance.
 _CHANCE = 0.01
-# With fewer requests, a value's level is mostly luck.
+# With fewer requests, a label value's error rate or latency is mostly noise.
 _FEWEST = 10
 _FEWEST_EVENTS = 5
 _LEAST_SLOWING = 1.25
 _DOMINANT = 0.7
-# Where several dimensions fit as well, as for a canary alone on its node, the first is named.
+# Dimensions that say where code runs. On a tie, as for a canary alone on its node, the first is
+# named.
 PLACES: tuple[Dimension, ...] = ("version", "instance", "node", "zone")
 
 
 @dataclass(frozen=True, slots=True)
 class Tallies:
-    """One period, for the values of one label. `whole` also covers those past the limit."""
+    """The tallies of one label's values in one period.
+
+    `by_value` may be cut to a limit. `whole` is the total over all values, and `values` is their
+    number.
+    """
 
     by_value: Mapping[str, Tally]
     whole: Tally
@@ -42,7 +50,7 @@ class Subset:
     values: tuple[str, ...]
     # How many values there are in all.
     among: int
-    # The signal during the trouble: in these values, and in the others.
+    # The error rate or latency during the incident: in these values, and in all others.
     level: float
     elsewhere: float
     # How much of the change is in these values, from 0 to 1.
@@ -51,7 +59,7 @@ class Subset:
 
 @dataclass(frozen=True, slots=True)
 class _Change:
-    """What some values have during the trouble, and would have had at their earlier level."""
+    """The actual and the expected amount of some label values during the incident."""
 
     amount: float
     expected: float
@@ -71,12 +79,12 @@ class _Change:
 
     @property
     def events(self) -> float:
-        """The number of new events that would be as sure, were there none in normal times."""
+        """The excess as a number of events, discounted for the noise of the usual ones."""
         return self.excess**2 / (self.amount + self.expected) if self.excess > 0 else 0.0
 
 
 class Comparison:
-    """One label's values during the trouble, against the time before."""
+    """Compares one label's values during the incident with the time before."""
 
     def __init__(self, measure: Measure, before: Tallies, during: Tallies) -> None:
         self._measure = measure
@@ -85,7 +93,7 @@ class Comparison:
 
         def change(value: str, now: Tally) -> _Change:
             earlier = before.by_value.get(value, Tally())
-            # A new pod or version is held to what the whole service did.
+            # A new pod or version has no history, so compare it with the whole service's.
             usual = earlier.level if earlier.trials > fewest else before.whole.level
             return _Change(now.amount, usual * now.trials, now.trials)
 
@@ -109,7 +117,7 @@ class Comparison:
         return max(whole.rise, 0.0) if sure else 0.0
 
     def confined(self, dimension: Dimension) -> Subset | None:
-        """The values that hold the change, or None if it is spread or too small to place."""
+        """Returns the values that account for the rise, or None if it is widespread or small."""
         if not self.rise:
             return None
         fewest = _FEWEST if self._measure == "seconds" else 0
@@ -121,12 +129,12 @@ class Comparison:
             return None
         inside, rest = self._split(best)
         share = min(inside.excess / self._whole.excess, 1.0)
-        # The rest is a difference of sums, and what rounding leaves of it must not be shown.
+        # The rest is a difference of sums, so round away the floating-point error.
         levels = inside.amount / inside.trials, round(max(0.0, rest.amount) / rest.trials, 9)
         return Subset(dimension, tuple(best), self._values, *levels, share)
 
     def alike(self) -> int:
-        """The number of values, if there are several and each rose about as the whole did."""
+        """Returns the number of values if there are several and all rose alike, or else 0."""
         whole, changes = self._whole, self._changes.values()
         if not self.rise or not 1 < len(changes) == self._values:
             return 0
@@ -141,7 +149,10 @@ class Comparison:
         )
 
     def _evidence(self, values: Sequence[str]) -> float:
-        """How surely the change is in these values and not in the rest. 0 if it is not sure."""
+        """Scores the evidence that the rise is in these values alone.
+
+        Returns 0 if it is too weak.
+        """
         (inside, rest), whole = self._split(values), self._whole
         share, traffic = min(inside.excess / whole.excess, 1), inside.trials / whole.trials
         if share < _MOST or not 0 < traffic < 1 - 1e-9 or inside.rise < _CONTRAST * rest.rise:
@@ -150,7 +161,8 @@ class Comparison:
         if self._measure == "downtime":
             return surprise
         if self._measure == "seconds":
-            # Where all take ten times longer, a slow route gains the most seconds.
+            # Compare relative growth too: if all routes slow tenfold, the slowest gains the most
+            # seconds.
             apart = rest.trials >= _FEWEST and inside.growth >= _CONTRAST * rest.growth
             return surprise if apart else 0.0
         # Chernoff's bound on so many events falling there by chance, for any choice of values.
@@ -159,9 +171,10 @@ class Comparison:
 
 
 def compared(measure: Measure, before: Tallies, during: Tallies) -> Comparison:
-    """Holds each value to its own past or, if that hides the change, to the whole service's.
+    """Compares each label value with its own history, or with the whole service's.
 
-    Failures also rise when a route that often fails gets busier, as a login does in an attack.
+    The latter is used if the former hides most of the rise. That happens when a route that always
+    fails often gets more traffic, as a login route does in an attack.
     """
     own = Comparison(measure, before, during)
     pooled = Comparison(measure, replace(before, by_value={}), during)
@@ -169,10 +182,10 @@ def compared(measure: Measure, before: Tallies, during: Tallies) -> Comparison:
 
 
 def best_parts(parts: Sequence[Subset]) -> list[Subset]:
-    """The place that explains the change best, the route, and any other label that says more.
+    """Returns the parts worth reporting: at most one of `PLACES`, one route and one other label.
 
-    One bad pod also shows in its node and its version, but diluted. One bad node shows as
-    sharply in its pods, but as several values.
+    One bad pod also shows in its node and its version, but less strongly. One bad node shows as
+    strongly in its pods, but as several values. So the strongest part with the fewest values wins.
     """
     places = [part for part in parts if part.dimension in PLACES]
     sharpest = max((part.level for part in places), default=0)
@@ -184,7 +197,7 @@ def best_parts(parts: Sequence[Subset]) -> list[Subset]:
 
 
 def is_sharper(part: Subset, others: Sequence[Subset]) -> bool:
-    """Whether it narrows the change down further than any of `others` does."""
+    """Whether the part's error rate or latency is clearly higher than that of all `others`."""
     return all(other.level < _MOST * part.level for other in others)
 
 

@@ -1,4 +1,4 @@
-"""The stretch of time that is examined, and the calm time that it is compared with."""
+"""Defines `Period`: the time range under examination, and the normal time to compare it with."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from stores.types.telemetry import Window
 
-# Trouble begins a little before it shows in a rate, or before anyone notes the time.
+# A problem begins up to this long before it shows in a rate, or before anyone notes the time.
 UNSURE_SECONDS = 60.0
 # A change or a fault this long before the first sign may still be its cause.
 LEAD_SECONDS = 900.0
@@ -14,11 +14,11 @@ LEAD_SECONDS = 900.0
 
 @dataclass(frozen=True, slots=True)
 class Period:
-    """One episode, from `start` to `end`. It is compared with the calm time before it."""
+    """The time range of one episode. `end` is infinite while the episode is ongoing."""
 
     start: float
     end: float = math.inf
-    # Episodes that began before this one and are over. They are not calm time.
+    # Earlier episodes, which must not be counted as normal time.
     earlier: tuple[Window, ...] = ()
 
     @property
@@ -26,12 +26,16 @@ class Period:
         return self.start - UNSURE_SECONDS
 
     def is_calm(self, time: float) -> bool:
+        """Whether `time` is safely before the period and outside all earlier episodes."""
         return time < self.calm_until and not any(
             each.start - UNSURE_SECONDS <= time <= each.end for each in self.earlier
         )
 
     def is_timely(self, since: float | None) -> bool:
-        """Whether something that began at `since` may be its cause. An unknown time may."""
+        """Whether something that began at `since` is recent enough to be the cause.
+
+        True if unknown.
+        """
         return since is None or self.start == math.inf or since >= self.start - LEAD_SECONDS
 
     def holds(self, time: float) -> bool:
@@ -39,7 +43,7 @@ class Period:
 
 
 def longest_calm(window: Window, episodes: Sequence[Window]) -> Window:
-    """Returns the longest part of `window` that no episode touches, or else all of it."""
+    """Returns the longest part of `window` with no episode, or all of it if none lasts a minute."""
     gaps, start = [], window.start
     for episode in sorted(episodes, key=lambda each: each.start):
         gaps.append(Window(start, min(episode.start - UNSURE_SECONDS, window.end)))

@@ -14,6 +14,8 @@ from stores.types.telemetry import Entity, Trace
 
 
 class Column(NamedTuple):
+    """Identifies one series: a signal of an entity."""
+
     entity: Entity
     signal: Signal
 
@@ -28,19 +30,26 @@ class Log(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Telemetry:
-    """`times` ascend, and each metric has one value for each of them, NaN where it is missing."""
+    """The metrics, traces and logs of one time range.
+
+    `times` ascend, and each metric has one value for each of them, NaN where it is missing.
+    """
 
     times: Floats = field(default_factory=lambda: np.empty(0))
     metrics: Mapping[Column, Floats] = field(default_factory=dict)
     traces: Sequence[Trace] = ()
     logs: Sequence[Log] = ()
-    # For some shares of few requests, the hours before `times`.
+    # For the error rates of some quiet services: total failures and requests in the hours before
+    # `times`.
     earlier: Mapping[Column, Tally] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Hint:
-    """Where the trouble was noticed. It steers the ranking and hides nothing from it."""
+    """The service and symptom that an alert or question names.
+
+    They affect the scores, but exclude no entity from the ranking.
+    """
 
     entity: Entity | None = None
     symptom: SymptomKind | None = None
@@ -48,7 +57,10 @@ class Hint:
 
 @dataclass(frozen=True, slots=True)
 class Recording:
-    """`baseline` is a sample from another time, such as this hour yesterday."""
+    """All input to detection and ranking.
+
+    `baseline` is telemetry from another time, such as this hour yesterday.
+    """
 
     telemetry: Telemetry
     baseline: Telemetry = field(default_factory=Telemetry)
@@ -57,5 +69,6 @@ class Recording:
     changes: Sequence[Change] = ()
     started_at: float | None = None
     alert: Hint = Hint()
-    # These stand for totals over many entities. They show that something is wrong, never where.
+    # Entities that stand for totals over many others. They can show an incident, but are never
+    # suspects.
     totals: Collection[Entity] = frozenset()

@@ -17,7 +17,10 @@ _LEAST_FLOOR = 1e-9
 
 
 def rises_of(series: Sequence[Series], floor: float) -> list[Window | None]:
-    """Returns the heaviest clear spike of each series. `floor` is an amount too small to matter."""
+    """Returns the time range of each series' largest clear spike, or None if it has none.
+
+    `floor` is an amount too small to matter.
+    """
     if not series:
         return []
     signal = Signal("value", "gauge", "value", "count", floor=max(floor, _LEAST_FLOOR))

@@ -1,4 +1,4 @@
-"""Finds anomalies in series, by comparing a period with the calm time before it."""
+"""Finds anomalies in metrics, by comparing a period with the normal time before it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -16,7 +16,7 @@ from agent.detect.spikes import ROUTINE_WEIGHT
 from agent.detect.statistics import ceilings, medians, worse_half
 from agent.signals.measurement import Floats
 
-# With fewer, a median cannot set aside a sample that the fault has already touched.
+# With fewer samples, one that the fault has already affected could shift the median.
 _FEWEST_CALM_SAMPLES = 3
 
 
@@ -50,8 +50,9 @@ def metric_anomalies(
         signal, figures = table.columns[row].signal, (before[row], after[row], strengths[row])
         anomaly = Anomaly(entity, kind, signal.name, *figures, signal=signal)
         if kind == "latency":
-            # A service that is itself slow is slow in every quantile, its callers often in the tail
-            # alone. The lowest that shows it tells best how much time a request lost.
+            # A service that is itself slow is slow in every quantile, but its callers often only in
+            # the tail. So the strength is the mean over quantiles, and the delay comes from the
+            # lowest affected one.
             lowest = min((each for each in rows if strengths[each]), key=before.__getitem__)
             strength = fmean(strengths[each] for each in rows)
             anomaly = replace(anomaly, strength=strength, delay=after[lowest] - before[lowest])
@@ -60,7 +61,7 @@ def metric_anomalies(
 
 
 def _calm(times: Floats, period: Period) -> NDArray[np.bool_]:
-    """Marks the samples to compare with. Where too few are surely calm, it takes less sure ones."""
+    """Marks the samples that count as normal. If too few do, accepts ones closer to the onset."""
     surely = np.array([period.is_calm(time) for time in times.tolist()], dtype=bool)
     for calm in (surely, times < period.calm_until, times < period.start):
         if calm.sum() >= _FEWEST_CALM_SAMPLES:

@@ -1,4 +1,4 @@
-"""Finds the faults that a service's own series show: dead targets, lost traffic, a failing part."""
+"""Finds faults in a service's own metrics: targets down, lost traffic, a failing route or pod."""
 
 import math
 from dataclasses import replace
@@ -29,19 +29,20 @@ _HALVED_SHARE = 0.55
 _DEVIATIONS = 7
 # With fewer requests in the window of a rate, such a fall may be chance.
 _FEWEST_REQUESTS = 30
-# Traffic that ebbs at night takes far longer than this.
+# A fall must happen within this time. The normal decline at night takes far longer.
 _FALL_SECONDS = 180.0
 # A service that is idle for more than a quarter of the time has no steady traffic to lose.
 _STEADY_SHARE = 0.75
 
 
 def targets_down(entity: Entity, down: Measurement, grid: Grid) -> list[Fault]:
-    """Returns a fault for each stretch in which much of a service did not answer."""
+    """Returns a fault for each time range in which many of a service's scrape targets were down."""
     faults = []
     for start, end in stretches(down.values >= _DOWN_SHARE):
         share = float(down.values[end - 1])
         detail = "is down" if share >= 1 else f"has {rough(share, 'ratio')} of its instances down"
-        # A target that left discovery did not recover, unless it was only being shut down.
+        # A down target that vanished from service discovery is still down, unless it was down only
+        # briefly, as in a shutdown.
         is_gone = not np.isfinite(down.values[end:]).any()
         lasts = is_gone and (end - start) * grid.step >= _SHUTDOWN_SECONDS
         if end - start >= _FEWEST_POINTS:
@@ -53,9 +54,9 @@ def targets_down(entity: Entity, down: Measurement, grid: Grid) -> list[Fault]:
 def traffic_lost(
     entity: Entity, traffic: Measurement, grid: Grid, yesterday: Measurement | None
 ) -> list[Fault]:
-    """Returns a fault for each stretch in which steady traffic had suddenly fallen away.
+    """Returns a fault for each time range in which steady traffic had suddenly dropped.
 
-    A fall to about the level of the same time `yesterday` is the end of a surge.
+    A drop to about the level of the same time `yesterday` is only the end of a surge.
     """
     values, known = traffic.values, traffic.values[np.isfinite(traffic.values)]
     usual = max(float(np.median(known)), float(np.median(known[: len(known) // 4 + 1])))
@@ -84,7 +85,7 @@ def traffic_lost(
 
 
 def part_failing(entity: Entity, errors: Measurement, grid: Grid) -> list[Fault]:
-    """Returns the fault of a part, if it still fails. `errors` is the part's own error rate."""
+    """Returns a fault if a route or instance is still failing. `errors` is its own error rate."""
     known = np.flatnonzero(np.isfinite(errors.values))
     bad = errors.values[known] >= FAILING_PART_SHARE
     if not bad.any():

@@ -1,4 +1,7 @@
-"""Steps that requests used to take and now skip: early returns and swallowed errors."""
+"""Finds steps that requests used to take and now skip, as after an early return.
+
+A step is a child span or a log statement. Skipped steps reveal faults that raise no error.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -11,7 +14,8 @@ from agent.detect.span_samples import Sample, SpanKey, SpanSamples
 from stores.logs.error_lines import is_error
 from stores.types.telemetry import Entity
 
-# Pairs of steps grow with the square of their number, and the first ones show an early return.
+# The work grows with the square of the steps, and the first ones are enough to show an early
+# return.
 MAX_STEPS = 40
 _MOST_FOLLOWERS = 12
 _START = ""
@@ -20,7 +24,7 @@ _ERROR_HANDLER = re.compile("(?i)error|exception")
 
 
 class Routine(NamedTuple):
-    """One operation of one service, followed through its child spans or through its log lines."""
+    """One operation of one service. `kind` says whether its steps are child spans or log lines."""
 
     entity: Entity
     operation: str
@@ -28,17 +32,22 @@ class Routine(NamedTuple):
 
 
 class Run(NamedTuple):
+    """The steps that one request took through an operation."""
+
     steps: tuple[str, ...]
     time: float
     trace_id: str
 
 
 def skipped_steps(routine: Routine, runs: Sequence[Run]) -> SpanSamples:
-    """For each step that has followed another: whether it failed to, each time the other ran."""
+    """Returns samples for each pair of steps A and B in which B has been seen to follow A.
+
+    Each trace that ran A gives one sample: 1 if it skipped B, and 0 if not.
+    """
     paths = Counter(run.steps for run in runs)
     if len(paths) < 2:
         return {}
-    # Handling an error is not a step that anyone misses, nor another way to do the work.
+    # Ignore error-handling steps: their absence is no fault, and they are not an alternative path.
     is_failure = is_error if routine.kind == "missing_log" else _ERROR_HANDLER.search
     verdicts = _judge_paths(paths, {step for step in set[str]().union(*paths) if is_failure(step)})
     by_trace: dict[tuple[str, str], dict[str, Sample]] = defaultdict(dict)
@@ -62,14 +71,15 @@ def _judge_paths(
             companions[following].update(path)
             if following != step and following not in failures:
                 followers[step][following] += runs
-    # Names that hold an ID are all different, and each would be missed from every other path.
+    # Keep the commonest: names that hold an ID are all different, and would always look skipped.
     usual = {step: dict(seen.most_common(_MOST_FOLLOWERS)) for step, seen in followers.items()}
 
     def judge(path: tuple[str, ...]) -> Iterator[tuple[tuple[str, str], bool]]:
         for step in dict.fromkeys((_START, *path)):
             later = set(path[(_START, *path).index(step) :]) - failures
             for following in usual.get(step, ()):
-                # A step never seen beside it marks another branch: other input, not a fault.
+                # If a later step never occurs together with the missing one, the request just took
+                # another branch.
                 yield (step, following), following not in later and later <= companions[following]
 
     return {path: list(judge(path)) for path in paths}

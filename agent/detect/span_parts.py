@@ -1,4 +1,4 @@
-"""Finds the span attribute whose values hold a service's new failures or slowness."""
+"""Finds the span attribute whose values account for a service's new failures or slowness."""
 
 import re
 from collections import defaultdict
@@ -11,12 +11,16 @@ from stores.types.telemetry import Span
 
 # An attribute with more values than this is an ID, or nearly.
 _MOST_VALUES = 30
-# These tell how a request ended, and so go with a failure without explaining it.
+# These attributes describe a request's outcome, so they correlate with failure without explaining
+# it.
 _OF_THE_OUTCOME = re.compile("status|error|exception|response|result|outcome|level", re.IGNORECASE)
 
 
 def span_parts(before: Sequence[Span], during: Sequence[Span], measure: Measure) -> list[Subset]:
-    """Both are samples of one service's spans. `measure` is "events" for failures."""
+    """Returns the attribute values to which the rise is confined.
+
+    `before` and `during` are samples of one service's spans. `measure` is "events" for failures.
+    """
     total = sum(_amount(span, measure) for span in _own_work(during))
     found: list[Subset] = []
     # A request and a step within it cannot be compared, though both may name a route.
@@ -27,7 +31,7 @@ def span_parts(before: Sequence[Span], during: Sequence[Span], measure: Measure)
 
 
 def _own_work(spans: Sequence[Span]) -> Iterator[Span]:
-    """Leaves out its calls, whose attributes describe the callee."""
+    """Leaves out client and producer spans, whose attributes describe the callee."""
     return (span for span in spans if span.kind.lower() not in ("client", "producer"))
 
 
@@ -38,7 +42,7 @@ def _confined(
     known = {label: key for key, labels in dimensions_in(names).items() for label in labels}
     for name in names:
         tallies = _tallies(during, name, measure)
-        # The spans that have it may have too little of the trouble to place it.
+        # Skip an attribute whose spans have under a quarter of all the failures or time.
         if (
             1 < tallies.values <= _MOST_VALUES
             and not _OF_THE_OUTCOME.search(name)

@@ -1,4 +1,4 @@
-"""What single traces show, collected by what it is about, and compared across an onset."""
+"""Finds anomalies in traces, by comparing samples from before and after an onset."""
 
 import math
 from statistics import median
@@ -12,21 +12,23 @@ from agent.detect.period import Period
 from agent.detect.statistics import by_chance, quantile_bounds, share_bounds
 from stores.types.telemetry import Entity
 
-# The baseline is calm whenever it was taken, so it is filed before all time.
+# The time given to baseline samples, so that they count as earlier than any period.
 BASELINE = -math.inf
 
 _FEWEST = 3
 # The upper one sees a fault that only some of the requests meet, such as one bad replica of three.
 _QUANTILES = (0.5, 0.75)
-# A delay counts by its size beside this part of the requests that it holds up.
+# A delay is measured against the span's usual time plus this share of the whole trace's duration.
 _DELAY_FLOOR = 0.1
 _SHARE_FLOOR = 0.05
-# The most often that healthy traces may show any of their steps as skipped or failing.
+# The accepted probability that healthy traces show some step as skipped or failing.
 _FALSE_ALARMS = 0.1
 _TIMED = ("self_time", "call_gap")
 
 
 class SpanKey(NamedTuple):
+    """What a sample measures, such as the self time of one operation of one service."""
+
     entity: Entity
     kind: AnomalyKind
     name: str
@@ -36,7 +38,10 @@ class SpanKey(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """One for each trace, since the spans of one request are not independent evidence."""
+    """One measurement from one trace.
+
+    A trace gives only one for each key, since the spans of a request are not independent evidence.
+    """
 
     time: float
     value: float
@@ -48,7 +53,9 @@ SpanSamples = dict[SpanKey, list[Sample]]
 
 
 def compare(observations: SpanSamples, period: Period) -> list[Anomaly]:
-    # Where requests branch at random, one of some hundred steps always seems to be skipped more.
+    """Returns an anomaly for each key whose samples are clearly worse in the period than before."""
+    # Bonferroni correction: among hundreds of randomly branching steps, one will always seem to be
+    # skipped more.
     varying = sum(
         subject.kind not in _TIMED and sum(each.value for each in seen) >= _FEWEST
         for subject, seen in observations.items()
@@ -81,7 +88,7 @@ class _Shift(NamedTuple):
 
 
 def _slower(calm: list[Sample], during: list[Sample]) -> _Shift:
-    """For durations: the least that they can now be, against the most that they can have been."""
+    """Compares durations: the lower bound of a quantile now, against its upper bound before."""
     floor = _DELAY_FLOOR * median(each.trace_seconds for each in calm) + 1e-6
     before = sorted(each.value for each in calm)
     after = sorted(during, key=lambda each: each.value)
@@ -96,7 +103,7 @@ def _slower(calm: list[Sample], during: list[Sample]) -> _Shift:
 
 
 def _oftener(calm: list[Sample], during: list[Sample], rarity: float) -> _Shift:
-    """For ones and zeros: how much more often it goes wrong, or less often right."""
+    """Compares how often a step failed or was skipped. Each sample's value is 1 or 0."""
     wrong_before = sum(bool(each.value) for each in calm)
     wrong = [each for each in during if each.value]
     if len(wrong) < _FEWEST:

@@ -8,7 +8,10 @@ from stores.types.telemetry import Entity, Span, Trace
 
 
 class Tree:
-    """Copes with missing parents and with cycles, and never recurses: traces can be deep."""
+    """The parent-child structure of a trace.
+
+    Handles missing parents and cycles. It never recurses, because traces can be very deep.
+    """
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
@@ -22,7 +25,7 @@ class Tree:
         self.roots = [span for span in ordered if span.parent_id not in known] or ordered[:1]
 
     def children(self, span: Span) -> Sequence[Span]:
-        """In the order in which they started."""
+        """Returns the span's children, in the order in which they started."""
         return self._children.get(span.span_id, ())
 
     def walk(self) -> Iterator[tuple[Span, int]]:

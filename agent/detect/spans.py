@@ -1,4 +1,9 @@
-"""SpanSamples from traces: where the time went, what failed first, and which steps ran."""
+"""Extracts samples from traces: self times, call gaps, failures and the steps that ran.
+
+Self time is the part of a span in which no child ran. A call gap is the caller's span minus the
+callee's, which is time spent in the network or a queue. A failure counts only for a span with no
+failed child.
+"""
 
 import re
 from collections import defaultdict
@@ -12,7 +17,7 @@ from agent.detect.span_samples import BASELINE, Sample, SpanKey, SpanSamples
 from agent.detect.span_tree import Tree, service_of
 from agent.topology.graph import Edge
 
-# A line's opening says which statement wrote it; what follows is mostly its data.
+# The start of a log line identifies the statement that wrote it. The rest is mostly data.
 _OPENING = 100
 # Log times are often cut to the millisecond.
 _CLOCK_SLACK = 0.002
@@ -22,6 +27,8 @@ _SOURCE_LINE = re.compile(r"\.[A-Za-z]\w{0,80}[#:](\d{1,5})\b")
 
 @dataclass(frozen=True, slots=True)
 class Traced:
+    """The samples and the calls between services that a recording's traces show."""
+
     samples: SpanSamples
     edges: set[Edge]
 
@@ -45,13 +52,14 @@ def read_traces(recording: Recording) -> Traced:
 
 
 def opening(log: Log) -> str:
+    """Returns the first 100 characters of the line's template, which identify its pattern."""
     whole = template(log.message)
-    # Whole words only: half a secret would not be recognised later.
+    # Cut between words: redaction would not recognise half a secret.
     return whole if len(whole) <= _OPENING else whole[:_OPENING].rpartition(" ")[0]
 
 
 def _statement(log: Log) -> str:
-    """Two statements may use the same words, and then only their place in the source differs."""
+    """Identifies the statement that wrote a log line, by its pattern and its source line number."""
     place = _SOURCE_LINE.search(log.message, 0, 2 * _OPENING)
     return f"{opening(log)} (line {place[1]})" if place else opening(log)
 
@@ -61,7 +69,7 @@ def _trees(part: Telemetry) -> Iterator[tuple[Tree, Sequence[Log]]]:
     for log in sorted(part.logs, key=lambda log: log.time):
         if log.trace_id:
             logs[log.trace_id].append(log)
-    # What was cut from a trace would pass for steps that were skipped, and for time in its parent.
+    # Skip truncated traces: their missing spans would look like skipped steps and extra self time.
     whole = (trace for trace in part.traces if trace.spans and not trace.partial)
     return ((Tree(trace), logs[trace.trace_id]) for trace in whole)
 
@@ -74,7 +82,8 @@ def _worst_measures(tree: Tree) -> dict[SpanKey, float]:
 
 
 def _measures(tree: Tree) -> Iterator[tuple[SpanKey, float]]:
-    # Only a span within a service can be its side of a call. The one that receives does the work.
+    # A span is the client side of a call only if its parent is in the same service. Otherwise it is
+    # a server span, whose time is real work.
     owners = {span.span_id: service_of(span) for span in tree.trace.spans}
     inner = {s.span_id for s in tree.trace.spans if owners.get(s.parent_id) == service_of(s)}
     for span in tree.trace.spans:
@@ -103,13 +112,14 @@ def _steps(tree: Tree, logs: Sequence[Log]) -> Iterator[tuple[Routine, list[str]
     for span in tree.trace.spans:
         calls = [child.operation for child in tree.children(span)]
         yield Routine(service_of(span), span.operation, "missing_span"), calls
-        # A trace without any line is one whose lines were not fetched.
+        # A trace with no log lines at all means that they were not fetched, not that they were
+        # skipped.
         if logs:
             yield Routine(service_of(span), span.operation, "missing_log"), lines[span.span_id]
 
 
 def _handler(tree: Tree, log: Log) -> str:
-    """For a line that names no span: the outermost span of its service that was running."""
+    """Returns the ID of the outermost span of the line's service that was running at the time."""
     running = (
         span
         for span in tree.trace.spans

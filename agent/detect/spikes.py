@@ -1,4 +1,8 @@
-"""Finds spikes: stretches of time in which one series stood above its noise."""
+"""Finds spikes: time ranges in which one series was above its normal noise.
+
+A spike's weight is its strength times its minutes. Spikes in resources and traffic weigh a quarter.
+So do routine spikes, which are those that the series repeats or also had in the baseline.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -16,29 +20,31 @@ from stores.types.telemetry import Entity, Window
 
 Indexes = NDArray[np.intp]
 
-# What makes an incident: five times beyond the noise for two minutes, or twice for five.
+# The weight that makes an incident: five times the noise for two minutes, or twice for five.
 INCIDENT_WEIGHT = 3.0
-# What a rise counts for in a series that rises like that now and then, as a cron job makes it.
+# The weight factor for a spike that recurs, as one caused by a cron job does.
 ROUTINE_WEIGHT = 0.25
 
-# What callers feel. Resources rise for many harmless reasons, so they count for less.
+# The signals that affect callers. Resources rise for many harmless reasons, so they count for less.
 _HARMFUL: tuple[SignalKind, ...] = ("errors", "rejections", "latency", "failures")
 _RESOURCE_WEIGHT = 0.25
-# Daily drift stays within a tenth or so of the noise, however long it lasts.
+# A margin above the noise, of about 10%, that absorbs slow daily drift.
 _DRIFT = 0.1
-# Five times beyond the noise. Having happened before does not make such a spike normal.
+# Five times the noise. A spike this severe is not routine just because it has happened before.
 _SEVERE = math.log(5)
 _RAISED = math.log(2)
 # A dip this short does not end a spike.
 _LULL_SECONDS = 30.0
-# A sample stands for no more than this: a coarse one may hold only a short spike.
+# The most time that one sample counts for, since a coarse sample may reflect only a short spike.
 _SAMPLE_SECONDS = 120.0
-# Past this, lasting longer proves nothing more: a slight rise stays slight.
+# Weight stops growing after this long, so that a slight rise never adds up to an incident.
 _LONGEST_MINUTES = 10.0
 
 
 @dataclass(frozen=True, slots=True)
 class Spike:
+    """A time range in which one series was above its normal noise."""
+
     start: float
     # The time of its last bad sample.
     end: float
@@ -51,7 +57,7 @@ class Spike:
     # That logarithm at its worst sample, and at its last.
     peak: float
     last: float
-    # How many other times the series did much the same, if that makes this one routine.
+    # For a routine spike, the number of similar ones in the series. Otherwise 0.
     repeats: int = 0
 
     @property
@@ -64,11 +70,14 @@ class Spike:
 
     @property
     def is_harmful(self) -> bool:
+        """Whether its signal is one that affects callers: errors, 4xx, latency or failures."""
         return self.signal.kind in _HARMFUL
 
     @property
     def is_raised(self) -> bool:
-        """Whether callers clearly feel it now, even if it is too young to be an incident."""
+        """Whether it affects callers and is now at least twice the noise, however recently it
+        began.
+        """
         return self.ongoing and self.is_harmful and not self.repeats and self.last >= _RAISED
 
     def overlaps(self, other: "Spike") -> bool:
@@ -93,7 +102,8 @@ def find_spikes(table: Levels) -> list[Spike]:
 
 def _measured(table: Levels) -> Iterator[Spike]:
     rows, firsts, lasts, severe = _stretches(table)
-    # Each is measured against what went before it, which a series that only wanders does not pass.
+    # Measure each candidate against the samples before it, which rules out a series that only
+    # drifts.
     index, levels = np.arange(len(table.times)), table.levels[rows]
     before = np.where((index < firsts[:, None]) & ~severe[rows], levels, np.nan)
     ceiling = ceilings(before, table.least_noise[rows])[:, None] + _DRIFT
@@ -132,10 +142,10 @@ def _measured(table: Levels) -> Iterator[Spike]:
 
 
 def _repeats(spike: Spike, alike: Sequence[float], in_baseline: bool, step: float) -> int:
-    """Counts the repeats that make a spike routine. `alike` are the starts of it and its like.
+    """Returns the number of repeats if the spike is routine, or else 0.
 
-    A match in the baseline counts twice: what happened at this hour yesterday is routine. A severe
-    spike that lasts is a second incident, unless it is slowness that keeps to a schedule.
+    `alike` has the start times of this spike and of similar ones. A match in the baseline counts
+    twice. A severe, lasting spike is not routine, unless it is latency that recurs on a schedule.
     """
     repeats = len(alike) - 1 + 2 * bool(in_baseline)
     if spike.peak < _SEVERE or not spike.is_harmful or spike.end - spike.start < 2 * step:
@@ -146,9 +156,10 @@ def _repeats(spike: Spike, alike: Sequence[float], in_baseline: bool, step: floa
 
 
 def _joint_weight(spike: Spike, own: list[Spike], latencies: int) -> float:
-    """Adds the lighter spikes of its entity at the time: several signs are less often chance.
+    """Returns the spike's weight plus that of its entity's smaller, overlapping spikes.
 
-    Latencies count by their mean, since a tail that rises alone is mostly noise.
+    Several signals that rise together are less likely to be chance. Latency quantiles count by
+    their mean, since a tail that rises alone is mostly noise.
     """
     slow: dict[Signal, float] = defaultdict(float)
     other: dict[SignalKind, float] = defaultdict(float)
@@ -162,11 +173,12 @@ def _joint_weight(spike: Spike, own: list[Spike], latencies: int) -> float:
 
 
 def _stretches(table: Levels) -> tuple[Indexes, Indexes, Indexes, NDArray[np.bool_]]:
-    """Returns the row, first index and last index of each stretch that may be a spike.
+    """Returns the rows, first indexes and last indexes of the candidate spikes, and a mask.
 
-    The last value marks the severe samples, which must not pass for a series' usual level.
+    The mask marks severe samples, which must be left out when estimating a series' usual level.
     """
-    # Either the opening or the bulk of a series is normal; a long fault spoils only the bulk.
+    # Take the lower of two estimates, from the first quarter and from the whole series: a long
+    # fault distorts the latter.
     ceiling = np.fmin(
         *(ceilings(part, table.least_noise) for part in (openings(table.levels), table.levels))
     )

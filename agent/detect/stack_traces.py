@@ -50,6 +50,8 @@ _LIBRARY_NAME = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class StackTrace:
+    """The outermost exception of a stack trace, its deepest cause, and where it was raised."""
+
     # Each is a type and its whole message. They are the same if nothing caused the exception.
     exception: str
     cause: str
@@ -77,7 +79,7 @@ def parse_stack_trace(text: str) -> StackTrace | None:
 
 
 def _python(lines: Sequence[str]) -> list[_Raised]:
-    """The exceptions, outermost first. Python prints them, and their frames, the other way."""
+    """Returns a Python traceback's exceptions, outermost first. Python prints the reverse."""
     chain: list[_Raised] = []
     is_open = False
     for line in (_GROUP_MARGIN.sub("", line) for line in lines):

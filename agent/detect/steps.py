@@ -15,6 +15,8 @@ _FLOOR_SHARE = 0.01
 
 @dataclass(frozen=True, slots=True)
 class LevelShift:
+    """A series' median before and after a given time."""
+
     before: float
     after: float
 
@@ -26,12 +28,12 @@ class LevelShift:
 
 
 def level_shift(before: Floats, after: Floats) -> LevelShift | None:
-    """Returns both levels, if the later one is far from all that the series did before."""
+    """Returns both medians if they differ 2.5-fold and by far more than the earlier variation."""
     before, after = before[np.isfinite(before)], after[np.isfinite(after)]
     if min(len(before), len(after)) < _FEWEST_SAMPLES:
         return None
     shift = LevelShift(float(np.median(before)), float(np.median(after)))
-    # What swings or climbs anyway would have got there without the incident.
+    # A series that was already swinging or climbing may have changed without the incident.
     swing = float(np.ptp(np.quantile(before, [0.05, 0.95])))
     is_clear = abs(shift.after - shift.before) > 2 * swing
     return shift if is_clear and shift.strength >= math.log(_TIMES) else None

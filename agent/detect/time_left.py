@@ -1,4 +1,4 @@
-"""How long a level that keeps moving one way takes to reach its end."""
+"""Estimates the time until a steadily moving value reaches a limit, such as a full disk."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _FURTHEST_SECONDS = 30 * DAY
 
 
 def by_trend(times: Floats, values: Floats, end: float) -> float | None:
-    """Returns seconds, or None unless the last values move steadily towards `end`."""
+    """Returns the seconds until `end`, or None unless the values move steadily towards it."""
     recent = np.isfinite(values) & (times >= times[-1] - _TREND_SECONDS)
     times, values = times[recent], values[recent]
     if len(values) < _FEWEST_POINTS or len(np.unique(values)) < _FEWEST_POINTS:
@@ -25,9 +25,10 @@ def by_trend(times: Floats, values: Floats, end: float) -> float | None:
 
 
 def by_forecast(values: Floats, predicted: float, ahead: float, end: float) -> float | None:
-    """Returns when the line to `predicted`, which lies `ahead` seconds on, reaches `end`.
+    """Returns the seconds until `end`, given a forecast of `predicted` in `ahead` seconds.
 
-    Returns None for values that have stopped moving. A forecast takes one jump for a trend.
+    Returns None if the values have stopped moving, because `predict_linear` mistakes a single jump
+    for a trend.
     """
     now = float(values[-1])
     if predicted == now or (values[-_STILL_POINTS:] == now).all():

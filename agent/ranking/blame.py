@@ -1,4 +1,11 @@
-"""Scores each entity as the cause. Trouble spreads to callers, so the deepest is to blame."""
+"""Scores each entity as the possible cause of an incident.
+
+A score is the sum of the entity's strongest anomaly of each kind, plus its most serious fault.
+Problems spread from callees to callers, so an observation that a dependency explains is
+`inherited`, and counts a quarter. So does a fault that began long before the onset, or an anomaly
+that does not match the alert's symptom. A change shortly before the onset multiplies the anomalies'
+score by 1.5.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,7 +25,7 @@ from stores.types.telemetry import Entity
 
 _SKIPPED: tuple[AnomalyKind, ...] = ("missing_span", "missing_log", "gone_log")
 
-# What an observation counts for when something else explains it, or it is beside the point.
+# The weight factor for an observation that something else explains, or that is irrelevant.
 _DISCOUNT = 0.25
 _PART_OF_DELAY = 0.25
 # Seconds of delay from which a caller may well time out.
@@ -26,16 +33,19 @@ _TIMEOUT_DELAY = 0.5
 # An outage is a fact, so it counts as much as a hundredfold rise in errors.
 _FAULT_STRENGTHS: dict[Severity, float] = {"outage": 5, "symptom": 5, "pressure": 5, "warning": 2.5}
 _CHANGE_WEIGHT = 1.5
-# Failures must be about seven times as frequent to account for a callee's lost traffic.
+# A caller's errors must rise about sevenfold to explain its callee's lost traffic.
 _SHEDDING = 2.0
 _UNCONNECTED_SHARE = 0.75
 
 
 @dataclass(frozen=True, slots=True)
 class BlameInput:
+    """All that is needed to score the entities in one period."""
+
     observed: Observations
     period: Period
-    # The calls in traces; all that telemetry or configuration states; and presumed ones too.
+    # Three graphs: the calls seen in traces; those plus all other known ones; and those plus
+    # presumed ones.
     traced: DependencyGraph
     known: DependencyGraph
     graph: DependencyGraph
@@ -44,6 +54,7 @@ class BlameInput:
     traffic: Mapping[Entity, float]
 
     def of(self, entities: Iterable[Entity]) -> Iterator[Observed]:
+        """Yields the observations of those entities that have any."""
         return (self.observed[entity] for entity in entities if entity in self.observed)
 
 
@@ -63,7 +74,7 @@ def blame(given: BlameInput) -> list[Cause]:
 
 
 def _with_production_first(causes: list[Cause], hurt: set[Entity]) -> list[Cause]:
-    """Lowers the scores of those in other environments, if production is in trouble too."""
+    """Lowers the scores of non-production entities, if production has a problem too."""
     if PRODUCTION not in map(marked_environment, hurt):
         return causes
     return [
@@ -77,12 +88,12 @@ def _with_production_first(causes: list[Cause], hurt: set[Entity]) -> list[Cause
 def _with_unconnected_behind(
     causes: list[Cause], alerted: Entity, graph: DependencyGraph
 ) -> list[Cause]:
-    """Lowers the scores of those with no path to the alerted entity, which cannot be its cause."""
+    """Lowers the scores of entities with no dependency path to or from the alerted one."""
     linked = {alerted} | graph.below(alerted) | graph.above(alerted)
     unconnected = {c.entity for c in causes if graph.knows(c.entity)} - linked
     best = max((c.score for c in causes if c.entity in linked), default=math.inf)
     rival = max((c.score for c in causes if c.entity in unconnected), default=0)
-    # Behind, but not far: the graph may have missed a path.
+    # Rank them only just below the best connected entity: the graph may lack a path.
     scale = min(_UNCONNECTED_SHARE * best / rival, 1) if rival else 1
     return [replace(c, score=c.score * scale) if c.entity in unconnected else c for c in causes]
 
@@ -110,7 +121,7 @@ def _cause(entity: Entity, given: BlameInput, hurt: set[Entity]) -> Cause:
 
 
 def _evidence(anomaly: Anomaly) -> str:
-    """Names its evidence, so that one skipped step or one burst of error lines counts once."""
+    """Returns a key shared by anomalies that have the same evidence, so that they count once."""
     if anomaly.kind in _SKIPPED:
         return "skipped"
     counted = anomaly.signal and anomaly.signal.counts_lines
@@ -144,9 +155,9 @@ def _faults_below(entity: Entity, given: BlameInput) -> set[Severity]:
 
 
 def _is_explained(fault: Fault, given: BlameInput) -> bool:
-    """Whether trouble elsewhere accounts for a fault."""
+    """Whether a problem in another entity explains this fault."""
     if fault.severity == "pressure":
-        # Something that is broken outright is a better reason for those that suffer.
+        # An outage among the dependents or their dependencies is a likelier cause than pressure.
         suffering = given.graph.above(fault.entity)
         others = {other for each in suffering for other in (each, *given.graph.below(each))}
         return any(
@@ -163,14 +174,14 @@ def _is_explained(fault: Fault, given: BlameInput) -> bool:
 
 
 def _has_stopped_calling(caller: Observed, lost: Fault) -> bool:
-    """Whether a caller has lost its own traffic, is down, or turns many requests away."""
+    """Whether a caller has lost its own traffic, is down, or fails many of its requests."""
     return any(f.kind == lost.kind or f.severity == "outage" for f in caller.faults) or any(
         a.kind in ("errors", "rejections") and a.strength >= _SHEDDING for a in caller.anomalies
     )
 
 
 def _is_inherited(anomaly: Anomaly, given: BlameInput) -> bool:
-    """Whether an anomaly only echoes the trouble of another entity."""
+    """Whether an anomaly is only an effect of another entity's problem."""
 
     def comparable(entities: Iterable[Entity]) -> Iterator[Anomaly]:
         others = (other for own in given.of(entities) for other in own.anomalies)
@@ -178,14 +189,15 @@ def _is_inherited(anomaly: Anomaly, given: BlameInput) -> bool:
 
     entity, faults = anomaly.entity, _faults_below(anomaly.entity, given)
     if anomaly.kind == "traffic":
-        # Load travels the other way.
+        # Traffic spreads from callers to callees, unlike errors and latency.
         return any(a.kind == "traffic" for a in comparable(given.graph.callers[entity]))
     if anomaly.symptom and (
         "outage" in faults or ("pressure" in faults and anomaly.symptom == "latency")
     ):
         return True
     if anomaly.kind == "gauge":
-        # Requests pile up, and exceptions are counted, in a service that waits for a bad callee.
+        # Gauges such as queue length rise in a service that waits for a bad callee, so a gauge is
+        # inherited if the service's worst symptom is.
         felt = [each for own in given.of([entity]) for each in own.anomalies if each.hurts]
         return bool(felt) and _is_inherited(max(felt, key=lambda each: each.strength), given)
     if anomaly.kind == "call_gap" or not anomaly.symptom:
@@ -206,9 +218,10 @@ def _is_inherited(anomaly: Anomaly, given: BlameInput) -> bool:
 
 
 def _explains_delay(callee: Anomaly, caller: Anomaly) -> bool:
-    """Judges by the time added too, since a millisecond that doubles does not explain a second.
+    """Whether the callee's slowdown is large enough to explain the caller's.
 
-    Less is asked of it than of errors, because one request may wait for several calls.
+    The added time is compared as well as the ratio, since a millisecond that doubles cannot explain
+    a second. A quarter is enough, because one request may wait for several calls.
     """
     return (
         callee.symptom == "latency"

@@ -1,4 +1,8 @@
-"""Divides the spikes and faults of a window into episodes, one for each incident."""
+"""Splits the spikes and faults of a window into episodes, one for each incident.
+
+A new episode begins after a gap, or where one problem recovered or fell to half its peak as another
+began. A problem that pauses for up to five minutes stays one episode.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,20 +19,21 @@ from agent.detect.spikes import INCIDENT_WEIGHT
 from agent.signals.signal import Signal
 from stores.types.telemetry import MINUTE, Entity, Window
 
-# Lighter spikes are too common to belong to an episode.
+# Spikes of less weight are too common to count as part of an episode.
 TELLING_WEIGHT = 1.0
 # As strong as a spike of several hundred times the noise.
 _FAULT_STRENGTH = 6.0
 _NEARLY_AS_STRONG = 0.8
-# With few requests, trouble can go unseen for this long while it lasts.
+# With few requests, an ongoing problem can be invisible for this long.
 _LULL_SECONDS = 5 * MINUTE
-# Trouble that begins this long after another began, and ends as long before it ends, is its own.
+# A problem that begins this long after another began, and ends this long before it ends, is a
+# separate episode.
 _APART_SECONDS = 10 * MINUTE
 
 
 @dataclass(frozen=True, slots=True)
 class Sign:
-    """A spike, an anomaly or a fault, reduced to the kind of trouble and its time."""
+    """One sign of an incident: a spike, anomaly or fault in a common form, with its time range."""
 
     entity: Entity
     # None for a fault.
@@ -37,9 +42,9 @@ class Sign:
     ongoing: bool
     # About ln(how many times worse than usual).
     strength: float
-    # From `INCIDENT_WEIGHT` on, it makes an episode by itself.
+    # A sign with at least `INCIDENT_WEIGHT` is an episode by itself.
     weight: float
-    # Whether callers feel it.
+    # Whether it affects callers, as errors, latency and outages do.
     is_felt: bool
     signal: Signal | None = None
     fault: Fault | None = None
@@ -51,6 +56,8 @@ class Sign:
 
 @dataclass(frozen=True, slots=True)
 class Episode:
+    """One incident: its time range, and the signs that belong to it."""
+
     # From its first bad sample to its last.
     window: Window
     ongoing: bool
@@ -65,6 +72,7 @@ class Episode:
 
     @property
     def lead(self) -> Sign:
+        """The main sign, which is normally the strongest."""
         return self.signs[0]
 
     @property
@@ -73,7 +81,10 @@ class Episode:
 
     @property
     def has_onset(self) -> bool:
-        """Whether it was seen to begin, and is not just older than the data."""
+        """Whether its start is in the data.
+
+        False if all its signs are faults older than the data.
+        """
         return any(sign.fault is None or sign.fault.since is not None for sign in self.signs)
 
     @property
@@ -85,7 +96,7 @@ class Episode:
         return {sign.key for sign in self.signs}
 
     def including(self, signs: Iterable[Sign]) -> "Episode":
-        """Returns it with more signs, and the same times and lead."""
+        """Returns a copy with more signs, and the same time range and lead sign."""
         others = sorted(
             dict.fromkeys(s for s in (*self.signs, *signs) if s != self.lead), key=_strongest_first
         )
@@ -93,11 +104,15 @@ class Episode:
 
 
 def episodes(detector: Detector) -> list[Episode]:
-    """Returns them oldest first. What callers feel sets their times, and other signs join in."""
+    """Returns the episodes, oldest first.
+
+    Signs that affect callers set each episode's time range. Other signs are attached to an episode
+    of the same time, or else form their own.
+    """
     signs = sorted(_signs(detector), key=lambda sign: sign.window.start)
     felt = [sign for sign in signs if sign.is_felt]
     found = _bridged(_consecutive(felt, detector), detector)
-    # A caller that suffers right through two episodes belongs to both.
+    # A caller that is affected throughout two episodes belongs to both.
     found = [
         each.including(sign for sign in felt if _lasts_through(sign, each, detector))
         for at, each in enumerate(found)
@@ -115,15 +130,19 @@ def episodes(detector: Detector) -> list[Episode]:
 
 
 def tail_of(detector: Detector) -> float:
-    """Returns how long a rate goes on showing trouble that has ended."""
+    """Returns how many seconds a rate query keeps showing a problem after it has ended."""
     return RATE_SECONDS + min(detector.table.step, RATE_SECONDS)
 
 
 def sign_of(fault: Fault, seen: Window) -> Sign:
-    """`seen` is the time that was read, which stands in for a start or an end beyond it."""
+    """Converts a fault to a sign.
+
+    `seen`, the window that was read, supplies a missing start or end.
+    """
     end = fault.until or seen.end
     window = Window(min(fault.since or seen.start, end), end)
-    # Containers are restarted all day. A check that holds for a minute is rare.
+    # Brief Kubernetes faults are common, so they count for little. A component check that holds for
+    # a minute is rare.
     is_blip = fault.transient and (
         isinstance(fault.kind, FaultKind) or window.seconds < RATE_SECONDS
     )
@@ -133,7 +152,7 @@ def sign_of(fault: Fault, seen: Window) -> Sign:
         None,
         window,
         fault.until is None,
-        # Lost traffic is more often the effect of other trouble than its cause.
+        # Lost traffic is more often the effect of another problem than its cause.
         _FAULT_STRENGTH / (4 if fault.severity == "symptom" or is_blip else 1),
         TELLING_WEIGHT if is_minor else INCIDENT_WEIGHT,
         fault.severity in ("outage", "symptom") and fault.since is not None,
@@ -157,7 +176,7 @@ def _signs(detector: Detector) -> Iterator[Sign]:
 
 
 def _onsets(signs: Sequence[Sign], detector: Detector) -> list[list[Sign]]:
-    """Groups the signs that began together. They are in order of time."""
+    """Groups the signs that began at about the same time. `signs` must be sorted by start."""
     groups: list[list[Sign]] = []
     for sign in signs:
         if groups and sign.window.start - groups[-1][0].window.start <= _slack(detector):
@@ -168,7 +187,7 @@ def _onsets(signs: Sequence[Sign], detector: Detector) -> list[list[Sign]]:
 
 
 def _consecutive(signs: Sequence[Sign], detector: Detector) -> list[Episode]:
-    """Begins a new episode after a gap, or where something new began as the last one eased."""
+    """Builds episodes, starting a new one after a gap or where a new problem replaced the last."""
     chain: list[Episode] = []
     inner = []
     for group in map(Episode.of, _onsets(signs, detector)):
@@ -177,7 +196,7 @@ def _consecutive(signs: Sequence[Sign], detector: Detector) -> list[Episode]:
             chain.append(group)
             continue
         last = chain[-1]
-        # What still goes on has had less time to gather weight.
+        # An ongoing sign counts at any weight, since it has had less time to build up.
         telling = (s for s in group.signs if s.weight >= INCIDENT_WEIGHT or s.ongoing)
         is_new = any(sign.key not in last.keys for sign in telling)
         if is_new and _gives_way(last, group, detector):
@@ -191,7 +210,7 @@ def _consecutive(signs: Sequence[Sign], detector: Detector) -> list[Episode]:
 
 
 def _gives_way(last: Episode, new: Episode, detector: Detector) -> bool:
-    """Whether `last` eased as `new` began. A caller of both need not recover in between."""
+    """Whether `last` ended or eased as `new` began, even if a caller of both never recovered."""
     start, tail = new.window.start, tail_of(detector)
     if _has_ended(last.lead, start, detector) or _has_dipped(last.lead, start, detector):
         return True
@@ -222,7 +241,7 @@ def _lies_well_within(inner: Episode, outer: Episode, detector: Detector) -> boo
 
 
 def _bridged(found: Sequence[Episode], detector: Detector) -> list[Episode]:
-    """Joins the pieces of trouble that comes and goes, so that its tail is no second incident."""
+    """Joins similar episodes with a short gap, so that an intermittent problem is one incident."""
     joined: list[Episode] = []
     for each in found:
         lull = each.window.start - joined[-1].window.end if joined else math.inf
@@ -249,7 +268,7 @@ def _are_alike(first: Episode, second: Episode) -> bool:
 
 
 def _follows(young: Episode, last: Episode, detector: Detector) -> bool:
-    """Whether it goes on, and took over from an incident with no gap."""
+    """Whether `young` is ongoing and began right as the incident `last` ended."""
     is_next = young.window.start - last.window.end <= detector.table.step
     return young.ongoing and is_next and last.weight >= INCIDENT_WEIGHT
 
@@ -260,7 +279,7 @@ def _lasts_through(sign: Sign, episode: Episode, detector: Detector) -> bool:
 
 
 def _comes_with(sign: Sign, episode: Episode, detector: Detector) -> bool:
-    """Whether a sign that nobody feels belongs to an episode. A warning seldom does."""
+    """Whether a sign that does not affect callers belongs to the episode, judging by its start."""
     window, start = episode.window, sign.window.start
     if sign.entity == episode.lead.entity and sign.window.overlaps(window):
         return sign.fault is None or sign.fault.since is not None

@@ -12,10 +12,10 @@ from agent.detect.spikes import INCIDENT_WEIGHT
 from agent.topology.graph import DependencyGraph
 from stores.types.telemetry import Entity, Window
 
-# One anomaly explains another if it shows the same at least this strongly.
+# One anomaly can explain another of the same kind if it is at least this share as strong.
 COMPARABLE = 0.5
 
-# Lighter spikes are too common to say when an entity's trouble began.
+# Spikes of less weight are too common to mark an entity's onset.
 _TELLING_WEIGHT = INCIDENT_WEIGHT / 20
 # Rates and retries show a fault for up to this long after its end.
 _AFTERMATH_SECONDS = 180.0
@@ -23,16 +23,16 @@ _AFTERMATH_SECONDS = 180.0
 
 @dataclass(frozen=True, slots=True)
 class Observed:
-    """What bears on one entity in the period."""
+    """One entity's anomalies, faults and last change in the period."""
 
     # The strongest of each kind.
     anomalies: Sequence[Anomaly] = ()
     faults: Sequence[Fault] = ()
     # Its last change before its onset, if that came close enough to be the cause.
     change: Change | None = None
-    # Its first sign of trouble, where a series or a fault tells.
+    # When its first spike or fault began, if that is known.
     onset: float | None = None
-    # The start of its worst trouble, which a milder spell may have preceded.
+    # When its worst spike began, which may be later than `onset`.
     worsened: float | None = None
 
     @property
@@ -83,14 +83,17 @@ def _bears_on(fault: Fault, period: Period) -> bool:
 
 
 def _is_outlasted(fault: Fault, harm_until: float) -> bool:
-    """Whether it was a blip, and the trouble went on long after it."""
+    """Whether the fault was brief and the incident continued long after it ended."""
     return fault.transient and harm_until > (fault.until or 0) + _AFTERMATH_SECONDS
 
 
 def _with_shared_gaps_moved(
     anomalies: Sequence[Anomaly], graph: DependencyGraph
 ) -> Iterator[Anomaly]:
-    """Moves a gap to the caller if most of its calls show one: it then lies at the caller's end."""
+    """Attributes call gaps to the caller if most of its callees show one.
+
+    The delay is then at the caller's end, such as in its network.
+    """
     gaps: dict[Entity | None, dict[Entity, float]] = defaultdict(dict)
     for anomaly in sorted(anomalies, key=lambda anomaly: anomaly.strength):
         if anomaly.kind == "call_gap":
@@ -104,9 +107,10 @@ def _with_shared_gaps_moved(
 
 
 def _onsets(detector: Detector, period: Period) -> dict[Entity, float]:
-    """Returns each entity's first sign. A leak shows in its memory long before in its latency.
+    """Returns the start of each entity's first spike or fault.
 
-    A sign that runs on from an earlier episode counts only from the start of this one.
+    Resource spikes count too: a leak shows in memory long before it shows in latency. A spike that
+    continues from an earlier episode counts from the start of this period.
     """
     signs = [
         (spike.entity, spike.start)
@@ -127,7 +131,8 @@ def _change(
     changes: Iterable[Change], own: Observed, period: Period, detector: Detector
 ) -> Change | None:
     first = period.start if own.onset is None else own.onset
-    # An early spike may be chance, but a change to what is already broken is meant to fix it.
+    # A change after a brief spike may still be the cause, but one after a lasting fault began is an
+    # attempt to fix it.
     lasting = (fault.since for fault in own.faults if fault.until is None)
     broken = (since for since in lasting if since is not None and period.is_timely(since))
     # An onset is known only to within a sample.

@@ -1,4 +1,13 @@
-"""Decides whether there is an incident to rank, and the period in which to look for its cause."""
+"""Decides whether there is an incident to rank, and the period in which to look for its cause.
+
+The ranker tries these in order, and takes the first that yields a suspect:
+
+- a problem near the stated start, or one that is ongoing if no start is stated;
+- an ongoing fault that began within the data, or pressure that began together with slowness;
+- if no start is stated, the newest past incident;
+- an ongoing fault that is older than the data;
+- a fault that has ended.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -14,18 +23,19 @@ from stores.types.telemetry import Entity, Window
 
 # Traces and logs make an incident by themselves when something is over three times worse.
 _INCIDENT_STRENGTH = 1.2
-# The less time there is to search, the fewer coincidences it holds. So less is asked of what goes
-# on now than of the whole past, and less again of a stated start.
+# A shorter search range holds fewer coincidences. So an ongoing spike needs less weight than a past
+# one, and a spike at a stated start needs less still.
 CURRENT_WEIGHT = 2.0
 _STATED_WEIGHT = 1.0
 _STATED_STRENGTH = 0.5
-# Requests that are ten times worse in the newest sample need not wait to gather weight.
+# Errors or latency that are ten times worse in the newest sample count at once, at any weight.
 _SUDDEN = math.log(10)
-# A stated start may miss an incident by this much and still mean it.
+# A stated start may be off by this much and still refer to an incident.
 _SLACK_SECONDS = 300.0
 # A spike that ended this recently may only have dipped.
 _JUST_NOW_SECONDS = 60.0
-# Where in the traces and logs an onset is tried. The first is of use beside a baseline.
+# Candidate onsets, as fractions of the way through the traces and logs. 0 works only with a
+# baseline.
 _TRIALS = (0, 0.25, 0.5, 0.75)
 
 
@@ -53,7 +63,7 @@ def periods(detector: Detector) -> Iterator[Period]:
             yield _period(detector, fault.since)
     if stated is None and (past := _last_incident(detector)):
         yield _period(detector, past.start, _end(detector, past))
-    # What was already broken as the data began must not hide what has happened since.
+    # Faults older than the data come late, so that they do not hide a newer incident.
     if any(fault.first_seen is not None for fault in detector.lasting_faults):
         yield _period(detector, math.inf)
     if healed := _healed(fault for fault in detector.faults if not fault.transient):
@@ -62,7 +72,7 @@ def periods(detector: Detector) -> Iterator[Period]:
 
 
 def _slows_something(detector: Detector, fault: Fault) -> bool:
-    # A machine is often busy, so it takes more than it does for a database or a cache.
+    # Nodes are often busy, so a node needs a larger slowdown than a database or a cache does.
     slow = (s for s in detector.spikes if s.ongoing and s.signal.kind == "latency")
     felt = (
         s for s in slow if s.is_raised or (fault.entity.kind != "node" and s.last >= NOTICEABLE)
@@ -81,17 +91,17 @@ def _last_incident(detector: Detector) -> Spike | None:
 
 
 def _period(detector: Detector, start: float, end: float = math.inf) -> Period:
-    """Returns the period together with the episodes that were over as it began."""
+    """Returns the period from `start` to `end`, with the episodes that had ended by its start."""
     latest = start + tail_of(detector)
     earlier = (each for each in _ended(detector) if each.start < start - RATE_SECONDS)
     return Period(start, end, tuple(each for each in earlier if each.end <= latest))
 
 
 def _latest(detector: Detector, start: float) -> Period:
-    """Returns the period from `start`, or from later if that incident has given way to another.
+    """Returns the period from `start`, or from the start of a newer incident that followed it.
 
-    A shared caller can fail right through both. What tells them apart is that something else
-    recovered, and that something new began then.
+    A shared caller can fail throughout both incidents. They are told apart by one entity recovering
+    as another turns bad.
     """
     ended = [each for each in _ended(detector) if each.end >= start]
     if ended and detector.is_fine:
@@ -109,7 +119,9 @@ def _latest(detector: Detector, start: float) -> Period:
 
 
 def after_recovery(detector: Detector, period: Period, cause: Entity) -> Period | None:
-    """Returns the time since `cause` recovered, if others' trouble has gone on."""
+    """Returns the period since `cause` recovered if other entities are still affected, or else
+    None.
+    """
     spikes = [s for s in detector.spikes_in(period) if s.is_harmful and s.weight >= _STATED_WEIGHT]
     own = [spike for spike in spikes if spike.entity == cause]
     faults = [f for f in detector.faults if f.entity == cause and f.severity != "pressure"]
@@ -117,7 +129,7 @@ def after_recovery(detector: Detector, period: Period, cause: Entity) -> Period 
     if period.end < math.inf or not (detector.is_fine and ends and all(ends)):
         return None
     later = _period(detector, max(filter(None, ends)))
-    # Until then, what is still high may only be the tail of a rate.
+    # Right after a recovery, a high rate may only reflect the rate's own look-back window.
     waited = detector.table.times[-1:] >= later.start + tail_of(detector)
     ongoing = (spike for spike in spikes if spike.ongoing and spike.last >= NOTICEABLE)
     if later.start <= period.start or not any(
@@ -145,14 +157,17 @@ def _is_telling(spike: Spike) -> bool:
 
 
 def _is_sudden(detector: Detector, spike: Spike) -> bool:
-    """Whether its newest sample alone is too bad to wait. Less is asked of the alerted entity."""
+    """Whether the spike's newest sample is bad enough to count at once.
+
+    That is ten times the noise, or about three times for the alerted entity.
+    """
     enough = _SUDDEN / (2 if spike.entity == detector.recording.alert.entity else 1)
     felt = spike.signal.kind in ("errors", "rejections", "latency")
     return spike.ongoing and felt and not spike.repeats and spike.last >= enough
 
 
 def _near(detector: Detector, stated: float) -> Iterator[Period]:
-    """Yields the periods around a stated start, which is a hint: alerts fire late."""
+    """Yields candidate periods around a stated start, which is only a hint: alerts fire late."""
     over = [spike for spike in detector.spikes if _is_over(detector, spike, stated)]
     lead = _heaviest([s for s in detector.spikes if not _is_over(detector, s, stated)])
     if lead and lead.weight >= INCIDENT_WEIGHT:
@@ -170,12 +185,12 @@ def _near(detector: Detector, stated: float) -> Iterator[Period]:
 
 
 def _is_over(detector: Detector, spike: Spike, time: float) -> bool:
-    """Whether it was over at `time`, allowing for the window of a rate."""
+    """Whether the spike had ended by `time`, allowing for the look-back window of a rate."""
     return spike.start < time and _end(detector, spike) < time + RATE_SECONDS
 
 
 def _hurts_in(detector: Detector, period: Period) -> bool:
-    # The largest stray rise grows with the logarithm of the number of entities.
+    # The largest rise due to chance grows with the logarithm of the number of entities.
     entities = {column.entity for column in detector.table.columns}
     by_chance = math.log(len(entities) + 1) / 10
     return any(
@@ -186,11 +201,12 @@ def _hurts_in(detector: Detector, period: Period) -> bool:
 
 
 def _current(detector: Detector) -> list[float]:
-    """Returns starts of trouble that goes on now. The one furthest past its threshold is first."""
+    """Returns the start times of ongoing problems, the one furthest above its threshold first."""
     found = [(1.0, s.start) for s in detector.spikes if _is_sudden(detector, s)][:1]
     lead = _heaviest([s for s in detector.spikes if _end(detector, s) == math.inf])
     if lead:
-        # After an incident, a lesser sign is enough to look at the present before the past.
+        # If the window has an incident, a weaker ongoing spike is enough to examine the present
+        # first.
         troubled = detector.spikes[0].weight >= INCIDENT_WEIGHT
         found.append((lead.weight / (_STATED_WEIGHT if troubled else CURRENT_WEIGHT), lead.start))
     if (anomaly := _strongest_sampled(detector)) and anomaly.since is not None:

@@ -1,6 +1,7 @@
-"""Presumes dependencies that no telemetry states, from trouble that began at the same time.
+"""Guesses dependencies that no telemetry shows, from problems that began at the same time.
 
-Few stacks trace every call, so a broken database often has no known caller.
+Few stacks trace every call, so a broken database often has no known caller. The cost is that two
+unrelated faults within three minutes may be taken for one.
 """
 
 from collections.abc import Iterator, Mapping
@@ -13,7 +14,7 @@ from agent.topology.graph import DependencyGraph, Edge
 from stores.types.environments import marked_environment
 from stores.types.telemetry import Entity, EntityKind
 
-# Trouble spreads from a lower tier to a higher one.
+# Problems spread from a lower tier to a higher one.
 _TIERS: dict[EntityKind, int] = {
     "node": 0,
     "volume": 1,
@@ -27,16 +28,16 @@ _TIERS: dict[EntityKind, int] = {
     "probe": 6,
     "job": 6,
 }
-# A gauge and a rate show the same moment up to this far apart, either way.
+# A gauge and a rate can show the same event up to this many seconds apart.
 _BLUR_SECONDS = 90.0
-# A pool drains or a buffer fills before callers notice.
+# Callers may be affected only this much later, once a pool has drained or a buffer has filled.
 _SPREAD_SECONDS = 180.0
 # About three times worse. Less does not make a probe fail or a queue pile up.
 _DISRUPTIVE = 1.0
 _OF_REQUESTS = ("errors", "rejections", "latency")
 _LINKED = 0.5
 _MOST_COMPARED = 12
-# Retries and several calls to a request keep the two losses from being equal.
+# A caller's and a callee's losses may differ by this factor, due to retries and repeated calls.
 _LIKE = 3.0
 _CLEARLY = 0.9
 
@@ -44,7 +45,7 @@ _CLEARLY = 0.9
 def presumed_edges(
     observed: Observations, graph: DependencyGraph, period: Period, traffic: Mapping[Entity, float]
 ) -> list[Edge]:
-    """Returns an edge from each entity in trouble to what probably caused that trouble."""
+    """Returns an edge from each affected entity to the entity that probably caused its problem."""
     calls = list(_between_services(observed, graph, traffic))
     widespread = _slow_roots(observed, DependencyGraph([*graph.edges, *calls])) > 1
     return [
@@ -58,7 +59,7 @@ def presumed_edges(
 
 
 def is_effect(fault: Fault) -> bool:
-    """Whether it is usually the result of trouble elsewhere, as a failing probe is."""
+    """Whether the fault is usually caused by a problem elsewhere, as a failing probe is."""
     return fault.severity == "symptom" or _TIERS[fault.entity.kind] > _TIERS["proxy"]
 
 
@@ -69,7 +70,10 @@ def _slow_roots(observed: Observations, graph: DependencyGraph) -> int:
 
 
 def _to_faults(observed: Observations, period: Period, widespread: bool) -> Iterator[Edge]:
-    """A busy node is presumed to cause only `widespread` slowness, and not one service's."""
+    """Yields an edge from each affected entity to each outage or pressure that began with it.
+
+    A busy node counts only if the slowness is `widespread`, and not just one service's.
+    """
     faults = [
         fault
         for own in observed.values()
@@ -79,7 +83,7 @@ def _to_faults(observed: Observations, period: Period, widespread: bool) -> Iter
     ]
     for entity, own in observed.items():
         onset = period.start if own.onset is None else own.onset
-        # Its own change just before is a better explanation than a coincidence.
+        # A recent change to the entity itself is a better explanation than matching times.
         just_changed = own.change and onset - own.change.time <= _SPREAD_SECONDS
         if (own.hurts or own.faults) and not just_changed:
             for fault in faults:
@@ -99,9 +103,9 @@ def _from_effects(observed: Observations) -> Iterator[Edge]:
 def _between_services(
     observed: Observations, graph: DependencyGraph, traffic: Mapping[Entity, float]
 ) -> Iterator[Edge]:
-    """Links services whose calls are not known, if one's trouble is the other's, diluted.
+    """Yields an edge from one service to another if its errors or delay look inherited from it.
 
-    A caller loses about as many requests, or seconds, as its callee, but among more of its own.
+    A caller loses about as many requests, or seconds, as its callee, but out of more traffic.
     """
     felt = [
         anomaly
@@ -120,7 +124,7 @@ def _between_services(
 
 
 def _loss(anomaly: Anomaly) -> float:
-    """Returns what an average request lost: seconds, or its chance of success."""
+    """Returns the seconds added to an average request, or the rise in its chance of failing."""
     if anomaly.kind == "latency":
         return anomaly.delay
     scale = 100 if anomaly.signal and anomaly.signal.unit == "percent" else 1
@@ -138,7 +142,10 @@ def _is_diluted(upper: Anomaly, lower: Anomaly) -> bool:
 
 
 def _can_spread(source: Entity, target: Entity, own: Observed) -> bool:
-    """Within a tier, trouble is presumed to spread only to what has no fault of its own."""
+    """Whether a problem can spread from `source` to `target`, judging by their tiers.
+
+    Within one tier, it spreads only to an entity with no fault of its own.
+    """
     gap = _TIERS[target.kind] - _TIERS[source.kind]
     return gap > 0 or (gap == 0 and all(map(is_effect, own.faults)))
 
@@ -148,7 +155,10 @@ def _coincide(fault: Fault, onset: float) -> bool:
 
 
 def _share_a_place(a: Entity, b: Entity) -> bool:
-    """A namespace counts only if it marks an environment: a shared database often has its own."""
+    """Whether two entities may be in the same cluster and environment.
+
+    Namespaces may differ unless they name an environment: a shared database often has its own.
+    """
     marks = marked_environment(a), marked_environment(b)
     pairs = ((a.cluster, b.cluster), (a.environment, b.environment), marks)
     return all(x == y or not (x and y) for x, y in pairs)

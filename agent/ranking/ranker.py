@@ -1,4 +1,4 @@
-"""The ranking from end to end: find the period, gather its observations, and place the blame."""
+"""The ranker's entry points: choose a period, collect its observations, and score the causes."""
 
 import math
 
@@ -15,18 +15,19 @@ from stores.types.telemetry import Window
 
 MAX_SUSPECTS = 10
 
-# Half of what is noticeable. Less is left when a slight anomaly is also beside the point.
+# Half of `NOTICEABLE`. This excludes a slight anomaly that also does not match the alert.
 _LEAST_SCORE = 0.15
-# Traffic that hurts nobody is worth naming from three times its usual level.
+# A traffic rise with no other symptom is reported from three times the usual level.
 _SURGE = math.log(3)
 
 
 def rank(recording: Recording) -> Ranking:
+    """Ranks the causes of the recording's ongoing incident, or else of its newest."""
     return rank_detected(Detector.of(recording))
 
 
 def rank_detected(detector: Detector, episode: Window | None = None) -> Ranking:
-    """Ranks the `episode` that is given, or else the one that goes on, or else the newest."""
+    """Ranks the causes of `episode`, or else of the ongoing incident, or else of the newest."""
     graph = DependencyGraph([*detector.recording.edges, *detector.traced.edges])
     if episode:
         return _rank_in(detector, period_of(detector, episode), graph)
@@ -37,7 +38,7 @@ def rank_detected(detector: Detector, episode: Window | None = None) -> Ranking:
 
 
 def _rank_latest(detector: Detector, period: Period, known: DependencyGraph) -> Ranking:
-    """Ranks the period, or just its end if the first suspect recovered and the trouble did not."""
+    """Ranks the period, or only its later part if the problem outlasted its first suspect."""
     ranking = _rank_in(detector, period, known)
     if ranking.suspects and (later := after_recovery(detector, period, ranking.suspects[0].entity)):
         current = _rank_latest(detector, later, known)
@@ -64,21 +65,21 @@ def _rank_in(detector: Detector, period: Period, known: DependencyGraph) -> Rank
     if not any(_stands_out(cause, alert) for cause in telling) or causes[0].score < _LEAST_SCORE:
         return Ranking()
     first = causes[0]
-    # Single traces and lines may be those of an earlier episode.
+    # Ignore an onset from traces or logs that may belong to an earlier episode.
     sampled = (
         a.since
         for a in first.anomalies[:1]
         if not period.earlier or (a.since or 0) >= period.calm_until
     )
     signs = [observed[first.entity].onset, *sampled]
-    # The period's start is another's onset if this one's faults are older than the data.
+    # If the suspect's faults are older than the data, the period's start is not its onset.
     is_old = first.faults and all(fault.first_seen is not None for fault in first.faults)
     onset = min((s for s in signs if s is not None), default=math.inf if is_old else period.start)
     return Ranking(tuple(causes), _finite(onset), _end(detector, period, first), period.earlier)
 
 
 def _end(detector: Detector, period: Period, cause: Cause) -> float | None:
-    """Returns the period's end, or the time at which the cause's faults healed if all is calm."""
+    """Returns when the incident ended, or None if it is ongoing."""
     suffering = {cause.entity, *cause.affected}
     goes_on = any(s.ongoing and s.is_harmful and s.entity in suffering for s in detector.spikes)
     ends = [fault.until for fault in cause.faults]
@@ -90,7 +91,7 @@ def _end(detector: Detector, period: Period, cause: Cause) -> float | None:
 def _is_coincidence(
     cause: Cause, detector: Detector, period: Period, graph: DependencyGraph
 ) -> bool:
-    """Whether only an alert about something unconnected makes its slight rise worth a look."""
+    """Whether the cause has only a slight rise in metrics, and no path to the alerted entity."""
     alerted, recording = detector.recording.alert.entity, detector.recording
     if not (alerted and recording.started_at and graph.knows(alerted)) or cause.faults:
         return False
@@ -102,7 +103,10 @@ def _is_coincidence(
 
 
 def _stands_out(cause: Cause, alert: Hint) -> bool:
-    """Whether it is worth naming. Being busy is not, in answer to a question about another."""
+    """Whether the cause has a fault or an anomaly that is large enough to report.
+
+    CPU, memory and traffic alone do not count if the alert is about another entity.
+    """
     harmless = () if alert.entity in (None, cause.entity) else ("cpu", "memory", "traffic")
     signs = (anomaly for anomaly in cause.anomalies if anomaly.kind not in harmless)
     return bool(cause.faults) or any(

@@ -1,4 +1,4 @@
-"""What the ranker answers."""
+"""Defines the ranker's result."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,9 +8,10 @@ from stores.types.telemetry import Entity, Window
 
 Verdict = Literal["suspect", "nothing_unusual"]
 
-# A lead this large was right in nearly every labelled incident.
+# A first suspect with this many times the second's score was right in nearly every labelled
+# incident.
 DECISIVE_LEAD = 2.0
-# A rival with less than this share of the first suspect's score is not worth a line.
+# A suspect with less than this share of the first one's score is not mentioned.
 RIVAL_SHARE = 0.2
 
 
@@ -22,21 +23,24 @@ class Cause:
     score: float
     # The strongest of each kind, strongest first.
     anomalies: tuple[Anomaly, ...] = ()
-    # Those that depend on it, directly or not, and are in trouble too.
+    # The entities that depend on it, directly or not, and have a problem too.
     affected: tuple[Entity, ...] = ()
-    # The weightiest is first.
+    # The most serious is first.
     faults: tuple[Fault, ...] = ()
     # Its last change before the onset, if that came close enough to be the cause.
     change: Change | None = None
-    # Whether it suffers from another's trouble more than from any of its own.
+    # Whether its main problem is an effect of another entity's.
     inherited: bool = False
-    # Those of `affected` that only the timing ties to it.
+    # The entities of `affected` that are linked to it only by timing, not by a known dependency.
     presumed: frozenset[Entity] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
-    """`suspects` is empty when nothing is unusual. `end` is None while the trouble goes on."""
+    """The suspects of one incident, likeliest first.
+
+    `suspects` is empty when nothing is unusual. `end` is None while the incident is ongoing.
+    """
 
     suspects: tuple[Cause, ...] = ()
     onset: float | None = None

@@ -1,4 +1,8 @@
-"""Names what the cluster itself reports as broken."""
+"""Finds faults in a snapshot of Kubernetes objects: in nodes, pods, workloads, Jobs and Services.
+
+Each `diagnose_*` function finds the `Problem`s of single objects. `find_faults` groups them into
+one `Fault` for each service and kind.
+"""
 
 from agent.detect.cluster.addresses import wrong_addresses
 from agent.detect.cluster.container import Container, containers

@@ -1,6 +1,6 @@
 """Finds addresses in a pod's environment that match no Service, or none of a Service's ports.
 
-Many are harmless leftovers, so they are told only of a workload that is in trouble.
+Many are harmless leftovers, so they are reported only for a workload that has a problem.
 """
 
 import re
@@ -15,7 +15,8 @@ from stores.kubernetes import Kind, Object
 from stores.types.evidence import Reading
 from stores.types.telemetry import Entity, Query
 
-# Without a scheme, only its name tells an address from a value such as `user:1234`.
+# A value with no URL scheme counts as an address only if its variable is named like one, since
+# `user:1234` looks the same as `host:1234`.
 _ADDRESS_VARIABLE = re.compile(
     r"(?i)(?:^|[_.])(?:host(?:name)?|addr(?:ess)?|ur[il]|endpoint|server|broker)(?:e?s)?$"
 )
@@ -76,7 +77,7 @@ def _mismatch(address: Address, pod: Object, services: Mapping[tuple[str, str], 
         name, namespace = [*labels, pod.namespace][:2]
     else:
         return ""
-    # Any other namespace was not read, or is the end of a name outside the cluster.
+    # Any other namespace was not read, or is really a top-level domain, as in `example.com`.
     if namespace != pod.namespace and all(namespace != each for each, _ in services):
         return ""
     port = f":{address.port}" if address.port else ""

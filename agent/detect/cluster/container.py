@@ -31,7 +31,7 @@ class Container:
     pod: Object
     spec: Json
     status: Json
-    # Runs to its end before the others start. A sidecar among the init containers is not one.
+    # Whether it must finish before the others start. False for a sidecar among the init containers.
     init: bool
 
     @property
@@ -121,7 +121,8 @@ def _out_of_memory(container: Container, snapshot: Snapshot, window: Window) -> 
         f"{container.title} ran out of memory and was killed (OOMKilled, "
         f"{f'limit {limit}' if limit else 'no limit'}, {counted(container.restarts, 'restart')})"
     )
-    # One that is killed again and again has not recovered until it outlives its last run.
+    # A container that was killed repeatedly has recovered only once it has run longer than last
+    # time.
     stable_after = max(
         RECOVERY_SECONDS, container.last_run_seconds if container.restarts > 1 else 0
     )
@@ -186,9 +187,10 @@ def _events(container: Container, snapshot: Snapshot, reason: str) -> list[Event
 
 
 def _first_exit(container: Container, snapshot: Snapshot) -> float:
-    """An estimate of when the restarts began.
+    """Estimates when the restarts began.
 
-    A pod keeps only its last exit, and turns ready on each restart.
+    Kubernetes does not record this: a pod keeps only its last exit, and its Ready condition changes
+    on each restart.
     """
     pod, earlier = container.pod, max(container.restarts - 1, 0)
     started = timestamp(pod.status.get("startTime")) or pod.created
@@ -199,7 +201,8 @@ def _first_exit(container: Container, snapshot: Snapshot) -> float:
     is_regular = container.restarts >= _LOOP_RESTARTS and earlier * run <= last - started
     estimate = max(last - waits - earlier * run, started) if is_regular else last
     back_offs = [event.first for event in _events(container, snapshot, "BackOff")]
-    # Unless restarts fill most of the pod's life, some belong to old trouble: trust the events.
+    # Unless the loop covers most of the pod's life, the restart count includes older incidents, so
+    # use the events instead.
     if back_offs and last - estimate < (last - started) / 2:
         estimate = last
     unready = [changed_at(pod, "Ready")] if is_false(pod, "Ready") else []

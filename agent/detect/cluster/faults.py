@@ -23,7 +23,10 @@ BACKGROUND_SECONDS = DAY
 
 @remembered
 def find_faults(snapshot: Snapshot, scope: Scope) -> list[Fault]:
-    """What is broken now. Causes come before their effects, and long-standing faults last."""
+    """Returns the cluster's faults.
+
+    Causes come before their effects, and long-standing faults last.
+    """
     nodes = diagnose_nodes(snapshot, scope.now)
     window = Window(scope.window.start, scope.now)
     pods = list(diagnose_pods(snapshot, nodes, window))
@@ -33,7 +36,7 @@ def find_faults(snapshot: Snapshot, scope: Scope) -> list[Fault]:
     for problem in (*pods, *diagnose_workloads(snapshot, window)):
         found.append((snapshot.service(problem.about), problem))
     found += (*diagnose_runs(snapshot), *diagnose_system(snapshot, pods))
-    # Pods that are known to be failing already explain why none is an endpoint.
+    # Do not report missing endpoints for a service whose pods are already known to fail.
     explained = {service for service, _ in found}
     found += (
         (service, problem)
@@ -51,7 +54,7 @@ def find_faults(snapshot: Snapshot, scope: Scope) -> list[Fault]:
 
 
 def is_of_a_run(fault: Fault) -> bool:
-    """Whether the cluster reports it of a Job, or of a pod that has ended."""
+    """Whether this is a Kubernetes fault of a Job, or of a pod that has ended."""
     is_of_job = fault.entity.kind == "job" and isinstance(fault.kind, FaultKind)
     return is_of_job or fault.kind == FaultKind.RUN_FAILED
 
@@ -87,7 +90,7 @@ def _fault(service: Entity, alike: Sequence[Problem], snapshot: Snapshot, scope:
         f"{name}{place}, {when}{age}: {summary}.{names}",
         () if background else (Trouble(service, window),),
     )
-    # A node that is still ready has taken no pod down.
+    # A node that is short of resources but still ready is only under pressure.
     is_strained = (
         about.kind is Kind.NODE and about.condition("Ready").get("status", "True") == "True"
     )

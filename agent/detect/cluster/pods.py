@@ -27,13 +27,13 @@ _NODE_CONDITIONS = {
     "NetworkUnavailable": "has no network",
 }
 _JOINING_SECONDS = 300
-# A scheduler or a kubelet takes up a pod within seconds, even in a large rollout.
+# A working scheduler or kubelet handles a new pod within seconds, even in a large rollout.
 _IGNORED_SECONDS = 180
 _SCHEDULER_DETAILS = re.compile(" preemption:| no new claims to deallocate")
 
 
 def diagnose_nodes(snapshot: Snapshot, now: float) -> dict[str, Problem]:
-    """The nodes' problems, by node name. A cordon is someone's decision, so it is not one."""
+    """Returns the nodes' problems, by node name. A cordon is deliberate, so it is not a problem."""
     found = {node.name: _node_problem(node, now) for node in snapshot.all(Kind.NODE)}
     return {name: problem for name, problem in found.items() if problem}
 
@@ -42,7 +42,7 @@ def diagnose_pods(
     snapshot: Snapshot, nodes: Mapping[str, Problem], window: Window
 ) -> Iterator[Problem]:
     for pod in snapshot.all(Kind.POD):
-        # Whether a run's failure still stands depends on the runs after it.
+        # `runs.py` judges failed runs, because a later successful run clears the failure.
         if is_run(pod) and has_failed(pod):
             continue
         if problem := _on_bad_node(pod, nodes) or _pod_problem(pod, snapshot, window):
@@ -69,9 +69,9 @@ def _node_problem(node: Object, now: float) -> Problem | None:
 
 
 def _on_bad_node(pod: Object, nodes: Mapping[str, Problem]) -> Problem | None:
-    """The node's problem as the pod's, if both are not ready.
+    """Returns the node's problem for the pod, if neither is ready.
 
-    A node that is not ready leaves its containers' statuses as they last were.
+    The container statuses on such a node are stale, so they cannot show the cause.
     """
     node = nodes.get(pod.spec.get("nodeName", ""))
     if node is None or node.about.condition("Ready").get("status") == "True":

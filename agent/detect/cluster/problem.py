@@ -1,4 +1,4 @@
-"""What is wrong with one object."""
+"""Defines `Problem`, which is what is wrong with one Kubernetes object, and the kinds of fault."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from enum import StrEnum
 from agent.wording import excerpt
 from stores.kubernetes import Object, timestamp
 
-# New pods are unready or unplaced for a while in every rollout.
+# New pods are unready or unscheduled for a while in every rollout.
 SETTLING_SECONDS = 60
 # A kubelet forgets a container's crashes once it has run for this long.
 RECOVERY_SECONDS = 600
@@ -52,6 +52,8 @@ class FaultKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """What is wrong with one Kubernetes object, and since when."""
+
     kind: FaultKind
     # The object that shows it.
     about: Object
@@ -64,7 +66,7 @@ class Problem:
 
 
 def missing_reference(message: str) -> tuple[FaultKind, str] | None:
-    """The fault and a phrase for it, if a kubelet or controller says that something is missing."""
+    """Returns a kind and text if the message is about a missing Secret, ConfigMap or account."""
     kinds = {
         "secret": (FaultKind.MISSING_SECRET, "Secret"),
         "configmap": (FaultKind.MISSING_CONFIG_MAP, "ConfigMap"),
@@ -79,10 +81,12 @@ def missing_reference(message: str) -> tuple[FaultKind, str] | None:
 
 
 def quoted(message: str) -> str:
+    """Returns a Kubernetes message, redacted and shortened for use inside a sentence."""
     return excerpt(message, 240).rstrip(". ")
 
 
 def changed_at(item: Object, condition: str) -> float:
+    """Returns when the object's condition last changed, or 0 if that is unknown."""
     return timestamp(item.condition(condition).get("lastTransitionTime"))
 
 

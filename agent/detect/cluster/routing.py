@@ -40,7 +40,7 @@ def _no_endpoints(
     route: Object, behind: Sequence[Object], parts: Sequence[Object], snapshot: Snapshot, now: float
 ) -> Problem | None:
     endpoints = [endpoint for part in parts for endpoint in part.raw.get("endpoints") or ()]
-    # The controller keeps a slice for every Service, so without one we know nothing.
+    # Every Service should have an EndpointSlice, so finding none means that the data is missing.
     if not parts or any(end.get("conditions", {}).get("ready", True) for end in endpoints):
         return None
     since = max(part.written or part.created for part in parts)
@@ -84,7 +84,7 @@ def _ports(template: Json) -> set[int | str]:
 
 
 def _ports_moved(workload: Object, snapshot: Snapshot) -> float:
-    """The time of the rollout that brought its present ports, or 0 if none is known."""
+    """Returns the time of the rollout that last changed the workload's ports, or 0 if unknown."""
     ports, moved = _ports(workload.template), 0.0
     for revision in reversed(snapshot.histories.get(workload.uid, ())):
         if _ports(revision.template) != ports:

@@ -1,6 +1,7 @@
-"""Finds Kubernetes' own programs that are down, by the work that they leave undone.
+"""Detects that a scheduler or kube-proxy is down.
 
-A managed cluster shows no pod of its scheduler, and a kubelet never has one.
+A managed cluster does not show the scheduler's pod, so a dead scheduler is recognised by the pods
+that stay unscheduled.
 """
 
 from collections.abc import Iterator, Sequence
@@ -42,7 +43,7 @@ def scheduler_of(pod: Object) -> str:
 
 
 def consequence(entity: Entity, problems: Sequence[Problem]) -> str:
-    """Returns a clause on what failing pods of kube-proxy mean, or "" for any other entity."""
+    """Returns a clause on the effect of failing kube-proxy pods, or "" for other pods."""
     nodes = sorted({node for each in problems if (node := each.about.spec.get("nodeName"))})
     if entity.name != _PROXY or not nodes or all(each.until for each in problems):
         return ""

@@ -58,7 +58,7 @@ def _zero_replicas(workload: Object, snapshot: Snapshot) -> Problem | None:
     since = None
     if events := snapshot.events(workload, "ScalingReplicaSet"):
         since = events[0].last
-    # A parked workload's status is also rewritten whenever its template is deployed anew.
+    # A status write may be the scale-down, unless it merely followed a new deploy of the template.
     elif workload.status_written > max(workload.written, workload.created) + 5:
         since = workload.status_written
     text = f"{workload.kind} {workload.name} is scaled to zero replicas"
@@ -73,7 +73,7 @@ def _scales_to_zero(workload: Object, snapshot: Snapshot) -> bool:
 
 
 def _unavailable(workload: Object, snapshot: Snapshot, now: float) -> Problem | None:
-    """A problem if its own status says that it is down, and its pods were not read to say why."""
+    """Returns a problem if the workload's status is down and its pods were not read."""
     is_down = workload.ready < workload.wanted and (
         not workload.ready or is_false(workload, "Available")
     )
