@@ -182,7 +182,7 @@ def too_large(policy: Policy, size: Size) -> str | None:
             return "The bot never scales to zero."
         if abs(after - before) > policy.max_replica_change:
             return (
-                f"Going from {before} to {after} replicas passes the limit of "
+                f"Going from {before} to {after} replicas is over the limit of "
                 f"{policy.max_replica_change} added or removed at once."
             )
     if size.resource_factor > policy.max_resource_factor:
@@ -202,7 +202,7 @@ def too_large(policy: Policy, size: Size) -> str | None:
 
 def too_often(policy: Policy, in_last_hour: int) -> str | None:
     if in_last_hour >= policy.max_per_hour:
-        return f"This target has had its limit of actions for one hour ({policy.max_per_hour})."
+        return f"This target has reached its limit of actions per hour ({policy.max_per_hour})."
     return None
 
 

@@ -1,6 +1,15 @@
-"""Typed actions: proposed by anyone, approved by a person, carried out once by code.
+"""Actions: changes to a cluster or Alertmanager that a person approves and code runs once.
 
-request → Proposer → pending → Decisions → claimed → Chain → recovered, or why not
+A `Request` comes from the model or from an order, which is a message such as "restart cart".
+
+  - `Proposer` finds its target, dry-runs it into a `Plan`, and stores a pending `Proposal`.
+  - `Decisions` handles the clicks on the proposal's card, which is its message in Slack.
+  - `Chain` rechecks an approved proposal, writes it, follows the rollout and measures the effect.
+  - `Ledger` stores proposals and their audit trail.
+
+Start at `proposal.py` for the states, and at `definitions/` to add an action. Approvals do not use
+LangGraph's `interrupt()`: people keep talking while a card waits, and new input would discard the
+interrupt.
 """
 
 from agent.actions.decisions import Button, Click, NotAllowed

@@ -1,4 +1,4 @@
-"""What every action has: how it is ordered, what it needs from the policy, and its words."""
+"""The base class of actions, the parameters of a request, and the errors that refuse one."""
 
 from typing import TYPE_CHECKING, ClassVar
 
@@ -24,11 +24,11 @@ def target_pattern(kind_words: str) -> str:
 
 
 class Impossible(Exception):
-    """Why an action cannot be offered, as Markdown for the model or a person."""
+    """An action cannot be offered. The message says why, in Markdown, to the model or a person."""
 
 
 class NoSuchTarget(Impossible):
-    """Nothing has the name. `misspelt` says that something has a name much like it."""
+    """No object has the requested name. `misspelt` is true if one has a similar name."""
 
     def __init__(self, why: str, *, misspelt: bool = False) -> None:
         super().__init__(why)
@@ -36,12 +36,12 @@ class NoSuchTarget(Impossible):
 
 
 class Parameters(Arguments):
-    """What a request may say. All actions share these, to keep the model's tool small."""
+    """The parameters of a request. All actions share them, to keep the model's tool small."""
 
     action: str
     target: str = Field(description="Name. For an alert, add label=value")
     namespace: str = ""
-    # Whether `namespace` is from a bare "in eu", which may as well name a cluster.
+    # Whether `namespace` came from a bare "in eu", which could also name a cluster.
     may_be_cluster: SkipJsonSchema[bool] = False
     cluster: str = ""
     revision: int | None = Field(None, description="rollback; default: before the last change")
@@ -56,10 +56,13 @@ class Parameters(Arguments):
 
 
 class Action(BaseModel):
-    """One change, with its parameters. It is stored as JSON, and found again by its `verb`."""
+    """One change, with its parameters.
 
-    # Patterns for a whole order in lower case. Their groups are named after `Parameters`, and
-    # after `action` where a class has several verbs. With none, the action is only ever an undo.
+    It is stored as JSON, and `verb` selects its class on load.
+    """
+
+    # Regexes that each match a whole order in lower case. Their groups are named after the fields
+    # of `Parameters`. An action with none cannot be requested, and serves only as an undo.
     orders: ClassVar[tuple[str, ...]] = ()
     # The policy's switch that must be on, if it has one.
     opt_in: ClassVar[OptIn | None] = None

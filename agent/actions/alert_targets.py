@@ -12,7 +12,7 @@ from stores.alertmanager import FiringAlert
 
 _LABEL = re.compile(r"""([\w.]+) ?= ?(?:"([^"]*)"|([^\s,{}]+))""")
 _FILLER = re.compile(r"^(?:(?:the|this|that|it|alert)(?: |$))+| alert$", re.IGNORECASE)
-# Stands for Alertmanager's id of an alert, where its labels cannot be typed.
+# The pseudo-label that selects an alert by Alertmanager's ID, when its labels cannot be typed.
 _ID = "fingerprint"
 _TYPABLE = re.compile(r"[\w.]+=[A-Za-z0-9/](?:[\w.:/@-]*[A-Za-z0-9])?")
 _LONGEST_LABEL = 600
@@ -36,7 +36,7 @@ def find_alert(
     if not (name or own):
         raise Impossible("Say which alert, as in `silence HighErrorRate for 2h`.")
     in_thread = {alert.fingerprint for each in own for alert in _same_as(each, found)}
-    # Only a name with labels that are not those of the thread's alerts reaches past them.
+    # Stay with the thread's own alerts, unless the request gives a name and other labels.
     if in_thread or not name or any(_lowered(labels) <= _lowered(each) for each in own):
         found = [alert for alert in found if alert.fingerprint in in_thread]
     elif subject.namespace and not labels:
@@ -53,7 +53,7 @@ def find_alert(
 
 
 def shown_value(label: str, value: str) -> str:
-    """Returns a label's value as it may be stored and shown. The name can mark it as a secret."""
+    """Returns a label's value, redacted and shortened. The label's name can mark it as a secret."""
     return excerpt(f"{label.replace('=', '')}={value}", _LONGEST_LABEL).partition("=")[2]
 
 
@@ -76,7 +76,7 @@ def _is_named(thread_alert: Labels, name: str) -> bool:
 
 
 def _same_as(thread_alert: Labels, alerts: Sequence[FiringAlert]) -> list[FiringAlert]:
-    """Returns the alerts that the thread's alert may be. It may lack some of their labels."""
+    """Returns the firing alerts that match the thread's alert, which may have fewer labels."""
     fitting = [alert for alert in alerts if _fits(alert, thread_alert)]
     return [alert for alert in fitting if len(alert.labels) == len(thread_alert)] or fitting
 

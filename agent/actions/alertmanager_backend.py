@@ -1,7 +1,8 @@
-"""Silences in Alertmanager.
+"""Creates and ends silences in Alertmanager.
 
-It has no dry run and no conditional write. A silence's comment holds the proposal's id, so that
-after a crash Alertmanager itself says whether the write happened.
+Alertmanager has no dry run and no conditional write. So a silence's comment holds the proposal's
+ID, and after a crash the bot looks for that comment to learn whether the write happened.
+Credentials that can only read are not noticed until the click.
 """
 
 import shlex
@@ -34,7 +35,7 @@ class SilenceCreation:
     alert: FiringAlert
     matchers: Labels
     target: Target
-    # Why nobody may approve it, if the alert's cluster is not known.
+    # Why the card has no Approve button: the alert's cluster is not known.
     no_button: str | None
 
     @property
@@ -63,7 +64,7 @@ class SilenceCreation:
             command=shlex.join(["amtool", "silence", "add", *options, *terms]),
             changes=[FieldChange(name, None, f"={quote(value)}") for name, value in shown.items()],
             notes=[
-                "Every matcher must fit, and of the alerts that fire now only this one does.",
+                "Of the alerts that are firing now, only this one matches all these labels.",
                 "The time counts from the approval.",
                 "A silence fixes nothing. It stops all of the alert's notifications, here too.",
             ],
@@ -179,7 +180,7 @@ class AlertmanagerBackend:
         """Does nothing, since the silence's comment names the approvers."""
 
     async def follow(self, proposal: Proposal, now: float) -> NextStatus:
-        """Ends the proposal with no measurement, so that a silence never passes for a fix."""
+        """Ends the proposal without a measurement, so that a silence is never reported as a fix."""
         if not isinstance(action := proposal.plan.action, Silence):
             return NextStatus(Status.DONE, "The silence has ended.")
         until = moment(proposal, _ends_at(proposal, action))
@@ -206,14 +207,17 @@ class AlertmanagerBackend:
         )
 
     def _cluster_of(self, alert: FiringAlert) -> str:
-        """Returns the title of the one cluster that its label means, or "". Names come first."""
+        """Returns the title of the one cluster that the alert's label names, or "".
+
+        A cluster's name wins over another cluster's kubeconfig context.
+        """
         label = cluster_in(alert.labels)
         called = [each for each in self._clusters if each.is_called(label)]
         meant = [each for each in called if each.name.lower() == label.lower()] or called
         return meant[0].title if len(meant) == 1 else ""
 
     def _no_button(self, alert: FiringAlert) -> str | None:
-        """Returns why it is not known whose approvers decide, where clusters have their own."""
+        """Returns a refusal if approvers differ by cluster and the alert's cluster is unknown."""
         label = shown_value("cluster", cluster_in(alert.labels))
         if not (label and self._policy.cluster) or self._cluster_of(alert):
             return None

@@ -26,7 +26,8 @@ def storage(typed: str) -> str:
 def _bytes(typed: str, advice: str) -> str:
     """Returns the amount as a Kubernetes quantity, reading `512m` as `512M`.
 
-    To Kubernetes `512m` is half a byte, and `512` is 512 bytes. Nobody means either.
+    A unit is required. To Kubernetes `512m` is half a byte and `512` is 512 bytes, and nobody means
+    either.
     """
     match = re.fullmatch(rf"{_NUMBER} ?([MGT])(i?)B?", typed.strip(), re.I)
     if not match or float(match[1]) == 0:

@@ -1,4 +1,4 @@
-"""What the proposer and the chain need from a system that actions write to."""
+"""The interface of a system that actions write to: a cluster or Alertmanager."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from stores.types.evidence import Symptom
 
 @dataclass(frozen=True, slots=True)
 class ThreadSubject:
-    """What a thread is about, which helps to tell what a request in it means."""
+    """What a thread is about. It fills in what a request in that thread leaves out."""
 
     # The namespace meant when the request names none.
     namespace: str = ""
@@ -28,43 +28,43 @@ class ThreadSubject:
 
 
 class PendingWrite(Protocol):
-    """A change that was drafted from the target as it was just read."""
+    """A change that is ready to send, computed from the target's current state."""
 
     @property
     def size(self) -> Size: ...
 
     @property
     def digest(self) -> str:
-        """Equal for two drafts of the same change."""
+        """A hash of the change, which is equal for two drafts of the same change."""
 
     async def plan(self, proposal_id: str, now: float, *, dry_run: bool) -> tuple[Plan, str | None]:
-        """Returns the plan, and why the bot lacks the rights for it, if it does."""
+        """Returns the plan, and a message if the bot lacks the rights to carry it out."""
 
     async def write(self, proposal: Proposal) -> str:
         """Makes the change, marked with the proposal's id. Returns the new `Plan.after`."""
 
 
 class LostWrite(Enum):
-    """What follows for a write that got no answer, when its mark is not to be seen."""
+    """What to do about a write that got no response, when the target lacks the proposal's ID."""
 
-    # What it was to remove is gone.
+    # The write happened: the object that it removes is gone.
     HAPPENED = auto()
     # It may have happened, and must not be sent again.
     UNKNOWN = auto()
-    # It is conditional, so two of it cannot both land.
+    # Send it again now. It is conditional, so it cannot be applied twice.
     RESEND = auto()
-    # It is not conditional, so the first must no longer be on its way.
+    # It is not conditional, so send it again only once the first request must have timed out.
     RESEND_LATER = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class Inspection:
-    """The target of an approved proposal, as it is now."""
+    """The current state of an approved proposal's target."""
 
-    # The proposal's mark is there.
+    # The target carries the proposal's ID, so the write happened.
     written: bool
     if_lost: LostWrite
-    # Why it is no longer what was previewed, or "".
+    # How the target has changed since the card was made, as a sentence, or "".
     changed: str
     # Drafts the action again from this same reading. Raises `Impossible`.
     redraft: Callable[[], Awaitable[PendingWrite]]
@@ -81,7 +81,7 @@ class NextStatus:
 class Backend(Protocol):
     @property
     def title(self) -> str:
-        """What to call it in the audit trail."""
+        """The backend's name in the audit trail."""
 
     async def find(self, request: Parameters, subject: ThreadSubject) -> Target:
         """Returns the one target that the request means, or raises `Impossible`."""
@@ -98,10 +98,10 @@ class Backend(Protocol):
         """Leaves a record of who approved the write, if the write itself holds none."""
 
     async def follow(self, proposal: Proposal, now: float) -> NextStatus | None:
-        """Returns what comes after the write, or None while it is still taking effect."""
+        """Returns the proposal's next status after the write, or None while it is taking effect."""
 
     async def overwritten(self, proposal: Proposal) -> NextStatus | None:
-        """Returns how the proposal ends if its target was changed again, or else None."""
+        """Returns the proposal's final status if its target was changed again, or else None."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Warns of what in the cluster will undo a change or delay it."""
+"""Warnings for a card: what in the cluster will revert a change or delay it."""
 
 from collections.abc import Iterator
 
@@ -76,4 +76,4 @@ def _held_up(target: Object) -> Iterator[str]:
         yield f"Pods numbered below {partition} are behind a partition, and will not change."
     in_order = target.spec.get("podManagementPolicy") == "OrderedReady"
     if in_order and target.status.get("readyReplicas", 0) < target.spec["replicas"]:
-        yield "A StatefulSet waits on pods that are not ready. You may have to evict them after."
+        yield "A StatefulSet waits on pods that are not ready. You may have to evict them next."

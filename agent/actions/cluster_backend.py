@@ -58,7 +58,7 @@ class ClusterBackend:
         except Forbidden:
             if namespace or not (definition.opt_in and self._policy.namespaces):
                 raise
-            # An action's own role lets the bot read only where it may act.
+            # An opt-in action's RBAC role can read only the namespaces where it may act.
             narrowed = self._cluster.within(self._policy.namespaces)
             found = await targets.find(narrowed, kinds, "", name, self._topology)
         return Target.of(await definition.target_for(found, self._cluster), self._cluster)
@@ -103,7 +103,8 @@ class ClusterBackend:
         own = found and plan.action.progress(found)
         progress = own or await self._rollout(plan, found, written_at)
         if progress is None or progress.complete:
-            # An action that reports its own result needs no symptom to have one.
+            # An action that reports its own result, such as a Job, is done even with no symptom to
+            # measure.
             status = Status.DONE if own and not proposal.symptom else Status.MEASURING
             return NextStatus(status, own.summary if own else "")
         if not progress.failed and now - written_at <= self._policy.rollout_minutes * 60:
@@ -147,7 +148,7 @@ class ClusterBackend:
                 log.warning("no event left on the target", proposal=proposal.id, error=str(error))
 
     async def _rollout(self, plan: Plan, found: Object | None, since: float) -> Rollout | None:
-        """Returns how far the target's workload has come, or None if it has none."""
+        """Returns the progress of the target's workload, or None if the target has no workload."""
         lingering = plan.target.kind is Kind.POD and found is not None
         if plan.workload and plan.workload != plan.target:
             found = await self._read(plan.workload)
@@ -158,9 +159,9 @@ class ClusterBackend:
         return progress
 
     async def _in_trouble(self, symptom: Symptom | None, target: Entity) -> Entity | None:
-        """Returns the service with the thread's symptom, if `target` means it.
+        """Returns the service with the thread's symptom, if `target` names it.
 
-        Raises `Impossible` if that service may be in another environment than the cluster's.
+        Raises `InAnotherCluster` if that service may be in another environment than this cluster's.
         """
         if symptom is None or symptom.service.kind not in SERVER_KINDS:
             return None

@@ -1,4 +1,4 @@
-"""The one path from an action to the cluster: what it would change, a dry run, and the write."""
+"""Plans, dry-runs and sends an action's change. Every write of an action to a cluster is here."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -26,8 +26,8 @@ from stores.kubernetes import (
     template_difference,
 )
 
-# Written together with the change and holding the proposal's id, so that after a crash the
-# cluster itself says whether the write happened.
+# This annotation holds the proposal's ID and is written in the same request as the change. After a
+# crash, it shows whether the write happened.
 MARK = "oncall-bot/action"
 PODS_KEPT = 3
 
@@ -69,7 +69,8 @@ class ClusterWrite:
         try:
             after = await self._send(proposal_id, dry_run=True) if dry_run else after
         except Forbidden as error:
-            # A quota answers 403 too, and would stop a person just the same.
+            # An exceeded quota is a 403 too, but it is not a missing right: a person would also
+            # fail.
             if "exceeded quota" in error.reason:
                 raise
             opt_in = self.draft.pinned.opt_in_for(self.target.kind)
@@ -78,7 +79,7 @@ class ClusterWrite:
 
     async def write(self, proposal: Proposal) -> str:
         """Raises `Refused` with 409 if the target changed since it was read, or the Job exists."""
-        # An admission webhook need not answer the same way as it did in the dry run.
+        # Fingerprint the real result, since an admission webhook may differ from the dry run.
         return fingerprint(await self._send(proposal.id), autoscaled=proposal.plan.autoscaled)
 
     async def _send(self, mark: str, *, dry_run: bool = False) -> Object:

@@ -44,7 +44,8 @@ class ClustersBackend:
 
         results = dict(zip(backends, await asyncio.gather(*map(attempt, backends)), strict=True))
         meant = {b: each for b, each in results.items() if not isinstance(each, InAnotherCluster)}
-        # A cluster that could not be searched may have the target too.
+        # A cluster that could not be searched may also have the target, so it counts as a
+        # candidate.
         possible = {b: each for b, each in meant.items() if not isinstance(each, NoSuchTarget)}
         if len(possible) > 1:
             names = [backend.title for backend in possible]
@@ -84,14 +85,14 @@ class ClustersBackend:
         return self._backends[target.cluster]
 
     async def _namespaces(self) -> set[str]:
-        """Returns those that are configured for any cluster, or in which something is known."""
+        """Returns the namespaces that are configured for any cluster, or hold an entity."""
         known = {each.namespace for each in (await self._topology()).entities}
         for each in self._clusters:
             known |= each.namespaces | self._policy.in_cluster(key_of(each)).namespaces
         return known
 
     async def _placed(self, request: Parameters, subject: ThreadSubject) -> Parameters:
-        """Takes the cluster from a bare "in eu", or else from the alerts."""
+        """Returns the request with its cluster set, from a bare "in eu" or from the alerts."""
         if request.cluster.strip():
             return request
         place = request.namespace

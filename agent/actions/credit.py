@@ -1,4 +1,8 @@
-"""Decides which of a thread's actions a recovery is put down to."""
+"""Decides which of a thread's actions gets the credit for a recovery.
+
+Only an action on the first suspect can get it. That includes the suspect's pods, node, claim or
+autoscaler. However many actions see one recovery, only one announces it.
+"""
 
 import math
 import re
@@ -20,16 +24,16 @@ from stores.types.telemetry import Entity
 @dataclass(frozen=True, slots=True)
 class Credit:
     status: Status
-    # Markdown: why the recovery is not put down to it.
+    # Markdown: why the action does not get the credit.
     remark: str = ""
-    # Whether its message is the one that tells of the recovery.
+    # Whether this action's message announces the recovery.
     announces: bool = False
 
 
 def credit(proposal: Proposal, thread: Sequence[Proposal], trouble: BadPeriod) -> Credit:
-    """Judges a proposal that was written during `trouble`, which has ended.
+    """Returns the final status of a proposal that was written during `trouble`, now ended.
 
-    Every action in `thread` reaches the same conclusion, whichever of them is measured first.
+    Every action in `thread` reaches the same conclusion, whichever is measured first.
     """
     assert proposal.symptom is not None
     suspects = proposal.symptom.suspects or (proposal.symptom.service,)
@@ -44,17 +48,19 @@ def credit(proposal: Proposal, thread: Sequence[Proposal], trouble: BadPeriod) -
     if any(each.id == proposal.id for each in causes):
         if not others:
             return Credit(Status.RECOVERED, announces=announces)
-        return Credit(Status.UNKNOWN, f"It may as well have been: {others}.", announces)
+        return Credit(Status.UNKNOWN, f"Another action may have fixed it: {others}.", announces)
     if measured:
         return Credit(Status.DONE, f"The trouble ended after another action: {others}.", announces)
     why = f"The trouble was in {plain(suspects[0].name)}, and this did not act on it."
-    return Credit(Status.UNKNOWN, f"It may have been: {others}." if others else why, announces)
+    return Credit(
+        Status.UNKNOWN, f"Another action may have fixed it: {others}." if others else why, announces
+    )
 
 
 def was_in_time(proposal: Proposal, trouble: BadPeriod, symptom: Symptom) -> bool:
-    """Whether it was written while the trouble went on.
+    """Whether the proposal was written before the problem ended.
 
-    A rate shows trouble for over half of its window after it has ended.
+    A rate stays high for over half of its window after the real end, so that lag is subtracted.
     """
     lag = min(outline(symptom.query).shortest, symptom.lookback) / 2
     written = proposal.written_at
@@ -81,7 +87,7 @@ def _parts(name: str) -> set[str]:
 def _written_during(
     trouble: BadPeriod, thread: Sequence[Proposal], symptom: Symptom
 ) -> list[Proposal]:
-    """Returns the actions that were in place as the trouble ended, oldest first."""
+    """Returns the actions written during the problem and not undone, oldest first."""
     written = [each for each in thread if was_in_time(each, trouble, symptom)]
     undone = {each.undoes for each in written}
     in_place = (each for each in written if each.id not in undone)
@@ -89,14 +95,14 @@ def _written_during(
 
 
 def _was_seen_to_fail(proposal: Proposal, *, before: Proposal) -> bool:
-    """Whether its effect would have shown in the symptom by the time that `before` was written."""
+    """Whether the proposal had already had time to work when `before` was written."""
     settled = proposal.rolled_out_at or (None if proposal.is_under_way else proposal.changed_at)
     lookback = before.symptom.lookback if before.symptom else 0
     return settled is not None and settled + lookback < (before.written_at or 0)
 
 
 def _reports_on(proposal: Proposal, symptom: Symptom) -> bool:
-    """Whether it will report this symptom's recovery, or has."""
+    """Whether the proposal is measuring this symptom, or has already seen it recover."""
     own = proposal.symptom
     is_same = own is not None and own.service == symptom.service
     return is_same and (proposal.is_under_way or proposal.cleared_at is not None)

@@ -1,4 +1,7 @@
-"""What a click does to a proposal. Nothing here writes to the target."""
+"""Handles a click on a card: approve, reject, undo or propose again.
+
+It never writes to a target.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -12,7 +15,7 @@ from stores.types.telemetry import HOUR
 
 Button = Literal["approve", "reject", "undo", "again"]
 
-# Later than this, a click on an old card is more likely a slip, so the undo is only proposed.
+# After this long, a click on Undo may be a mistake, so the undo gets a card to approve first.
 UNDO_SECONDS = HOUR
 
 
@@ -39,7 +42,7 @@ class Decisions:
         self._proposer = proposer
 
     async def decide(self, proposal: Proposal, click: Click) -> str:
-        """Returns the reply to the person, in Markdown, or raises `NotAllowed`."""
+        """Applies the click and returns the reply, in Markdown. Raises `NotAllowed`."""
         person = click.person
         try:
             if not self._is_approver(proposal, person):
@@ -85,7 +88,7 @@ class Decisions:
             changes |= {"status": Status.CLAIMED, "claimed_at": self._ledger.clock()}
         await self._ledger.save(proposal, "approved", str(person), **changes)
         if len(approvers) < needed:
-            return "Your approval is in. It runs once a second person approves."
+            return "Your approval is recorded. It runs once a second person approves."
         return "Approved. The card shows how it goes."
 
     async def _renew(self, expired: Proposal, person: Person) -> str:
@@ -111,7 +114,9 @@ class Decisions:
                 "Nothing was undone: the target has changed. A fresh proposal is in the thread."
             )
         if self._ledger.clock() - (done.written_at or 0) > UNDO_SECONDS and not undo.approvers:
-            return "That was over an hour ago, so its undo has a card to approve in the thread."
+            return (
+                "The action ran over an hour ago. To undo it, approve the new card in the thread."
+            )
         return await self._carry_out(undo, Click(click.key, "approve", click.person))
 
     async def _check_permitted(self, proposal: Proposal) -> None:
@@ -126,7 +131,7 @@ class Decisions:
 
 
 def _is_offered_for(proposal: Proposal, done: Proposal) -> bool:
-    """Whether it is the waiting card that an earlier Undo of `done` got for a changed target."""
+    """Whether it is the pending card made by an Undo of `done` after the target had changed."""
     return proposal.status is Status.PENDING and proposal.replaces == done.id
 
 

@@ -1,4 +1,4 @@
-"""Measures what became of the thread's symptom after an action was written."""
+"""Measures the thread's symptom after an action, to tell whether the action helped."""
 
 from dataclasses import dataclass, replace
 
@@ -10,10 +10,10 @@ from stores.errors import StoreError
 from stores.prometheus.store import MetricStore
 from stores.types.telemetry import MINUTE, Window
 
-# How long past its query's window a symptom may stay bad before that is news. Old pods take a
-# moment to drain, and a rollout longer.
+# Seconds, beyond its query's window, that a symptom may stay bad before the thread is told. Old
+# pods take a moment to drain, and a rollout takes longer.
 _PATIENCE = {Status.MEASURING: 15, Status.APPLIED: MINUTE}
-# How far before an action to look for the start of the trouble, and so for rival actions.
+# How far before an action to look for the problem's start, and for other actions during it.
 _LOOKED_BACK = 15 * MINUTE
 
 
@@ -29,7 +29,7 @@ class Ending:
 async def ending(
     proposal: Proposal, thread: list[Proposal], result: Recovery, metrics: MetricStore, now: float
 ) -> Ending:
-    """Returns how a proposal ends with this measurement. Raises `StoreError`."""
+    """Returns the proposal's final status and text for this measurement. Raises `StoreError`."""
     changes: dict[str, object] = {"measured": result.query}
     if result.verdict != "recovered":
         return Ending(Status(result.verdict), result.text, changes)
@@ -44,13 +44,13 @@ async def ending(
 async def bad_news(
     proposal: Proposal, thread: list[Proposal], metrics: MetricStore, now: float
 ) -> Recovery | None:
-    """Returns the measurement if the symptom has come back, or has had time to go and has not."""
+    """Returns a measurement if the symptom has returned, or has not cleared in time."""
     symptom, approved = proposal.symptom, proposal.claimed_at or now
     assert symptom is not None
     try:
         periods = await _periods_around(proposal, thread, metrics, now)
     except StoreError:
-        # The outcome says so if it lasts.
+        # If the store stays down, the final outcome reports it.
         return None
     if not periods or periods[-1].end:
         return None
@@ -68,7 +68,7 @@ async def bad_news(
 async def _trouble_as_written(
     proposal: Proposal, thread: list[Proposal], metrics: MetricStore, now: float
 ) -> BadPeriod | None:
-    """Returns the bad period that the proposal was written in, or None if all was well then."""
+    """Returns the bad period during which the proposal was written, or None if there was none."""
     assert proposal.symptom is not None
     for period in await _periods_around(proposal, thread, metrics, now):
         if was_in_time(proposal, period, proposal.symptom):

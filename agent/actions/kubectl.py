@@ -1,4 +1,4 @@
-"""Reads an order that is written as a kubectl command. The command itself is never run."""
+"""Parses a kubectl command into a request. The command itself is never run."""
 
 import re
 import shlex
@@ -18,12 +18,12 @@ _PROGRAM = re.compile(r"(?:[$#>] ?)?(?:sudo )?(?:kubectl(?:-argo-rollouts)?|oc|k
 _NAMES_A_KIND = re.compile(
     r" (?:\S+/|(?:po|pod|deploy|deployment|sts|statefulset|ds|daemonset)s? )\S+"
 )
-# Words that name no object. They show a sentence about a command, which is no order.
+# English words that show that the text is a sentence about a command, not a command.
 _PROSE = re.compile(
     r"(?<!\S)(?:and|but|did|does|is|was|has|it|if|not|that|the|what|why|\w+n't)(?!\S)|, "
 )
 _SHORT_FLAGS = {"n": "namespace", "c": "containers", "p": "patch", "o": "output", "l": "selector"}
-# These change how kubectl talks or waits, and not what is done.
+# Flags that change only kubectl's output or waiting, and can be ignored.
 _HARMLESS = ("output", "timeout", "request-timeout", "type", "record", "wait")
 _TAKE_A_VALUE = (
     *_SHORT_FLAGS.values(),
@@ -44,7 +44,7 @@ _NO_ACTION = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class _Command:
-    """What follows the verb. A reader removes each flag that it understands."""
+    """The words and flags after the verb. A reader removes each flag that it understands."""
 
     words: list[str]
     flags: dict[str, str]
@@ -58,7 +58,7 @@ class _Command:
         if not words or not re.fullmatch(NAME, spelled.replace(",", "")):
             raise Impossible("Say which object, by its name.")
         if spelled.count("/") > 1 or "," in spelled or (kind and len(self.words) > 1):
-            raise Impossible("One card is for one object. Order them one by one.")
+            raise Impossible("I can act on only one object at a time. Ask for each separately.")
         return spelled
 
     def number(self, flag: str) -> int | None:
@@ -69,9 +69,9 @@ class _Command:
 
 
 def read_command(text: str) -> Fields | None:
-    """Returns the request that a command means, or None if the text is no command that writes.
+    """Returns the request that a kubectl command means, or None if it is not a writing command.
 
-    Raises `Impossible` if it asks for what no action does. No flag is ever dropped in silence.
+    Raises `Impossible` if no action does that, or if a flag would have to be ignored.
     """
     line = _as_typed(text)
     program = _PROGRAM.match(line.lower())
@@ -148,7 +148,7 @@ def _set_resources(command: _Command) -> Fields:
 
 def _delete(command: _Command) -> Fields:
     if command.words and command.words[0].partition("/")[0].lower() not in ("po", "pod", "pods"):
-        raise Impossible("I delete nothing. I can evict one pod.")
+        raise Impossible("I cannot delete objects. I can evict one pod.")
     return _plain("evict")(command)
 
 

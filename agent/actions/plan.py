@@ -1,4 +1,4 @@
-"""The stored plan of an action, and what a failure to carry one out means."""
+"""The stored plan of an action, and helpers for the errors of a write."""
 
 import hashlib
 from collections.abc import AsyncIterable
@@ -17,7 +17,10 @@ from stores.kubernetes import FieldChange, Forbidden, Refused
 
 
 class Plan(BaseModel):
-    """What an action will change. It holds digests, since a pod template can contain secrets."""
+    """What an action will change.
+
+    It stores hashes of the target and not the target itself, since a pod template can hold secrets.
+    """
 
     action: AnyAction
     undo: AnyAction | None
@@ -34,7 +37,7 @@ class Plan(BaseModel):
     pod_count: int = 0
     notes: list[str] = []
     warnings: list[str] = []
-    # An autoscaler moves the replicas all the time, so that they do not count as a change.
+    # An autoscaler manages the replicas, so a new replica count does not make the card stale.
     autoscaled: bool = False
     # Digests of the target before and after, and of the edit between them.
     before: str
@@ -42,7 +45,7 @@ class Plan(BaseModel):
     edit: str
     # The name of the Job that it creates, if it creates one.
     job: str = ""
-    # False if the write can happen and soon leave no trace, so that it must never be resent.
+    # False if evidence of the write may soon disappear. Such a write is never sent twice.
     leaves_trace: bool = True
 
 

@@ -1,4 +1,8 @@
-"""A proposal, the states it goes through, and the ledger that keeps it."""
+"""A proposal, its states, and the ledger that stores it.
+
+The normal path is pending → claimed → writing → applied → measuring, and then recovered, not
+recovered, unknown or done.
+"""
 
 import hashlib
 import time
@@ -34,10 +38,10 @@ class Status(StrEnum):
     RECOVERED = "recovered"
     NOT_RECOVERED = "not_recovered"
     UNKNOWN = "unknown"
-    # It did what it says, and no recovery is put down to it.
+    # It was carried out, and is not credited with a recovery.
     DONE = "done"
 
-    # Nothing was written.
+    # In these four, nothing was written.
     REJECTED = "rejected"
     EXPIRED = "expired"
     STALE = "stale"
@@ -55,19 +59,21 @@ class Person(BaseModel):
 
 
 class Proposal(BaseModel):
+    """A planned action in a thread, with its approvals, its status and its measured effect."""
+
     id: str
     thread: str
     version: int = 0
     status: Status
-    # Markdown by code: why it has no button, why it ended as it did, or the figures.
+    # Markdown written by code: why it has no button, why it ended as it did, or the figures.
     detail: str = ""
     plan: Plan
     reason: Prose | None = None
     symptom: Symptom | None = None
-    # The asker's, for the clock times on the card.
+    # The asker's time zone, for the times on the card.
     zone: str
     expires_at: float
-    # The proposal that this one undoes, and the one that it is a fresh offer for.
+    # The IDs of the proposal that this one undoes, and of the earlier card that it replaces.
     undoes: str = ""
     replaces: str = ""
     approvals_needed: int = 1
@@ -75,23 +81,26 @@ class Proposal(BaseModel):
 
     changed_at: float = 0
     claimed_at: float | None = None
-    # The target's, when it was checked before the write.
+    # The target's `metadata.generation` when it was checked before the write.
     generation: int | None = None
     written_at: float | None = None
     rolled_out_at: float | None = None
     measured: Query | None = None
     # The symptom was gone before the approval, so the action is not what fixed it.
     already_clear: bool = False
-    # When the trouble that it was written in ended, whatever ended it.
+    # When the problem ended, whether or not this action ended it.
     cleared_at: float | None = None
     # Of several actions that see one recovery, only one tells the thread.
     announces_recovery: bool = False
-    # Markdown: the symptom was measured to be bad while the action was still being followed.
+    # Markdown: a measurement that showed the symptom still bad while the action was under way.
     bad_news: str = ""
 
     @property
     def subject(self) -> str:
-        """What the hourly limit counts against. Pods get new names, so it is their workload."""
+        """The key that the hourly limit counts by.
+
+        For a pod it is the workload, as pod names change.
+        """
         plan = self.plan
         # Many alerts share one name.
         which = f"/{plan.target.uid}" if plan.target.kind == ALERT else ""
@@ -111,7 +120,7 @@ class Proposal(BaseModel):
 
     @property
     def is_fix(self) -> bool:
-        """Whether a recovery is put down to it."""
+        """Whether it is credited with a recovery."""
         return self.status is Status.RECOVERED and not self.already_clear
 
     @property
@@ -125,7 +134,7 @@ class Proposal(BaseModel):
 
 
 class Overtaken(Exception):
-    """Someone else changed the proposal first, and carries on with it."""
+    """Another worker changed the proposal first. Read it again."""
 
 
 def proposal_id(thread: str, key: str) -> str:
@@ -161,9 +170,10 @@ class Ledger:
         return await self.audit.pause() is not None
 
     async def others_this_hour(self, proposal: Proposal) -> int:
-        """Counts the actions on its subject that were written in the last hour, or will be."""
+        """Counts the other actions on the same subject that were approved in the last hour."""
         since, besides = self.clock() - HOUR, [proposal.id]
-        # A fresh card is planned while the one that it replaces is still claimed.
+        # A replacement card is planned while the old one is still claimed, so do not count the old
+        # one.
         if (replaced := await self.get(proposal.replaces)) and replaced.written_at is None:
             besides.append(replaced.id)
         return await self._proposals.count(proposal.subject, since=since, besides=besides)

@@ -25,7 +25,7 @@ from stores.types.confinement import Confinement
 from stores.types.evidence import Symptom
 from stores.types.telemetry import Entity
 
-# "worked" is one letter from `worker`, but is hardly a slip for it.
+# "restart worked" is a remark, although "worked" looks like a misspelling of `worker`.
 _PARTICIPLE = re.compile(r".+(?:ed|ing)")
 
 
@@ -38,7 +38,7 @@ class _ProposalContext:
     zone: str
     reason: Prose | None
     symptom: Symptom | None
-    # Who wants it. The bot itself is held back from repeating what was turned down.
+    # Who asked for it. The bot itself may not propose again what a person rejected.
     actor: str
     undoes: Proposal | None = None
     replaces: str = ""
@@ -65,10 +65,11 @@ class Proposer:
         alerts: Sequence[Labels] = (),
         asked_by: str = "",
     ) -> Proposal | str:
-        """The proposal, the same one for the same `key`, or a refusal in Markdown.
+        """Stores and returns a proposal, or returns a refusal in Markdown.
 
-        `asked_by` names the person who asked for this action, if one did. `reason` must have been
-        checked; until it has, leave it out and call `explain` later. `alerts` are the thread's.
+        The same `key` gives the same proposal, so a repeated call is safe. `asked_by` names the
+        person who ordered the action, if one did. `alerts` are the thread's. Pass `reason` only if
+        the answer checks have passed it; otherwise call `explain` later.
         """
         identity = proposal_id(thread, key)
         context = _ProposalContext(
@@ -90,7 +91,7 @@ class Proposer:
         return await self._or_refusal(attempt, context, request.action, named)
 
     async def is_remark(self, request: Request, scope: Scope) -> bool:
-        """Whether words that read as an order name nothing, as "restart failed" does."""
+        """Whether an apparent order is a remark, like "restart failed": nothing has that name."""
         if not request.may_be_remark:
             return False
         is_participle = bool(_PARTICIPLE.fullmatch(request.target))
@@ -118,7 +119,7 @@ class Proposer:
     async def again(self, old: Proposal, actor: str) -> Proposal | str:
         """Proposes the same action again, planned on the target as it is now."""
         identity = proposal_id(old.thread, f"again:{old.id}")
-        # An earlier fresh card that has been decided is no answer to this request.
+        # If an earlier replacement card has already been decided, make another one.
         while (known := await self._ledger.get(identity)) and not known.is_open:
             identity = proposal_id(old.thread, f"again:{known.id}")
         earlier = await self._ledger.get(old.undoes or old.replaces)
@@ -187,7 +188,7 @@ class Proposer:
         no_button = no_button or lacking
         if context.thread.startswith(TERMINAL):
             no_button = "Actions are approved in Slack."
-        # It is an undo only while the target is as the action left it.
+        # It counts as an undo only if the target has not changed since the action.
         done = context.undoes
         undoes = done.id if done and done.plan.after == plan.before else ""
         proposal = Proposal(
@@ -236,7 +237,7 @@ class Proposer:
 
 
 async def forbidden(ledger: Ledger, policy: Policy, action: Action, target: Target) -> str | None:
-    """Returns why the policy or the pause switch keeps the bot from this action, or None."""
+    """Returns why the policy or `oncall actions pause` forbids this action, or None."""
     opt_in = action.opt_in_for(target.kind)
     return not_permitted(
         policy.in_cluster(target.cluster), target.namespace, opt_in, paused=await ledger.paused()
@@ -244,10 +245,10 @@ async def forbidden(ledger: Ledger, policy: Policy, action: Action, target: Targ
 
 
 def out_of_bounds(confinement: Confinement, plan: Plan) -> str | None:
-    """Returns why a channel that is so confined may not act on the plan's target, or None."""
+    """Returns why a confined channel may not act on the plan's target, or None."""
     if confinement.admits(plan.target.cluster or plan.cluster, plan.target.namespace):
         return None
-    return "That reaches outside the clusters and namespaces that this channel is confined to."
+    return "That is outside the clusters and namespaces that this channel may use."
 
 
 async def over_limits(

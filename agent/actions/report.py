@@ -1,4 +1,4 @@
-"""The one description of a proposal, in Markdown, for its card, the terminal and the thread."""
+"""Describes a proposal in Markdown, for its card, the terminal and the thread."""
 
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -12,11 +12,11 @@ from stores.kubernetes import WORKLOADS, FieldChange, Kind
 from stores.types.telemetry import Window
 
 CHANGES_SHOWN = 25
-# A thread numbers its evidence from e1, so this name is free for the measurement.
+# The citation ID of the measurement. A thread's evidence starts at e1, so e0 is free.
 MEASUREMENT = "e0"
 
 _HEADLINES = {
-    Status.MANUAL: "**No button.**",
+    Status.MANUAL: "**The bot cannot run this.**",
     Status.CLAIMED: "**Approved.** Checking the target again.",
     Status.WRITING: "**Approved.** Waiting for the change to be confirmed.",
     Status.APPLIED: "**Applied.** Following the rollout.",
@@ -71,7 +71,7 @@ def outcome(proposal: Proposal) -> str:
 
 
 def news(proposal: Proposal) -> Prose:
-    """Returns a notice of how it stands. That comes first, since Slack shows only the start."""
+    """Returns a message about the proposal, with the status first for Slack's notification."""
     status = _status(proposal)
     action = f"Action: {title(proposal)} ({_place(proposal)}). {_approval(proposal)}".strip()
     return Prose(text=f"{status.text}\n{action}", evidence=status.evidence)
@@ -103,13 +103,13 @@ def describe(proposal: Proposal) -> Prose:
         changes.append(f"- and {rest}: see `oncall audit {proposal.id}`")
     warnings = [*plan.warnings]
     if proposal.replaces:
-        warnings.append("This is planned afresh from an earlier card. Check that it still applies.")
+        warnings.append("This replaces an earlier card. Check that it still applies.")
     status = _status(proposal)
     paragraphs = [
         f"**{title(proposal)}**\n{_place(proposal)}",
         f"{status.text} {_approval(proposal)}".strip(),
         "\n".join(changes),
-        # The reason speaks of "now", which would contradict the outcome above it.
+        # Hide the reason once the action has run: it says "now" about the time before.
         "" if proposal.written_at else _why(reason.text),
         *(f"⚠️ {warning}" for warning in warnings if not proposal.came_to_nothing),
         " ".join([_pods(proposal), *plan.notes, _undo(proposal)]).strip()

@@ -1,4 +1,4 @@
-"""What the model or a responder asks for, before anything is looked up."""
+"""A request for an action, and the parser that reads one from an order such as "restart cart"."""
 
 import re
 from contextlib import suppress
@@ -12,7 +12,7 @@ from agent.actions.kubectl import Fields, read_command
 
 DESCRIPTION = "Propose one change. It runs only if a person approves its card."
 
-# The verbs that can be asked for. The others are only ever an undo.
+# The verbs that can be requested. The others serve only as an undo.
 VERBS = tuple(verb for verb, definition in ACTIONS.items() if definition.orders)
 
 _COURTESY = (
@@ -56,9 +56,9 @@ class Request(Parameters):
 
     @property
     def may_be_remark(self) -> bool:
-        """Whether its target is a plain word with nothing after it, as in "restart failed".
+        """Whether it may be a remark such as "restart failed": one plain word, and no parameters.
 
-        Only the names that exist can tell that from "restart memcached".
+        Only a look-up of the name can tell that apart from "restart memcached".
         """
         place = {"namespace", "may_be_cluster", "cluster"}
         parameters = self.model_fields_set - {"action", "target", *place}
@@ -66,9 +66,9 @@ class Request(Parameters):
 
 
 def parse_request(text: str) -> Request | None:
-    """Reads a plain order, such as "roll payment back", or a kubectl command that an action does.
+    """Parses an order such as "roll payment back", or a kubectl command, or returns None.
 
-    Anything more is not an order.
+    The order must be the whole message.
     """
     if len(text) > _LONGEST:
         return None
@@ -105,7 +105,7 @@ def _order_in(words: str) -> Request | None:
 
 
 def refused_command(text: str) -> str:
-    """Returns why a kubectl command gets no card, or "" if it gets one or is no such command."""
+    """Returns why a kubectl command is refused, or "" if it is accepted or is not a command."""
     try:
         _command_in(text[:_LONGEST])
     except Impossible as error:

@@ -1,4 +1,4 @@
-"""How far a workload has come with a change, judged as `kubectl rollout status` judges it."""
+"""The progress of a workload's rollout, judged as `kubectl rollout status` judges it."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ class Rollout:
     complete: bool
     failed: bool
     summary: str
-    # Not finishing in time is no sign of failure.
+    # True if running past the deadline does not mean failure, as for a Job.
     may_run_long: bool = False
 
 

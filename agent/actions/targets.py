@@ -53,7 +53,10 @@ class Target(BaseModel):
 
 
 def key_of(cluster: Cluster) -> str:
-    """Returns the name of a further cluster, or "" for the first, whose name may change."""
+    """Returns the cluster's key in the policy: its name, or "" for the first cluster.
+
+    The first cluster's name may change, so it is not stored.
+    """
     return "" if cluster.is_first else cluster.name
 
 
@@ -80,12 +83,12 @@ def split(spelling: str, kinds: Sequence[Kind]) -> tuple[Sequence[Kind], str, st
 async def find(
     cluster: Cluster, kinds: Sequence[Kind], namespace: str, name: str, topology: GetTopology
 ) -> Object:
-    # There are too many pods and nodes to list, and they go by their exact names only.
+    # There are too many pods and nodes to list, so they are found by exact name only.
     exact = _named(name) if kinds[0] in (Kind.POD, Kind.NODE) else ""
     native = [kind for kind in kinds if kind is not Kind.ROLLOUT]
     listings = await asyncio.gather(*(cluster.list(k, namespace, fields=exact) for k in native))
     if any(one.truncated or one.unread for one in listings):
-        raise Impossible("Not every namespace could be searched. Say which one.")
+        raise Impossible("I could not search every namespace. Say which one to use.")
     everything = [item for one in listings for item in one.items]
     if {Kind.DEPLOYMENT, Kind.ROLLOUT} & {*kinds}:
         rollouts = await _argo_rollouts(cluster, namespace)
@@ -133,7 +136,7 @@ async def _refuse_config_map(cluster: Cluster, namespace: str, name: str) -> Non
 
 
 async def _argo_rollouts(cluster: Cluster, namespace: str) -> list[Object]:
-    """Returns the Rollouts that ReplicaSets show, which works whether or not Argo is installed."""
+    """Returns the Argo Rollouts that own ReplicaSets. This also works if Argo is not installed."""
     try:
         replica_sets = await cluster.list(Kind.REPLICA_SET, namespace, labels=ARGO_HASH_LABEL)
     except Forbidden:
@@ -143,7 +146,7 @@ async def _argo_rollouts(cluster: Cluster, namespace: str) -> list[Object]:
 
 
 async def _matching(items: Sequence[Object], name: str, topology: GetTopology) -> list[Object]:
-    """Returns the objects with that name, else also known by it, else by another spelling."""
+    """Returns the objects with that name, or else that name label, or else a similar name."""
     exact = [item for item in items if item.name == name] or [
         item for item in items if name in _other_names(item)
     ]

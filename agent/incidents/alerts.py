@@ -1,4 +1,4 @@
-"""Alerts, as a thread keeps them. Their text is already redacted."""
+"""Alerts as they are stored in a thread. Their text is already redacted."""
 
 from typing import Literal
 
@@ -26,7 +26,7 @@ class Alert(BaseModel):
     runbook: str = ""
     runbook_anchor: str = ""
     severity: str = ""
-    # What it is about, and which pod, instance or node of that, as plain text.
+    # Plain text: the object that it is about, and that object's pod, instance or node.
     about: str = ""
     part: str = ""
     # Why its sender could not evaluate the rule, as a clause. Empty if the sender could.
@@ -63,7 +63,7 @@ class GroupedAlert(BaseModel):
     alert: Alert
     seen_at: float
     changed_at: float
-    # How often it has lately come back after resolving.
+    # How often it has recently fired again after resolving.
     returns: int = 0
     told: Standing | None = None
 

@@ -14,7 +14,7 @@ from stores.types.telemetry import SERVER_KINDS, Entity, fits
 
 
 class Incident(BaseModel):
-    """What one sweep found that named a suspect."""
+    """The result of one sweep that named a suspect."""
 
     turn: str
     seen_at: float

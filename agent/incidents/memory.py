@@ -1,4 +1,8 @@
-"""Past incidents: the causes that people confirmed, and the fixes that were seen to work."""
+"""Remembers past incidents: causes that people confirmed, and fixes that were measured to work.
+
+A memory is a hint and never evidence. The model sees it, but it cannot support a figure in an
+answer, and the ranking does not use it.
+"""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -38,7 +42,7 @@ class Memory:
         await self.store.add(MemoryRow(thread, entity, at, plain))
 
     async def learn(self, thread: str) -> bool:
-        """Copies the causes that stand in the thread's timeline to the incidents they are about.
+        """Copies the causes that people confirmed or gave to the thread's stored incidents.
 
         Returns False if no sweep in the thread found an incident.
         """
@@ -75,7 +79,10 @@ class Memory:
 
 
 def is_alike(a: Signature, b: Signature) -> bool:
-    """Whether two incidents look like one fault. Strict, as a wrong hint costs more than none."""
+    """Whether two incidents look like the same fault.
+
+    Strict, as a wrong hint is worse than none.
+    """
     if (a.change, a.faults) != (b.change, b.faults):
         return False
     if a.messages and b.messages and not a.messages & b.messages:
@@ -86,10 +93,10 @@ def is_alike(a: Signature, b: Signature) -> bool:
 
 
 def _is_about(row: MemoryRow, entity: Entity) -> bool:
-    """Whether the memory is about `entity`, and in the same environment.
+    """Whether the memory is about `entity`, in the same environment.
 
-    A place that is not marked as any environment counts as production. A memory with no place at
-    all is from a stack that had only one, or from before places were stored, and fits anywhere.
+    A namespace or cluster with no environment in its name counts as production. A memory with no
+    location at all matches anywhere: it is from a stack with only one, or from an older version.
     """
     then, now = (marked_environment(each) or PRODUCTION for each in (row.entity, entity))
     return may_be_same(row.entity, entity) and (then == now or not any(row.entity.place))

@@ -1,4 +1,4 @@
-"""Takes the names of people out of text."""
+"""Replaces people's names in text with "someone", for a blameless postmortem."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -8,7 +8,7 @@ _ADDRESS = re.compile(r"[\w.+-]*@(?!sha256)[\w.-]*\w|\[email:\w+\]|\b[UW]0[A-Z0-
 _WORD = re.compile(r"\w+(?:[.-]\w+)*")
 # Scripts that put no space around a name.
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,}")
-# Given names that are a name only with a capital letter.
+# Given names that are also English words. They count as names only when capitalised.
 _ALSO_WORD = re.compile(
     "an|art|bill|can|chip|dawn|do|drew|frank|grant|guy|he|hope|jack|long|mark|max|may|min|miles|"
     "page|pat|ping|ram|ray|rich|rob|so|the|will"
@@ -23,7 +23,7 @@ class People:
     def __init__(
         self, handles: Iterable[str], names: Iterable[str], terms: Collection[str]
     ) -> None:
-        """`terms` are the words of the systems, such as services' names, which are always kept."""
+        """`terms` are technical words, such as service names, that are never replaced."""
         parts = [_WORD.findall(name.casefold()) for name in names]
         kept = {term.casefold() for term in terms}
         given = {*(each.casefold() for each in handles), *(each[0] for each in parts if each)}
@@ -49,7 +49,11 @@ class People:
         return _REPEATED.sub(_SOMEONE, _WORD.sub(replaced, text))
 
     def _is_name(self, word: str, *, follows_name: bool) -> bool:
-        """People type given names in lower case too. Surnames are often words: Long, Page, Read."""
+        """Whether the word is a person's name.
+
+        Given names also match in lower case. Surnames are often ordinary words (Long, Page, Read),
+        so they must be capitalised or follow a name.
+        """
         folded = word.casefold()
         if len(word) < 2:
             return False

@@ -14,7 +14,7 @@ from stores.types.evidence import Reading
 Moment = tuple[float, str]
 
 _CHANGES = {"rollout": "was rolled out", "config": "had a config change", "scale": "was scaled"}
-# The cluster's time for a change, and the bot's for its own write, are this close.
+# A change in the cluster within this many seconds of the bot's write is that write.
 _SAME_CHANGE_SECONDS = 20
 _FOR_THE_TEAM = [
     "What went well, and where were we lucky?",
@@ -61,7 +61,7 @@ async def postmortem(record: IncidentRecord, anonymise: Anonymise) -> str:
 
 
 def _changes(timeline: Timeline) -> Iterator[Moment]:
-    """Yields the changes that were blamed or followed one that was. Actions have other lines."""
+    """Yields the blamed changes and all later rollouts, except those made by the bot."""
     told = [(p.plan.target.name, p.written_at) for p in timeline.proposals if p.written_at]
     first = min((each.time for each in timeline.rollouts if each.is_blamed), default=float("inf"))
     changes = [(r.workload, r.time, _rollout(r)) for r in timeline.rollouts if r.time >= first]
@@ -107,7 +107,7 @@ def _alerts(record: IncidentRecord, anonymise: Anonymise) -> Iterator[Moment]:
 
 
 def _conclusions(record: IncidentRecord, anonymise: Anonymise) -> Iterator[Moment]:
-    """Yields each cause once. The model words one anew each time, so only its suspect counts."""
+    """Yields each cause once. The model's causes are compared by suspect, as its wording varies."""
     said: set[str] = set()
     for each in record.conclusions:
         if (each.entity.name if each.by_model else uncited(each.cause)) not in said:

@@ -48,7 +48,7 @@ class Clues:
     text: str
     alerts: Sequence[str] = ()
     services: Sequence[str] = ()
-    # A runbook that is titled after one of these is about something else.
+    # A runbook with one of these in its title is about another service, and is skipped.
     other_services: Collection[str] = ()
     # The file name in the alert's `runbook_url`, without its suffix, and the anchor after it.
     page: str = ""
@@ -62,12 +62,12 @@ class _Section:
     # With its subsections.
     text: str
     parent: "_Section | None"
-    # As `_phrase` writes them. The title is its own heading and all above it.
+    # Both normalised by `_phrase`. `title` is its own heading and all the headings above it.
     own_title: str
     title: str
     body: str
     terms: frozenset[str]
-    # What a link to it may end with, as `_letters` writes it.
+    # The URL anchors that lead to it, normalised by `_letters`.
     anchors: frozenset[str]
 
 
@@ -82,7 +82,7 @@ class Runbooks:
         self._unreadable: dict[Path, str] = {}
 
     def survey(self) -> tuple[int, dict[Path, str]]:
-        """How many files there are, and why each of those that are left out is."""
+        """Returns the number of files, and the reason for each file that cannot be read."""
         files = self._files()
         for path in files:
             self._text(path)
@@ -135,7 +135,10 @@ class Runbooks:
         return list(filter(self._is_runbook, found))
 
     def _likeliest(self, files: Sequence[Path], clues: Clues) -> list[Path]:
-        """The files that hold the alert's name, then a service's. Reading is cheap, parsing not."""
+        """Returns the `MOST_FILES` files that mention the alert or a service.
+
+        It does not parse them.
+        """
         groups = [*clues.alerts, clues.page], clues.services
         names = [list(filter(None, map(_squeezed, group))) for group in groups]
 
@@ -167,7 +170,7 @@ class Runbooks:
         return list(_split(path.relative_to(self._folder), redact(self._text(path))))
 
     def _text(self, path: Path) -> str:
-        """Empty if the file is left out."""
+        """Returns the file's text, or "" if it is too large or cannot be read."""
         try:
             if path.stat().st_size <= LARGEST_FILE:
                 return unicodedata.normalize("NFC", read_text(path))

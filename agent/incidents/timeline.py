@@ -1,7 +1,8 @@
 """A thread's timeline: its sweeps, episodes, changes, actions, verdicts and watches.
 
-The journal holds all of it but the actions, whose state is in the ledger. Summary, postmortem,
-memory, watches and cards read this, and keep no account of their own.
+Actions are stored in the ledger, and everything else in the journal. The summary, postmortem,
+memory, watches and cards all read this, and keep no record of their own. Episodes and causes are
+worked out on each read. The current state is always measured, never stored.
 """
 
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ from stores.prometheus.store import MetricStore
 from stores.types.evidence import Symptom
 from stores.types.telemetry import Entity
 
-# How long past its query's window a watch leaves a recovery to a card.
+# Seconds, beyond its query's window, that a watch waits for an action to announce a recovery.
 _CARD_SECONDS = 30
 
 
@@ -69,7 +70,11 @@ class Timeline:
 
     @property
     def rollouts(self) -> tuple[SeenRollout, ...]:
-        """Those that the thread made or saw, each at the time first known for it, oldest first."""
+        """The rollouts that the thread made or saw, oldest first.
+
+        Each keeps the time first known for it, because Kubernetes renumbers a revision that it
+        reuses.
+        """
         seen = (rollout for incident in self.incidents for rollout in incident.rollouts)
         known: dict[tuple[Entity, int], SeenRollout] = {}
         for each in (*filter(None, map(_rollout_of, self.proposals)), *seen):
@@ -83,7 +88,7 @@ class Timeline:
         return next((each for each in self.trails if _is_same(each.symptom, symptom)), None)
 
     def active_watch(self, now: float) -> WatchState | None:
-        """A thread has at most one."""
+        """Returns the running watch, if any. A thread has at most one."""
         return next((w for w in self.watches if not w.ended_at and w.watch.until > now), None)
 
     def watch_on(self, proposal: Proposal) -> WatchState | None:
@@ -153,7 +158,10 @@ def _is_same(a: Symptom | None, b: Symptom | None) -> bool:
 
 
 def _rollout_of(proposal: Proposal) -> SeenRollout | None:
-    """A rollback takes the number after that of the revision to which its undo would return."""
+    """Returns the rollout that an applied rollback made, or None.
+
+    Its revision is one above the revision that its undo would return to.
+    """
     target, undo = proposal.plan.target, proposal.plan.undo
     if not (proposal.written_at and isinstance(undo, Rollback) and undo.revision):
         return None

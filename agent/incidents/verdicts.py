@@ -1,4 +1,4 @@
-"""What people said of the bot's conclusions, and which causes stand after all of it."""
+"""People's verdicts on the bot's conclusions, and which causes remain accepted."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from stores.types.telemetry import HOUR, Entity
 # For this long after "wrong", that person's next statement is the real cause.
 REPLY_SECONDS = HOUR
 
-# Markers and trace IDs differ from turn to turn, and mean nothing in another thread.
+# Citations and trace IDs differ from turn to turn, and mean nothing in another thread.
 _CITATION = re.compile(r"(`[^`]*`)| ?(?:\[e\d+\]|\b[0-9a-f]{32}\b)|\*\*")
 
 
@@ -24,7 +24,7 @@ class Conclusion:
     # The key of its journal entry.
     key: str
     at: float
-    # For an answer of the model's, only its name is known.
+    # If the model named it, only its name is set.
     entity: Entity
     # One line of Markdown.
     cause: str
@@ -57,7 +57,7 @@ class PersonVerdict(BaseModel):
         )
 
     def entry(self, text: str) -> Entry:
-        """`text` is what the model is told."""
+        """Returns the journal entry for this verdict. `text` is what the model is told."""
         data = self.model_dump(mode="json", exclude={"key", "author", "at"})
         return Entry(self.key, "note", text, self.author, data=data, at=self.at)
 
@@ -81,7 +81,10 @@ def standing(verdicts: Iterable[PersonVerdict]) -> list[PersonVerdict]:
 
 
 def _displaces(later: PersonVerdict, earlier: PersonVerdict) -> bool:
-    """A person's words give way only to their own later ones, or to a verdict on those words."""
+    """Whether the later verdict replaces the earlier one.
+
+    A cause that a person typed is replaced only by their own later one, or by a verdict on it.
+    """
     is_same = uncited(later.cause) == uncited(earlier.cause)
     match later.ruling:
         case "forgotten":
@@ -96,7 +99,7 @@ def _displaces(later: PersonVerdict, earlier: PersonVerdict) -> bool:
 
 
 def is_rejected(conclusion: Conclusion, verdicts: Sequence[PersonVerdict]) -> bool:
-    """Whether the latest verdict on it is "wrong". Saying the same again does not revive it."""
+    """Whether the latest verdict on it is "wrong", even if a later sweep repeated it."""
     for verdict in reversed(verdicts):
         is_same = uncited(verdict.cause) == uncited(conclusion.cause)
         if verdict.ruling == "right" and is_same:

@@ -1,4 +1,4 @@
-"""Which alert a question is about: one that was delivered, pasted, linked to or named."""
+"""Finds the alert that a question is about: delivered, pasted, linked to or named."""
 
 import re
 from collections.abc import Collection
@@ -10,7 +10,7 @@ from agent.parsing.inquiry import Inquiry
 _LINKED = re.compile(r"[?&;]g0\.expr=([^&\s>|]+)")
 _PASTED = re.compile(r"\balertname\W{1,5}(\w[\w:.-]*)")
 _TOKEN = re.compile(r"[^\s\"'`=,;()\[\]{}<>|*?]+")
-# Nobody writes such a name by chance, as they may write "Down" or "errors".
+# A name that cannot be an ordinary word, such as `DiskFull`, unlike "Down" or "errors".
 _COINED = re.compile(r".+(?:[A-Z_]|\d).*|\S+ .+")
 
 
@@ -27,7 +27,10 @@ class AskedAlert:
 
 
 def asked_alert(inquiry: Inquiry, names: Collection[str]) -> AskedAlert | None:
-    """`names` are those of the known alerting rules."""
+    """Returns the alert that the inquiry is about, or None.
+
+    `names` are the known alerting rules.
+    """
     labels, text = inquiry.labels, inquiry.question
     name, expression = inquiry.alert or labels.get("alertname", ""), inquiry.expression
     if "alertname" in labels:
@@ -45,7 +48,7 @@ def asked_alert(inquiry: Inquiry, names: Collection[str]) -> AskedAlert | None:
 
 
 def _named(text: str, names: Collection[str]) -> str:
-    """Returns the first rule that the text names. Of two that start together, the longer."""
+    """Returns the first rule that the text names, preferring the longer name, or ""."""
     folded = text.casefold()
     is_about_alerts = "alert" in folded or "firing" in folded
     found = []

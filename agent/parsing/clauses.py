@@ -1,4 +1,4 @@
-"""Splits a question into clauses, and tells what the asker saw from guesses and asides."""
+"""Splits a question into clauses, and marks each as stated, guessed or dismissed."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import Literal
 # stated: "checkout fails". guessed: "maybe the deploy?". dismissed: "cart was fine", "no errors".
 Stance = Literal["stated", "guessed", "dismissed"]
 
-# Past this, it is a pasted log or stack trace.
+# Longer text is a pasted log or stack trace, and is not parsed.
 MAX_CHARACTERS = 2000
 
 _GUESS = (
@@ -18,7 +18,7 @@ _GUESS = (
     r"|(?<!what )(?<!why )(?:is|was) (?:it|this|that)|related to|to do with|caused by|because of"
     r"|due to|smells? like|same (?:\w+ )?as"
 )
-# These follow what is guessed.
+# These come after the guess, as in "the deploy, I guess".
 _GUESSED = r"(?:i (?:guess|assume|suspect|reckon|think|bet)|maybe|perhaps|probably)"
 _SYMPTOM = r"(?:errors?|erroring|errored|fail\w*|5xx|500s|slow\w*|latency|down|broke\w*)"
 _DENIAL = (
@@ -54,7 +54,7 @@ def tidy(text: str) -> str:
 
 
 def clauses_of(question: str) -> list[Clause]:
-    """The last clause reaches to the end of the question, however long that is."""
+    """Returns the question's clauses. The last one's `end` is the end of the whole question."""
     return list(_clauses(tidy(question)))
 
 
@@ -76,7 +76,7 @@ def _stance(words: str, mark: str) -> Stance:
     is_calm = re.search(rf"\b{_CALM}\b", words) and not re.search(rf"{_SYMPTOM}.* and ", words)
     if re.match(rf"(?:{_ASIDE})\b", words) or (is_calm and not is_question):
         return "dismissed"
-    # A deploy that is told of by itself is offered as the cause.
+    # A clause that mentions only a deploy is a guess at the cause.
     is_hint = _CHANGE.search(words) and not re.search(_SYMPTOM, words)
     is_guess = re.match(rf"(?:{_GUESS})\b", words) or re.search(rf"\b{_GUESSED}$", words)
     return "guessed" if is_hint or is_guess else "stated"

@@ -24,7 +24,7 @@ _LEADS = (
     *(r"\d and ", r"\d to ", r"\d[-–]"),
 )
 _BEFORE = "|".join(rf"(?<=(?<![a-z]){lead})" for lead in _LEADS)
-# A bare number is a time only between words that leave it nothing else to be.
+# A bare number is a time only if the words on both sides allow no other reading.
 _AFTER = (
     r"(?= ?(?:$|[,?!;)]|\.(?!\d))| (?:this|today|yesterday|last|in the|on|or so|we|i|the|when|but"
     rf"|it|there|(?:and|to|until|till) (?:{_HOUR}\b(?! ?%)|[a-z]+))\b|[-–]\d)"
@@ -49,14 +49,15 @@ _CLOCK = re.compile(
 @dataclass(frozen=True, slots=True)
 class ClockTime:
     match: re.Match[str]
-    # The times after midnight that it may mean, the literal one first. None if it is no time.
+    # The offsets from midnight that it may mean, the literal one first. Empty if it is not a valid
+    # time.
     readings: tuple[timedelta, ...]
-    # How far off it may well be, in seconds.
+    # Its likely error, in seconds.
     precision: float
 
 
 def clocks_in(text: str) -> Iterator[ClockTime]:
-    """`text` is in lower case. An ISO 8601 time is yielded without readings."""
+    """Yields the clock times in lower-case `text`. An ISO 8601 time has no `readings`."""
     for found in _CLOCK.finditer(text):
         if found["iso"]:
             yield ClockTime(found, (), MINUTE)
@@ -72,14 +73,14 @@ def clocks_in(text: str) -> Iterator[ClockTime]:
         second = int(found["second"] or 0)
         is_time = hour < 24 and max(minute, second) < 60
         readings = (timedelta(hours=h, minutes=minute, seconds=second) for h in hours if is_time)
-        # People round, and the rounder the time, the further.
+        # People round times, so a rounder time is less precise.
         rounding = next(each for each in (60, 15, 5, 1) if not minute % each)
         precision = {60: HOUR / 6, 15: 3 * MINUTE, 5: 2 * MINUTE}.get(rounding, MINUTE)
         yield ClockTime(found, tuple(readings), precision)
 
 
 def _digits(found: re.Match[str]) -> tuple[int, int, bool]:
-    """Returns the hour, the minute, and whether the hour is surely one of 24."""
+    """Returns the hour, the minute, and whether the hour is certainly on the 24-hour clock."""
     if typed := found["hour"]:
         return int(typed), int(found["minute"]), len(typed) == 2
     if typed := (found["digits"] or found["dotted"] or "").replace(".", ""):

@@ -1,4 +1,4 @@
-"""Finds the days that a question names. Each is the latest such day that has begun."""
+"""Finds the days that a question names. "Friday" is the most recent Friday, today included."""
 
 import re
 from collections.abc import Iterator
@@ -63,7 +63,7 @@ _MONTHS_TRIED = 3
 
 @dataclass(frozen=True, slots=True)
 class NamedDay:
-    """`day` is None if the phrase gives only a part of the day, or cannot be read."""
+    """A day or a part of one. `day` is None if the phrase gives no date, or an invalid one."""
 
     match: re.Match[str]
     day: date | None
@@ -89,7 +89,7 @@ class NamedDay:
 
 
 def days_in(text: str, now: datetime) -> Iterator[NamedDay]:
-    """`text` is in lower case."""
+    """Yields the days and parts of days that lower-case `text` names."""
     for found in _PHRASE.finditer(text):
         part = found["part"] or found["alone"] or ""
         part = "night" if found["overnight"] else "evening" if found["tonight"] else part
@@ -114,11 +114,11 @@ def _day(found: re.Match[str], today: date) -> date | None:
 
 
 def _latest(text: str, today: date) -> date | None:
-    """Tries each year, month and order of day and month that the text leaves open."""
+    """Returns the latest date up to today that `text` can mean, in any order of day and month."""
     months = [(today.replace(day=1) - timedelta(days=28 * n)) for n in range(_MONTHS_TRIED)]
     defaults = [*months, date(today.year - 1, 1, 1)]
     found = (_parsed(text, each, dayfirst=first) for each in defaults for first in (True, False))
-    # The parser takes a day that no month has for a year.
+    # dateutil reads an impossible day number as a year, so check the day.
     numbers = set(map(int, re.findall(r"\d+", text)))
     return max((d for d in found if d and d <= today and d.day in numbers), default=None)
 

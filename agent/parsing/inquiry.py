@@ -1,4 +1,4 @@
-"""What a sweep is asked."""
+"""The input of a sweep: a question, and the alert or explicit arguments that came with it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,7 +9,10 @@ from stores.types.telemetry import Window
 
 @dataclass(frozen=True, slots=True)
 class Inquiry:
-    """Names, places and times are read from `question`, unless a field beside it gives them."""
+    """What to sweep.
+
+    Names, places and times are parsed from `question` unless a field sets them.
+    """
 
     question: str
     scope: Scope
@@ -18,7 +21,7 @@ class Inquiry:
     expression: str = ""
     started_at: float | None = None
     window: Window | None = None
-    # The name of an entity, and a namespace, cluster or environment. Neither is read as English.
+    # An entity's name, and a namespace, cluster or environment. Both are taken literally.
     name: str = ""
     place: str = ""
     # The alert's name. Another bot's message may give nothing else.

@@ -41,7 +41,7 @@ class LinkedQuery:
 
 @dataclass(frozen=True, slots=True)
 class PastedLink:
-    """Its texts are decoded and not yet redacted."""
+    """A parsed link. Its texts are URL-decoded and not yet redacted."""
 
     url: str
     queries: tuple[LinkedQuery, ...] = ()
@@ -53,7 +53,7 @@ class PastedLink:
     variables: tuple[str, ...] = ()
 
     def window(self, scope: Scope) -> Window | None:
-        """Returns None if it has no time that can be read, or one in the future."""
+        """Returns the link's time range, or None if it is missing, invalid or in the future."""
         try:
             end = min(_moment(self.end or "now", scope, round_up=True), scope.now)
             start = _moment(self.start, scope, round_up=False)
@@ -99,7 +99,10 @@ def parse_link(url: str) -> PastedLink | None:
 
 
 def with_links(inquiry: Inquiry, links: Sequence[PastedLink]) -> Inquiry:
-    """Puts what each link is about in its place, and takes its time unless the words give one."""
+    """Returns the inquiry with each link replaced by the names in it, and with the link's time.
+
+    A time in the question's own words wins over the link's.
+    """
     question, scope = inquiry.question, inquiry.scope
     for link in links:
         question = question.replace(link.url, admitted(", ".join(link.names)))

@@ -1,4 +1,4 @@
-"""Which place a question means, also when it says only "prod" or "staging"."""
+"""Finds the place that a question means: its namespace, cluster or environment."""
 
 import re
 from collections import Counter, defaultdict
@@ -17,9 +17,10 @@ from stores.types.environments import (
 from stores.types.telemetry import Entity
 
 WORD = re.compile(r"\w+(?:[-.]\w+)*")
-# The others are also ordinary words, as in "at this stage".
+# The environment words that are recognised in prose. Others are ambiguous, as in "at this stage".
 _ASKED = ("prod", "production", "staging")
-# Places are often called so, but a sentence with one of these is seldom about that place.
+# Common names of namespaces that are also ordinary words. They count only if the text marks them as
+# a place.
 _EVERYDAY = re.compile(
     r"\d+|.|default|system|monitoring|logging|tracing|observability|data|database|db|storage|cache"
     r"|(?:app|service|job|tool|metric|log|alert|user|test|event|worker)s?|platform|infra|network"
@@ -60,7 +61,10 @@ def environment_named(name: str) -> str:
 def _place(
     words: set[str], pointed: set[str], wanted: str, topology: Topology, default: str
 ) -> Entity:
-    """`words` may name a place, `pointed` are sure to, and `wanted` is an environment or ""."""
+    """Returns the place that the words select.
+
+    `words` may name a place, `pointed` certainly do, and `wanted` is an environment or "".
+    """
     services = topology.services
 
     def one(places: set[str], marked: set[str], unless: str = "") -> str:
@@ -77,7 +81,7 @@ def _place(
     namespaces, clusters = {s.namespace for s in services}, {s.cluster for s in services}
     labelled = {service.environment for service in services}
     namespace = one(namespaces, marked(namespaces), default)
-    # Labels know better than a cluster's name what runs in it.
+    # An environment label wins over a cluster's name.
     cluster = one(clusters, set() if marked(labelled) else marked(clusters))
     if wanted == PRODUCTION and not (namespace or cluster):
         namespace = _production_namespace(services)
@@ -95,7 +99,7 @@ def environment_in(text: str) -> str:
 
 
 def is_other(service: Entity, environment: str) -> bool:
-    """Whether its place is marked as another environment."""
+    """Whether the service is known to be in an environment other than `environment`."""
     return bool(environment) and marked_environment(service) not in ("", environment)
 
 
@@ -114,7 +118,8 @@ def outside(environment: str, services: Collection[Entity]) -> set[Entity]:
 
     def is_outside(service: Entity) -> bool:
         unmarked = not marked_environment(service)
-        # In `dev-portal` and `ab-test` the word marks no environment, unless it holds a copy.
+        # In `dev-portal` or `ab-test` the word is not an environment, unless the service also runs
+        # elsewhere.
         if names[service.name] == 1 and service.namespace not in ENVIRONMENTS:
             service = replace(service, namespace="")
         return is_other(service, environment) or (service.name in copied and unmarked)

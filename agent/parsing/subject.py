@@ -1,4 +1,4 @@
-"""What a sweep is to look at, worked out from the question and the alert."""
+"""The subject of a sweep: the entities, place, time and symptom in a question or an alert."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,10 +34,10 @@ from stores.types.telemetry import HOUR, Entity, Window, fits
 MAX_WINDOW = 14 * 24 * HOUR
 MAX_NAMED = 3
 
-# Trouble shows only against a stretch of normal time before it.
+# An anomaly can be detected only against a baseline, so at least this much earlier time is read.
 _LEAST_LEAD_IN = HOUR / 2
 _LONGEST_NAME = 3
-# What a term counts for, by its clause. A symptom that is denied counts against.
+# A term's weight, by its clause's stance. A denied symptom has a negative weight.
 _WEIGHTS = {"dismissed": 0.0, "guessed": 0.3, "stated": 1.0}
 _DENIED = -0.7
 
@@ -63,14 +63,15 @@ class Subject:
     alert: AskedAlert | None = None
     # Whether a person described it. An alert's labels say exactly what it is about.
     is_typed: bool = False
-    # Those of `named` in which trouble was seen. The others are guesses, or said to be well.
+    # Those of `named` that the asker reports a problem in. The others are guesses, or said to be
+    # fine.
     noticed: tuple[Entity, ...] = ()
-    # Those that were named past the limit. They are ranked like any other, but not read closely.
+    # The entities named beyond `MAX_NAMED`. They are ranked like any other, but not read in detail.
     unread_names: tuple[Entity, ...] = ()
-    # Every time that it may be about, the likeliest first, and one that could not be read.
+    # Every time that it may be about, the likeliest first, and a phrase that could not be parsed.
     times: tuple[TimePhrase, ...] = ()
     unread_time: str = ""
-    # Its words, each with how much it counts.
+    # The question's terms, each with its weight.
     terms: frozenset[tuple[str, float]] = frozenset()
     tense: Tense = ""
     is_about_now: bool = False
@@ -80,12 +81,15 @@ class Subject:
 
     @property
     def looks_back(self) -> bool:
-        """Whether it may mean an earlier episode even though another goes on."""
+        """Whether it may mean an earlier episode, even if another is going on now."""
         return bool(self.times) or self.tense in ("past", "both")
 
     @property
     def wrong_environment(self) -> bool:
-        """Whether the place asked about is surely not in view. Any place may be production."""
+        """Whether the environment asked about is certainly not in the data.
+
+        Any place may be production.
+        """
         return not self.environment_exists and self.environment != PRODUCTION
 
     def admits(self, workload: Entity, topology: Topology) -> bool:
@@ -111,11 +115,12 @@ class Subject:
         around = replace(self.place, namespace="")
         hidden = {s for s in services if s.namespace in copies or not fits(s, around)}
         others = set() if self.wrong_environment else outside(self.environment, services)
-        # With nothing left to look at, the findings say what they are about instead.
+        # Do not hide everything. The findings then say which environment they are about.
         return hidden if hidden | others == services else hidden | others
 
 
 def with_lead_in(window: Window, now: float) -> Window:
+    """Returns the window extended backwards, so that it includes a baseline."""
     end = math.floor(min(window.end, now))
     start = min(window.start - max(_LEAST_LEAD_IN, window.seconds / 2), end - HOUR)
     return Window(math.floor(max(start, end - MAX_WINDOW)), end)
@@ -134,7 +139,7 @@ def subject_of(inquiry: Inquiry, topology: Topology) -> Subject:
         told = replace(told, environment="")
     namespace, cluster, labelled = (a or b for a, b in zip(told.place, said.place, strict=True))
     place = Entity("", namespace, cluster, labelled)
-    # An alert's text is a machine's, and its labels have said what it is about.
+    # An alert's text is not parsed as English, since its labels say what it is about.
     typed = "" if labels else inquiry.question
     environment = environment_named(inquiry.place) or environment_in(typed)
     environment = environment or _alerted_environment(labels, topology)
@@ -220,7 +225,7 @@ def _named(text: str, topology: Topology, place: Entity) -> list[Entity]:
 
 
 def _preferred(namesakes: list[Entity], environment: str, place: Entity) -> list[Entity]:
-    """Returns those in the environment and the place. A condition that none meets is dropped."""
+    """Narrows entities of one name to the environment and place, unless that would leave none."""
     within = _within(environment, namesakes)
     return [service for service in within if fits(service, place)] or within
 

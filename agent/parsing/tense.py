@@ -1,4 +1,4 @@
-"""Whether a question is about trouble that goes on, or about trouble that is past."""
+"""Tells whether a question is about a current problem or a past one."""
 
 import re
 from collections.abc import Sequence
@@ -42,13 +42,13 @@ def tense_of(clauses: Sequence[Clause]) -> Tense:
 
 
 def is_about_now(clauses: Sequence[Clause]) -> bool:
-    """Whether it says in so many words that the trouble goes on."""
+    """Whether the question says explicitly that the problem is going on now."""
     stated = (clause.text for clause in clauses if clause.stance == "stated")
     return any(_NOW.search(text) and not _PAST.search(text) for text in stated)
 
 
 def asks_if_well(clauses: Sequence[Clause]) -> bool:
-    """Whether it only asks how things stand, as "is cart ok?" does, and reports no trouble."""
+    """Whether it only asks for the status, as "is cart ok?" does, and reports no problem."""
     said = [text for clause in clauses if (text := clause.text.strip())]
     others = (text for text in said if not _ASKS_IF_WELL.match(text))
     # A greeting or a mention may stand beside it.

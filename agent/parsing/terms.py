@@ -2,7 +2,7 @@
 
 import re
 
-# The ways in which people and programs speak of one thing. The first five are symptoms.
+# Each term, and the words that people and programs use for it. The first five are symptoms.
 _MEANINGS = {
     "errors": r"error\w*|errs?|fail\w*|5xx|50[0-4]s?|exceptions?|broke\w*|break\w*|refus\w+|flaky"
     r"|(?<!\bi )(?<!\bwe )(?:(?:ca|could)n'?t|can ?not|could not|unable)|n[o']t work\w*",
@@ -29,7 +29,7 @@ _MEANINGS = {
     "node": r"nodes?|hosts?|machines?|box",
 }
 SYMPTOMS = frozenset(list(_MEANINGS)[:5])
-# Words that people use for one another, though they do not mean quite the same. Each is also kept.
+# Groups of related words that are not synonyms. The word itself is also kept as a term.
 _TOPICS = {
     "401": r"401s?|unauthori[sz]ed|tokens?|(?:logged|kicked|signed|locked) out",
     "429": r"429s?|rate.?limit\w*|too many requests|throttl\w+",
@@ -40,7 +40,7 @@ _TOPICS = {
     "~order": r"order\w*|check ?outs?|purchas\w+|book\w*",
     "~catalog": r"catalog\w*|products?|listings?|brows\w+|search\w*",
 }
-# What a topic counts for, beside a word that is the very same.
+# The weight of a match by topic. An exact match has weight 1.
 _LOOSE = 0.5
 _PATTERNS = {term: re.compile(rf"\b(?:{p})\b") for term, p in (_MEANINGS | _TOPICS).items()}
 _WORD = re.compile(r"[a-z]{3,}|(?<![\d.])\d+(?:\.\d+){2}|\b[45]\d\d(?=s?\b)")
@@ -56,7 +56,7 @@ _EVERYDAY = re.compile(
 
 
 def terms_in(text: str) -> set[str]:
-    """Returns what its words mean, where that is known, and otherwise their stems."""
+    """Returns the text's terms: a known meaning or topic for a word, or else its stem."""
     text = _HUMP.sub(" ", text).casefold().replace("’", "'")
     meant = {term for term, pattern in _PATTERNS.items() if pattern.search(text)}
     for term in meant & _MEANINGS.keys():
@@ -69,7 +69,7 @@ def weight_of(term: str) -> float:
 
 
 def _stem(word: str) -> str:
-    """Strips endings until none is left, so that "paying" and "payments" meet in "pay"."""
+    """Strips suffixes until none is left, so that "paying" and "payments" both give "pay"."""
     while word.isalpha() and (shorter := _SUFFIX.sub("", word)) != word:
         word = shorter
     return word

@@ -1,4 +1,7 @@
-"""Finds every time that a question names. All are past, and by default in the asker's zone."""
+"""Finds every time that a question names.
+
+All are read as past times, in the asker's time zone unless another is given.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,13 +16,13 @@ from agent.parsing.durations import DURATION, parse_duration
 from agent.parsing.time_zones import zone_of
 from stores.types.telemetry import DAY, HOUR, MINUTE, Window
 
-# How far from a moment that was named an incident may lie, at the least.
+# The minimum margin that is searched on each side of a named time.
 _SLACK = HOUR / 2
-# A clock may run this far ahead of ours.
+# How far the asker's clock may be ahead of ours.
 _GRACE = MINUTE
 _MOST_READINGS = 3
 _NIGHTFALL = 6 * HOUR
-# From how long ago until how long ago.
+# Each phrase's range, as (oldest, newest) seconds ago.
 _VAGUE = {
     "just now|(?:a )?moments? ago": (15 * MINUTE, 0),
     "a (?:little |short )?(?:while|bit) (?:ago|back)": (6 * HOUR, 0),
@@ -40,7 +43,7 @@ _SINCE = re.compile(
 )
 # The time of a recovery also tells which incident is meant.
 _ENDED = re.compile(r"\b(?:recovered|resolved|cleared|back to normal)\b")
-# What looks like a time after a word that announces one.
+# After these words, a clock time that cannot be parsed is reported to the asker.
 _ANNOUNCED = re.compile(r"\b(?:at|since|around) $")
 _UNSUPPORTED = re.compile(
     r"\b(?:last (?:month|quarter|year)|(?:\w+ )?(?:months?|years?) ago|tomorrow at \S+)\b"
@@ -49,10 +52,10 @@ _UNSUPPORTED = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class TimePhrase:
-    # What it says, and the wider time in which to look.
+    # The stated time, and the wider window to search.
     core: Window
     window: Window
-    # How far off it may well be, in seconds.
+    # Its likely error, in seconds.
     precision: float
     # Whether it tells when the trouble began, which leaves the end open.
     is_onset: bool = False
@@ -73,6 +76,8 @@ class TimePhrase:
 
 
 class TimeReader:
+    """Combines a question's clock times, days and relative times into `TimePhrase`s."""
+
     def __init__(self, question: str, now: float, zone: ZoneInfo) -> None:
         self._text, self._now, self._zone = tidy(question)[:MAX_CHARACTERS], now, zone
         self._clauses = clauses_of(question)
@@ -85,7 +90,7 @@ class TimeReader:
         ]
 
     def phrases(self) -> list[TimePhrase]:
-        """Returns them with the likeliest first. A time at which all was well is left out."""
+        """Returns the times, the likeliest first. A time at which all was fine is left out."""
         found = [*self._of_clocks(), *self._relative()]
         # Beside an exact time, a whole day is mostly background.
         is_exact = any(self._clause(at).stance == "stated" for at, _ in found)
@@ -115,7 +120,10 @@ class TimeReader:
         return next(iter(phrases), "")
 
     def moments(self, clock: ClockTime, partner: ClockTime | None = None) -> list[float]:
-        """Returns what it may mean, the likeliest first. `partner` is its range's other end."""
+        """Returns the Unix times that `clock` may mean, the likeliest first.
+
+        `partner` is the other end of its range, which may give the time zone.
+        """
         typed = clock.match["zone"] or (partner and partner.match["zone"])
         try:
             zone = zone_of(typed, self._zone, self._now)[0] if typed else self._zone
@@ -141,7 +149,7 @@ class TimeReader:
 
     def _range(self, start: float, first: ClockTime, last: ClockTime) -> TimePhrase:
         ends = self.moments(last, first) or [self._now]
-        # An end that has yet to come was read as yesterday's.
+        # An end that is still in the future was parsed as yesterday's, so also try a day later.
         end = min((e for each in ends for e in (each, each + DAY) if e > start), default=self._now)
         window = Window(min(start, self._now), min(end, self._now))
         return TimePhrase(window, window, min(first.precision, last.precision))
@@ -209,7 +217,7 @@ class TimeReader:
         return next((day.day for day in self._in_sentence(at) if day.day), None)
 
     def _in_sentence(self, at: int) -> list[NamedDay]:
-        """Returns the days of its sentence on which there was trouble, the nearest first."""
+        """Returns the days named in the same sentence, the nearest first, except dismissed ones."""
         own = self._clause(at)
         days = [
             day
@@ -238,7 +246,7 @@ class TimeReader:
             for day in self._days
             if day.day and self._clause(day.match.start()).stance == "stated"
         ][:1]
-        # "We deployed yesterday. It has failed since 14:05."
+        # In "We deployed yesterday. It has failed since 14:05", the time is today's.
         return [(None, ""), *others] if self._is_onset(clock.match) else [*others, (None, "")]
 
     def _on(self, day: tuple[date | None, str], clock: ClockTime, zone: tzinfo) -> list[float]:
@@ -268,7 +276,7 @@ class TimeReader:
         return (datetime.combine(day, time(), zone) + after_midnight).timestamp()
 
     def _is_onset(self, found: re.Match[str]) -> bool:
-        """Whether it follows "since", perhaps with a day between, or "fine until"."""
+        """Whether the time marks the problem's start: it follows "since" or "fine until"."""
         own = [d.match for d in self._days if 0 <= found.start() - d.match.end() <= len(" around ")]
         since = self._follows(_SINCE, found) or (own and self._follows(_SINCE, own[0]))
         if not (since and since["calm"]):

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from stores.types.telemetry import DAY
 
-# People write EST and CET all year, and mean the clock on the wall there.
+# People write EST and CET all year and mean the local time there, so each maps to a region.
 _REGIONS = {
     "America/Los_Angeles": "pst pdt pt pacific",
     "America/Denver": "mst mdt mountain",

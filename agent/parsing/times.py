@@ -13,7 +13,7 @@ from stores.types.telemetry import DAY, Window
 
 __all__ = ["find_window", "guessed_zone", "parse_duration", "parse_time", "parse_window"]
 
-# In the question as it was typed: only the capitals tell NPT from a word.
+# Matched before the question is lower-cased: only capitals tell a zone such as NPT from a word.
 _ABBREVIATION = re.compile(r"\d(?::\d\d| ?[AaPp][Mm]) ?\(?(?!GET|PUT|POST)([A-Z]{2,4}T)\b")
 
 
@@ -49,10 +49,10 @@ def parse_window(start: str, end: str, scope: Scope) -> Window:
 
 
 def find_window(question: str, now: float, zone: ZoneInfo) -> Window | None:
-    """The time that a question is about, if it names one.
+    """Returns the time window that a question is about, or None if it names no time.
 
-    "since 14:05" and "the last hour" run until now. "at 14:05" and "six hours ago" are loose, so
-    they give a window around that moment, wider the longer ago it was.
+    "since 14:05" and "the last hour" run until now. "at 14:05" and "six hours ago" are imprecise,
+    so they give a window around that moment.
     """
     return next((phrase.window for phrase in TimeReader(question, now, zone).phrases()), None)
 

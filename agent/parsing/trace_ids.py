@@ -9,7 +9,7 @@ _ID = "([0-9a-f]{8,32})(?![0-9a-z])"
 # What stands between a key and its value in headers, JSON, escaped JSON, logfmt and prose.
 _IS = r"""[\\"'`\]]{0,4}\s{0,3}(?:=>|[=:\s])\s{0,3}[\\"'`\[]{0,4}"""
 
-# Each format's groups, joined, are the ID. Those that say what they hold come first.
+# Each format's groups, joined, are the ID. The most explicit formats come first.
 _STATED = tuple(
     re.compile(pattern)
     for pattern in (

@@ -1,4 +1,4 @@
-"""Names in a question that are meant as services, but are not known as any."""
+"""Finds words in a question that are used as service names but match no known service."""
 
 import difflib
 import re
@@ -13,7 +13,7 @@ from stores.types.environments import ENVIRONMENTS
 _MOST = 2
 _LISTED = 8
 _LIKENESS = 0.8
-# Past this, it is a pasted log or stack trace.
+# Longer text is a pasted log or stack trace, and is not searched.
 _QUESTION_CHARACTERS = 300
 
 _NAME = r"(?:the |our )?(?P<name>[a-z][\w-]{2,62})(?![\w-])"
@@ -22,7 +22,7 @@ _STATE = (
     r"|working|crashing|erroring|degraded|timing out)\b"
 )
 _START = r"(?:^|[.?!,:] )"
-# Places in a sentence where little but a service can stand.
+# Positions in a sentence where the word is almost certainly a service's name.
 _SURE = (
     rf"(?:{_START}|\bwhy )(?:is|are|was) {_NAME}(?: service| svc)? {_STATE}",
     # Not "jobs are piling up".
@@ -32,7 +32,7 @@ _SURE = (
     r"(?: ?[?.!]|$| in | now)",
     rf"\b(?:about|check|and) {_NAME} (?:service|svc)\b",
 )
-# Places where any word can stand, so that only a near miss of a known name counts.
+# Positions where any word can stand, so only a near miss of a known name counts.
 _POSSIBLE = (
     rf"{_START}{_NAME}(?: ?\?|$| (?:last|since|at|in|today|yesterday|{_STATE})\b)",
     rf"\b{_NAME}(?:'s)? (?:errors?|latency|p\d\d|5xx|logs|pods|cpu|memory|traffic|service)\b",

@@ -109,12 +109,12 @@ _SHOWN_BY_THE_CLUSTER = {
 _OWN = words(r"I|we|the bot|ich|wir|j['’]ai|nous|he|hemos|я|мы", "我|私")
 
 _PROBLEM = (
-    "“{}” is not so: no such action has run in this thread. You can only propose one, and it "
+    "“{}” is false: no such action has run in this thread. You can only propose one, and it "
     "runs when a person approves its card. Say that, and claim no effect of it."
 )
 _CORRECTION = (
-    "**Correction: the bot has not carried out the action that this answer speaks of, so nothing "
-    "has recovered through it.** An action runs only when a person approves its card.\n\n"
+    "**Correction: the bot has not run the action that this answer describes, so that action "
+    "has fixed nothing.** An action runs only when a person approves its card.\n\n"
 )
 
 

@@ -103,7 +103,7 @@ def claimed_cause(draft: Draft, context: CheckContext) -> str:
 
 
 def resolved(written: str, context: CheckContext) -> Entity:
-    """Returns the entity that a cause's name stands for, with a namespace only if one is written."""
+    """Returns the entity that a cause's name means, with a namespace only if one is written."""
     blamed = (fault.service for item in context.evidence for fault in item.reading.faults)
     # A tool may have blamed something that no sweep has discovered.
     found = [each for each in blamed if each.name.lower() == written] or context.meant(written)

@@ -157,9 +157,7 @@ class Draft:
         )
 
     def _statement_start(self, position: int) -> int:
-        """Returns where the clause begins, or its main clause if it is a "that" or "whether"
-        clause.
-        """
+        """Returns where the clause begins. For a "that" clause, it is its main clause's start."""
         first, opens = self.sentence_at(position)[0], self.clause_at(position)[0]
         while opens > first and self.text[opens - 1] == ",":
             earlier = self.clause_at(opens - 1)[0]

@@ -74,7 +74,7 @@ _PROBLEM = (
     "“{}” is good news that code's own measurement does not prove for {}. "
     "Give the figures that you read, and claim no health or recovery."
 )
-_WAS_HIT = "“{}” is not so: the evidence shows trouble in {}. Say when, and whether it has ended."
+_WAS_HIT = "“{}” is false: the evidence shows trouble in {}. Say when, and whether it has ended."
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ class _GoodNews:
 async def check_health_claims(
     draft: Draft, tags: Sequence[Tag], context: CheckContext
 ) -> list[Edit]:
-    """Returns a correction and a mark on each claim of health that a fresh sweep does not confirm."""
+    """Returns a correction, and a mark on each claim of health that a sweep does not confirm."""
     claims = [*_tagged(draft, tags, context)]
     claims += _worded(draft, {claim.start for claim in claims}, context)
     if not claims:

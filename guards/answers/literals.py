@@ -66,7 +66,7 @@ def check_literals(draft: Draft, context: CheckContext) -> Iterator[Edit]:
 
 
 def _wrong_times(draft: Draft, context: CheckContext) -> Iterator[Edit]:
-    """Yields an edit for each clock time found neither in a message nor in the relevant evidence."""
+    """Yields an edit for each clock time that is in no message and no relevant evidence."""
     for found in CLOCK.finditer(draft.text):
         start = found.start()
         if draft.code_at(start) or draft.is_advice(start):

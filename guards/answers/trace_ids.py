@@ -146,7 +146,7 @@ def _label(lead_in: str) -> str | None:
 
 
 def _occurrences(digits: str, seen: str) -> dict[str, str | None]:
-    """Maps each run of hex digits in `seen` that contains `digits` to its label, such as "trace"."""
+    """Maps each hex run in `seen` that contains `digits` to its label, such as "trace"."""
     runs: dict[str, str | None] = {}
     position = seen.rfind(digits)
     for _ in range(200):

@@ -130,7 +130,9 @@ async def test_the_first_clusters_approvers_have_no_rights_in_the_second(both, s
 
     unplaced = slack.mention("restart cart")
     await slack.wait_for("could be in the clusters `eu`, `us`", thread=unplaced)
-    card = await slack.wait_for("No button", thread=slack.mention("restart cart in us"))
+    card = await slack.wait_for(
+        "The bot cannot run this", thread=slack.mention("restart cart in us")
+    )
     assert "`approvers` under `[actions.cluster.us]`" in card.visible
     card = await slack.wait_for("[Approve]", thread=slack.mention("restart cart on eu"))
     assert "cluster `eu`" in card.visible

@@ -160,7 +160,7 @@ async def test_good_news_needs_the_measurement_in_any_language(text):
 )
 async def test_an_action_must_have_run_on_that_target_in_any_language(thread, text):
     result = await reviewed(thread, text)
-    assert result.text.startswith("**Correction: the bot has not carried out")
+    assert result.text.startswith("**Correction: the bot has not run")
     assert "[done" not in result.text
 
 

@@ -1,4 +1,4 @@
-"""The typed actions. A class in one of these modules is found by itself, and needs no listing."""
+"""The actions. Each `Action` class in these modules is registered in `ACTIONS` automatically."""
 
 from typing import Annotated, get_args
 

@@ -1,4 +1,4 @@
-"""Actions that make room: a larger volume, and a higher maximum for an autoscaler."""
+"""Actions that add capacity: a larger volume, and a higher maximum for an autoscaler."""
 
 import json
 from collections.abc import Mapping
@@ -43,7 +43,7 @@ class GrowVolume(ClusterAction):
         # A volume can be larger than its claim asked for.
         before = max(resources["requests"]["storage"], _capacity(target), key=amount)
         if amount(self.size) <= amount(before):
-            raise Impossible(f"{name} has {code(before)} already, and the bot never shrinks one.")
+            raise Impossible(f"{name} has {code(before)} already, and a volume cannot shrink.")
         storage_class = await _expandable_class(target, cluster)
         wanted = {"requests": resources["requests"] | {"storage": self.size}}
         return Patch(

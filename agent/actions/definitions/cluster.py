@@ -1,4 +1,4 @@
-"""What an action on a cluster provides. Finding, planning and writing are shared."""
+"""The base class of actions on a cluster. A subclass only describes its change, as a `Patch`."""
 
 import shlex
 from abc import abstractmethod
@@ -14,9 +14,13 @@ from stores.kubernetes import Cluster, Json, Kind, Object
 
 @dataclass(frozen=True, slots=True)
 class Patch:
-    """`title` and `notes` are Markdown. `command` is what follows `kubectl`."""
+    """The change that an action would make.
 
-    # With nothing left to choose: drafting it again gives the same change.
+    `title` and `notes` are Markdown. `command` is the equivalent command, without `kubectl`.
+    """
+
+    # The action with every choice fixed, such as the revision. Drafting it again gives the same
+    # change.
     pinned: "ClusterAction"
     title: str
     command: Sequence[str]
@@ -34,7 +38,7 @@ class Patch:
     running: Json | None = None
     # A Job to create, in place of any change to the target.
     job: Json | None = None
-    # False if the write can happen and soon leave no trace, so that it must never be resent.
+    # False if evidence of the write may soon disappear. Such a write is never sent twice.
     leaves_trace: bool = True
     # Commands that the output of `command` is piped through.
     pipeline: Sequence[Sequence[str]] = ()
@@ -69,7 +73,7 @@ class ClusterAction(Action):
         """Returns what it would change. Raises `Impossible` if it cannot be done now."""
 
     def progress(self, written: Object) -> Rollout | None:
-        """Returns how far the patched or created object has come, unless it is a workload."""
+        """Returns the written object's progress, or None to follow a normal rollout."""
         return None
 
 

@@ -15,7 +15,7 @@ from guards.policy import OptIn
 from stores.kubernetes import Cluster, Json, Kind, Object, timestamp
 
 _JOB = r"(?:failed )?(?:cron ?)?job"
-# "retry storm" and "run the sweep again" are no orders, so these forms must say "job".
+# "retry storm" and "run the sweep again" are not orders, so these forms must contain "job".
 _SAYS_JOB = rf"(?=.*\b(?:cron)?job\b)(?:the )?(?:failed )?{target_pattern(_JOB)}"
 # The API server derives these from a Job's name and uid, and refuses them on another Job.
 _GENERATED_LABELS = tuple(
@@ -26,7 +26,7 @@ _GENERATED_LABELS = tuple(
 _NOT_COPIED = ("selector", "manualSelector", "suspend")
 # A Job's name becomes a label's value.
 _LONGEST_NAME = 63
-# A finished Job that is kept for this long is still there when a lost write is looked for.
+# A finished Job must be kept this long for the bot to find it after a lost response.
 _KEPT_SECONDS = 600
 
 
@@ -42,7 +42,7 @@ class RerunJob(ClusterAction):
 
     @classmethod
     async def target_for(cls, named: Object, cluster: Cluster) -> Object:
-        """Returns the Job's CronJob if it has one, since that knows of later runs and fixes."""
+        """Returns the Job's CronJob, if any, which has the later runs and the current template."""
         owner = named.controller
         if owner.get("kind") != Kind.CRON_JOB:
             return named
@@ -112,7 +112,9 @@ class RerunJob(ClusterAction):
         }
         warnings = ["The CronJob is suspended."] if target.spec.get("suspend") else []
         if target.spec.get("concurrencyPolicy") != "Allow":
-            warnings.append("Its concurrency policy does not keep the next scheduled run apart.")
+            warnings.append(
+                "The next scheduled run may overlap it, despite the concurrency policy."
+            )
         history = (target.spec.get(f"{end}JobsHistoryLimit") for end in ("successful", "failed"))
         return Patch(
             self,
@@ -159,17 +161,17 @@ def _latest_rerun(run: Object, base: str, jobs: Sequence[Object]) -> Object:
 
 
 def _rerun_name(base: str, failed_run: str) -> str:
-    """Returns the one name that a rerun of this run can have, so that there cannot be two."""
+    """Returns the rerun's name. It is derived from the failed run, so two cards cannot both run."""
     suffix = f"-rerun-{hashlib.sha256(failed_run.encode()).hexdigest()[:6]}"
     base = re.sub(r"-rerun-[0-9a-f]{6}$", "", base)
     return base[: _LONGEST_NAME - len(suffix)].rstrip(".-") + suffix
 
 
 def _notes(failed: Object | None) -> list[str]:
-    again = "Whatever it did before it failed is done again."
+    again = "The new run repeats any work that the failed run had done."
     if failed is None:
         return ["Its last scheduled run did not succeed.", again]
-    stays = "It is not deleted, so an alert about it may go on firing."
+    stays = "The failed Job is not deleted, so an alert about it may keep firing."
     return [f"{code(failed.name)} failed{_failure(failed)}.", again, stays]
 
 

@@ -1,4 +1,8 @@
-"""Rolls a workload back to an earlier revision."""
+"""Rolls a workload back to an earlier revision, as `kubectl rollout undo --to-revision` does.
+
+By default it picks the newest revision that differs by more than a restart and is not known to be
+bad. If there is none, or a person names a bad one, the card warns.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import ClassVar, Literal, Self
@@ -118,11 +122,11 @@ class Rollback(ClusterAction):
     def _skipped(
         self, releases: Releases, history: Sequence[Revision], wanted: Revision
     ) -> Iterator[str]:
-        """Yields a note on the revisions between the wanted one and the newest."""
+        """Yields notes that say which revisions are skipped, and why."""
         between = [each for each in history[:-1] if each.number > wanted.number]
         others = releases.others()
         if restarts := [str(each.number) for each in between if each not in others]:
-            yield f"Skips restarts of what runs now: revision {listing(restarts, 5)}."
+            yield f"Skips revisions that were only restarts: revision {listing(restarts, 5)}."
         for each in [each for each in between if each in others][-3:]:
             if flaw := releases.flaw(each, self.blamed):
                 yield f"Skips revision {each.number}: {lower_first(_FLAWS[flaw])}."

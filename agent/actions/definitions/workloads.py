@@ -1,4 +1,4 @@
-"""Actions on workloads, pods and nodes. Each only says what it would change."""
+"""Actions on workloads, pods and nodes: restart, scale, resize, evict and cordon."""
 
 import copy
 from datetime import UTC, datetime
@@ -27,7 +27,7 @@ from stores.kubernetes import (
 )
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
-# What a first request is held against, since there is no earlier amount to bound it by.
+# When a container has no amount yet, the policy's size limit is applied relative to these.
 _USUAL = {"cpu": "1", "memory": "1Gi"}
 
 _TARGET = target_pattern(r"deployment|statefulset|daemonset|service|pod|node")
@@ -36,7 +36,7 @@ _TARGET = target_pattern(r"deployment|statefulset|daemonset|service|pod|node")
 class Restart(ClusterAction):
     kinds: ClassVar[tuple[Kind, ...]] = WORKLOADS
     orders: ClassVar[tuple[str, ...]] = (rf"(?:restart|bounce) {_TARGET}",)
-    # Git holds no restart stamp to put back.
+    # GitOps tools do not revert a restart, since Git has no restartedAt annotation.
     revertible: ClassVar[bool] = False
     replaces_pods: ClassVar[bool] = True
     verb: Literal["restart"] = "restart"
@@ -172,7 +172,10 @@ class Cordon(ClusterAction):
 
 
 def _amounts_to_set(request: Parameters, container: Json) -> dict[str, dict[str, str | None]]:
-    """Sets the limit, or the request where there is no limit: a new limit could kill the pod."""
+    """Returns the amounts to set: the limit, or the request if there is no limit.
+
+    A limit is never added, because a new limit could get the pod killed.
+    """
     resources = container.get("resources", {})
     wanted = {"cpu": request.cpu and amounts.cpu(request.cpu)}
     wanted["memory"] = request.memory and amounts.memory(request.memory)
@@ -183,7 +186,8 @@ def _amounts_to_set(request: Parameters, container: Json) -> dict[str, dict[str,
         limit, asked = (resources.get(part, {}).get(name) for part in ("limits", "requests"))
         if limit:
             changes.setdefault("limits", {})[name] = value
-        # A request may not pass its limit, and one that equals it keeps the pod Guaranteed.
+        # A request may not exceed its limit. One equal to it must stay equal, to keep the
+        # Guaranteed QoS class.
         if not limit or (asked and (asked == limit or amount(asked) > amount(value))):
             changes.setdefault("requests", {})[name] = value
     if not changes:

@@ -56,7 +56,7 @@ async def test_a_card_from_before_a_confinement_cannot_be_approved(desk, site):
     card = await desk.card("rollback")
 
     async with desk.running(channels={desk.root.channel: {"only_namespaces": ["elsewhere"]}}):
-        assert "this channel is confined to" in await desk.click(card)
+        assert "this channel may use" in await desk.click(card)
 
     assert (site.gate.writes, image_of(await site.get())) == (0, "app:2")
 
@@ -181,7 +181,7 @@ async def test_undos_on_a_changed_target_share_one_card_and_count_only_what_ran(
         await desk.click(memory)
         for _ in range(2):
             assert "fresh proposal is in the thread" in await desk.click(scale, "Undo")
-        fresh = await slack.wait_for("planned afresh", thread=memory)
+        fresh = await slack.wait_for("replaces an earlier card", thread=memory)
         await desk.click(memory, "Undo")
         await slack.wait_for("This has since been undone", thread=memory)
         await desk.click(fresh)

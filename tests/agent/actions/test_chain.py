@@ -253,7 +253,7 @@ async def test_a_rollout_that_never_finishes_is_not_a_recovery(site):
 async def test_an_undo_is_only_proposed_once_it_is_late_or_the_target_has_changed(site, rollback):
     done = await site.run(rollback)
     site.skew = 3601
-    assert "has a card to approve" in await site.click(done, "undo")
+    assert "approve the new card" in await site.click(done, "undo")
     await site.click(await successor(site), "reject")
     await site.release("app:3")
 

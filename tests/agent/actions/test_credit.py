@@ -72,9 +72,7 @@ async def test_an_action_elsewhere_gets_no_credit_even_when_it_is_the_only_one(s
     assert "The trouble was in web, and this did not act on it." in said
 
 
-@pytest.mark.parametrize(
-    ("gap", "says"), [(0, "may as well have been: Restart"), (90, "Recovered")]
-)
+@pytest.mark.parametrize(("gap", "says"), [(0, "may have fixed it: Restart"), (90, "Recovered")])
 async def test_two_actions_on_the_suspect_are_told_apart_only_if_time_allows(
     site, errors, gap, says
 ):

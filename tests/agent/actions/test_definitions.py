@@ -61,7 +61,7 @@ async def test_a_rollback_skips_restarts_and_says_what_it_does_not_revert(site):
 
     assert "Roll back `web` to revision 1" in card
     assert "image: `app:2` → `app:1`" in card
-    assert "Skips restarts of what runs now: revision 2." in card
+    assert "Skips revisions that were only restarts: revision 2." in card
     assert "Revision 1 is " in card
     assert "migrations and ConfigMaps are not reverted" in card
     assert f" in `{site.namespace}`**\nDeployment, cluster `lab`" in card
@@ -99,7 +99,7 @@ async def test_scaling_is_undone_even_to_zero_and_past_the_hourly_limit(site, ki
 
     done = await site.run(await site.propose("scale", replicas=3))
     assert (await site.get(kind=kind))["status"]["availableReplicas"] == 3
-    assert "limit of actions for one hour" in await site.propose("scale", replicas=4)
+    assert "limit of actions per hour" in await site.propose("scale", replicas=4)
 
     await site.undo(done)
     assert (await site.get(kind=kind))["spec"]["replicas"] == 0
@@ -143,7 +143,7 @@ async def test_an_eviction_waits_for_the_replacement_and_counts_against_the_work
 
     assert first not in await site.pods()
     assert done.rolled_out_at
-    assert "limit of actions for one hour" in await site.propose("evict", second)
+    assert "limit of actions per hour" in await site.propose("evict", second)
 
 
 async def test_nodes_need_the_setting_and_their_own_role(site):

@@ -325,8 +325,8 @@ async def test_a_volume_never_shrinks_passes_the_cap_or_grows_against_its_class(
     await claim(site, "fixed", expandable=False)
     await claim(site, "unbound", bound=False)
     for why, target, size in (
-        ("never shrinks", "data", "5Gi"),
-        ("never shrinks", "data", "10G"),
+        ("cannot shrink", "data", "5Gi"),
+        ("cannot shrink", "data", "10G"),
         ("limit is 2×", "data", "21Gi"),
         ("not an amount of storage", "data", "20"),
         ("which size", "data", ""),
@@ -338,7 +338,7 @@ async def test_a_volume_never_shrinks_passes_the_cap_or_grows_against_its_class(
     smaller = await site.propose("grow_volume", "data", size="12Gi")
     await by_hand(site, await site.propose("grow_volume", "data", size="18Gi"))
 
-    assert "never shrinks" in (await site.run(smaller)).detail
+    assert "cannot shrink" in (await site.run(smaller)).detail
     assert (await site.api.get(path))["spec"]["resources"]["requests"] == {"storage": "18Gi"}
 
 

@@ -55,7 +55,7 @@ async def test_what_the_policy_or_the_cluster_rules_out_is_refused_and_audited(s
     await site.release("app:1", name="agent", kind="DaemonSet")
     cases = [
         ("never scales to zero", "scale", {"replicas": 0}),
-        ("passes the limit of 10", "scale", {"replicas": 13}),
+        ("is over the limit of 10", "scale", {"replicas": 13}),
         ("how many replicas", "scale", {"replicas": -1}),
         ("how many replicas", "scale", {"replicas": 10**30}),
         ("would change nothing", "scale", {"replicas": 2}),

@@ -169,7 +169,7 @@ def test_an_order_in_kubectls_words_is_understood(text, action, target, more):
         ("kubectl delete pods -l app=web", "--selector"),
         ("kubectl delete pod a b", "one object"),
         ("kubectl cordon n1 n2", "one object"),
-        ("kubectl delete deploy web", "I delete nothing"),
+        ("kubectl delete deploy web", "I cannot delete"),
         ("kubectl drain n1 --ignore-daemonsets", "kubectl drain"),
         ("kubectl scale deploy/web --replicas=many", "whole number"),
         ("kubectl set resources deploy/web --requests=cpu=1", "--requests"),
