@@ -1,4 +1,9 @@
-"""Decides which change is to blame, which are not, and whether to offer a rollback."""
+"""Decides which change is to blame, which are not, and whether to offer a rollback.
+
+A rollback is offered only if the first suspect's latest change is a rollout that altered its pod
+template before the onset. A config change, a plain restart, an undo and a deploy that is seen only
+in logs get none.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +18,7 @@ from agent.sweep.case import Case
 from stores.types.telemetry import Entity
 
 Alibi = Literal["too_late", "no_difference", "victim", "unaffected"]
+"""Why a change near the onset is not blamed. `victim`: its service depends on the cause."""
 
 _MORE_SERVED = 1.2
 _NEAR_SECONDS = 600.0
@@ -20,17 +26,19 @@ _NEAR_SECONDS = 600.0
 
 @dataclass(frozen=True, slots=True)
 class RollbackTarget:
-    """A workload whose newest rollout is to blame for trouble that is still going on."""
+    """A workload whose newest rollout is blamed for an ongoing incident."""
 
     service: Entity
     kind: str
     name: str
-    # The one to go back to.
+    # The revision to go back to.
     revision: int
 
 
 @dataclass(frozen=True, slots=True)
 class BlamedChange:
+    """The change that is blamed for an incident."""
+
     change: Change
     # The cluster's record of it. None if it is known only from a log line.
     record: ClusterChange | None
@@ -39,11 +47,15 @@ class BlamedChange:
 
     @property
     def undo(self) -> ClusterChange | None:
+        """The later rollout that rolled this change back, if there is one."""
         return self.successor if self.successor and self.successor.is_undo else None
 
 
 def blamed_change(case: Case) -> BlamedChange | None:
-    """Returns None if a traffic surge, a node failure or a dependency explains the incident."""
+    """Returns the change to blame for the first suspect's problem, if there is one.
+
+    Returns None if a traffic surge, a node failure or a dependency explains the incident.
+    """
     first = case.ranking.suspects[0]
     change, faults = first.change, {fault.kind for fault in first.faults}
     if change is None or first.inherited or is_surge(first) or faults == {FaultKind.BAD_NODE}:
@@ -58,7 +70,10 @@ def blamed_change(case: Case) -> BlamedChange | None:
 
 
 def seen_rollouts(case: Case, blamed: BlamedChange | None) -> tuple[SeenRollout, ...]:
-    """Returns the first suspect's rollouts, for the thread to remember."""
+    """Returns the first suspect's rollouts, to be stored with the thread.
+
+    Kubernetes renumbers a revision that it reuses, so a later sweep could not reconstruct them.
+    """
     guilty = blamed.record if blamed else None
     return tuple(
         SeenRollout(each.service, each.revision, each.time, each.is_return, each == guilty)
@@ -69,9 +84,9 @@ def seen_rollouts(case: Case, blamed: BlamedChange | None) -> tuple[SeenRollout,
 
 
 def is_surge(cause: Cause) -> bool:
-    """Whether its traffic has at least doubled, and not through retries.
+    """Whether the cause's traffic has at least doubled, other than through retries.
 
-    Retries add no request that succeeds, and none to the traffic of its callers.
+    Retries are recognised because they add neither successful requests nor traffic in the callers.
     """
     anomalies = {anomaly.kind: anomaly for anomaly in cause.anomalies}
     traffic, errors = anomalies.get("traffic"), anomalies.get("errors")
@@ -82,6 +97,7 @@ def is_surge(cause: Cause) -> bool:
 
 
 def rollback_of(case: Case, blamed: BlamedChange | None) -> RollbackTarget | None:
+    """Returns the rollback that would undo the blamed change, if there is one to offer."""
     record = blamed.record if blamed else None
     if record is None or record.rollback_to is None:
         return None
@@ -95,7 +111,7 @@ def rollback_of(case: Case, blamed: BlamedChange | None) -> RollbackTarget | Non
 def innocent_changes(
     case: Case, blamed: BlamedChange | None
 ) -> Iterator[tuple[ClusterChange, Alibi]]:
-    """Yields the changes near the onset that people will suspect, each with its alibi."""
+    """Yields the changes near the onset that are not blamed, each with the reason why not."""
     onset, affected = case.trouble.start, case.ranking.suspects[0].affected
     guilty = (blamed.record, blamed.successor) if blamed else ()
     for change in case.changes:

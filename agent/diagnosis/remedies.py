@@ -1,4 +1,4 @@
-"""Decides whether something narrower than a rollback would take the trouble out of service."""
+"""Decides whether to offer a smaller action than a rollback: evict, cordon or abort."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Remedy:
 def remedy_of(
     outcome: Outcome, rollback: RollbackTarget | None
 ) -> tuple[Remedy | None, RollbackTarget | None]:
-    """Returns the remedy or the rollback to offer for trouble that goes on, and never both."""
+    """Returns the remedy or the rollback to offer for an ongoing incident, and never both."""
     case = outcome.case
     first = case.ranking.suspects[0]
     if first.entity.kind == "node":
@@ -53,9 +53,9 @@ def remedy_of(
 
 
 def _release_may_explain(ill: Sequence[Object], pods: Sequence[Object]) -> bool:
-    """Whether the pods in trouble may be the only ones of their revision, as a canary is.
+    """Whether the failing pods may be the only ones of their revision, as a canary is.
 
-    Their replacements would fail in the same way.
+    Evicting them would not help, since their replacements would fail in the same way.
     """
     well = {_revision(pod) for pod in pods if pod not in ill}
     return any(_revision(pod) not in well for pod in ill) if ill else len(well) > 1

@@ -1,4 +1,4 @@
-"""What a sweep concludes. It holds no prose: reports are made from it, and decide nothing."""
+"""Defines `Diagnosis`, the conclusions of a sweep as data. Reports only put it into words."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,12 +22,12 @@ from stores.errors import StoreError
 from stores.types.evidence import Origin, Symptom
 from stores.types.telemetry import Entity, Source
 
-# How the trouble stands:
-#   ongoing    it is seen to go on until now
-#   recovered  the newest samples are normal, though the ranking has yet to see it end
-#   over       it ended, and all is shown to be well
-#   eased      its signal has fallen, but there are doubts
-#   unknown    the data ends while it still goes on
+# The status of an incident:
+# - ongoing: it continues up to now.
+# - recovered: the newest samples are normal, though the ranker has not yet seen an end.
+# - over: it ended, and the data shows that all is well.
+# - eased: its signal has fallen, but something rules out an all-clear.
+# - unknown: the data ends while it is still ongoing.
 Status = Literal["ongoing", "recovered", "over", "eased", "unknown"]
 
 
@@ -37,12 +37,12 @@ class Attribution:
 
     cause: Cause
     status: Status
-    # When its signal fell, if it has.
+    # When its signal fell back, if it has.
     end: float | None
     confidence: Confidence
-    # The kinds of source that show trouble in the cause itself.
+    # The kinds of source that show a problem in the cause itself.
     origins: tuple[Origin, ...]
-    # Other suspects whose trouble the cause does not explain. `close_rival` fits nearly as well.
+    # Other suspects whose problems the cause does not explain. `close_rival` scores nearly as high.
     rivals: Sequence[Cause]
     close_rival: Cause | None
     is_surge: bool
@@ -51,7 +51,7 @@ class Attribution:
     rollback: RollbackTarget | None
     remedy: Remedy | None
     example: TraceExample | None
-    # The clearest sign of a caller suffering.
+    # The anomaly that most clearly shows the effect on a caller.
     sufferer: Anomaly | None
     symptom: Symptom | None
     signature: Signature
@@ -59,22 +59,24 @@ class Attribution:
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
+    """Everything that one sweep concludes."""
+
     # The subject that was asked about, and all that was read.
     outcome: Outcome
     verdict: Verdict
     # None if there is no suspect.
     attribution: Attribution | None
-    # What stands in the way of good news, the gravest first.
+    # The reasons why no all-clear can be given, the most serious first.
     doubts: Sequence[Vital]
-    # Those of the entities asked about that are shown to be as usual.
+    # The entities asked about that are proven to be healthy.
     healthy: frozenset[Entity]
-    # The episodes in reach, other than the one that was examined.
+    # The episodes in the searched time range, other than the one that was examined.
     other_episodes: Sequence[Sighting]
-    # Trouble that goes on now, if another time was asked about.
+    # An incident that is ongoing now, if the question was about another time.
     live: Case | None
-    # Trouble in a place that the question put out of view, with the case that shows it.
+    # A suspect in a namespace or environment that the question excluded, with its case.
     elsewhere: tuple[Case, Cause] | None
-    # What was not covered.
+    # The sources that failed, and descriptions of anything else that was not checked.
     failures: Mapping[Source, StoreError]
     unread: Sequence[str]
 
@@ -84,11 +86,11 @@ class Diagnosis:
 
     @property
     def alert(self) -> AlertReading | None:
-        """The reading of the rule that the report leads with."""
+        """The evaluated alert rule that the report begins with, if any."""
         return self.outcome.alert
 
     def has_data_from(self, source: Source) -> bool:
-        """Whether it gave any data, which it may have done before it failed."""
+        """Whether the source returned any data, which it may have done before it failed."""
         case, read = self.case, self.case.collected
         if any(measure.source == source for measure in read.measures):
             return True
@@ -104,7 +106,7 @@ class Diagnosis:
 
     @property
     def is_alert_alone(self) -> bool:
-        """Whether the alert holds, and nothing else that was read says why."""
+        """Whether the alert's rule holds and is the only evidence, with no other cause found."""
         found = self.attribution
         faults = found.cause.faults if found and not found.blamed else ()
         return any(fault.kind.startswith(ALERT_FAULT) for fault in faults)

@@ -1,4 +1,4 @@
-"""What tells one fault from another, so that a repeat of it can be recognised."""
+"""Summarises a fault so that a later incident can be recognised as a repeat of it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,24 +8,24 @@ from agent.detect.observations import Change
 from agent.sweep.case import marked
 from agent.sweep.outcome import Outcome
 
-# Metrics and spans show the same trouble under two names.
+# Different kinds of anomaly that indicate the same problem.
 _SAME_SIGN = {"span_errors": "errors", "self_time": "latency", "new_log": "surging_log"}
 
 
 @dataclass(frozen=True, slots=True)
 class Signature:
-    """What kind of fault the first suspect has, apart from its figures and its time."""
+    """The kind of problem that the first suspect has, without its figures and its time."""
 
     # The kind of change that is blamed, if any.
     change: str
     faults: frozenset[str]
     signs: frozenset[str]
-    # Templates of its errors.
+    # The patterns of its error messages.
     messages: frozenset[str]
 
 
 def signature_of(outcome: Outcome, blamed: Change | None) -> Signature:
-    """Returns that of the first suspect."""
+    """Returns the signature of the first suspect."""
     case = outcome.case
     first = case.ranking.suspects[0]
     signs = {
@@ -41,7 +41,7 @@ def signature_of(outcome: Outcome, blamed: Change | None) -> Signature:
 
 
 def _errors(outcome: Outcome) -> Iterator[str]:
-    """Yields its commonest error in each source. A rare one may be there on any day."""
+    """Yields the first suspect's commonest error in each source. Rare errors may be unrelated."""
     shifts = outcome.story.shifts if outcome.story else ()
     yield from [shift.example.text for shift in shifts if shift.is_error and shift.during][:1]
     if outcome.pod_error:

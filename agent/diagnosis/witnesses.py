@@ -1,4 +1,4 @@
-"""Picks the observations that show a cause, and decides which kinds of source bear it out."""
+"""Selects the evidence to show for a cause, and decides which kinds of source confirm it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,12 +25,12 @@ _OF_SPANS = ("span_errors", "self_time", "call_gap", "missing_span", "missing_lo
 
 @dataclass(frozen=True, slots=True)
 class TraceExample:
-    """One trace that shows a cause: by an anomaly of its spans, or else just by a failed span."""
+    """One trace that illustrates a cause, by an anomaly in its spans or else by a failed span."""
 
     trace: Trace
     anomaly: Anomaly | None
     failed: Span | None
-    # Whether `failed` is a caller's, since the cause itself left no span.
+    # Whether `failed` is a caller's span, because the cause itself sent none.
     is_callers: bool = False
 
     @property
@@ -39,11 +39,15 @@ class TraceExample:
 
     @property
     def accuses(self) -> bool:
+        """Whether it shows a problem of the entity itself, and not an inherited one."""
         return not (self.anomaly and self.anomaly.inherited)
 
 
 def shown_series(case: Case, cause: Cause) -> list[tuple[Anomaly, Measurement]]:
-    """Returns its anomalies of series, first those that callers feel. None repeats a fault."""
+    """Returns up to three of the cause's metric anomalies, with errors and latency first.
+
+    Those that only repeat one of its faults are left out.
+    """
     pairs = (
         (each, case.measures[cause.entity, each.signal]) for each in marked(cause) if each.signal
     )
@@ -62,7 +66,10 @@ def shown_series(case: Case, cause: Cause) -> list[tuple[Anomaly, Measurement]]:
 
 
 def trace_example(case: Case, cause: Cause, failing: Sequence[Trace] = ()) -> TraceExample | None:
-    """`failing` are traces that were searched for by their errors."""
+    """Returns a trace that illustrates the cause, if there is one.
+
+    `failing` are the results of a search for traces with errors.
+    """
     anomaly = next((each for each in marked(cause) if each.kind in _OF_SPANS), None)
     if anomaly and (trace := case.traces.get(anomaly.trace_id)):
         own = [s for s, _ in Tree(trace).walk() if s.failed and s.owner == cause.entity]
@@ -74,7 +81,10 @@ def trace_example(case: Case, cause: Cause, failing: Sequence[Trace] = ()) -> Tr
 
 
 def clearest_suffering(case: Case, cause: Cause) -> Anomaly | None:
-    """Returns the anomaly that best shows a caller suffering: the nearest known caller's errors."""
+    """Returns the anomaly that best shows the cause's effect on a caller, if there is one.
+
+    It prefers known dependencies, then the nearest caller, then errors.
+    """
     felt = [
         (anomaly, each)
         for each in case.ranking.suspects
@@ -93,17 +103,17 @@ def clearest_suffering(case: Case, cause: Cause) -> Anomaly | None:
 
 def callers_error(case: Case, cause: Cause) -> tuple[Entity, LogLine] | None:
     """Returns the newest error line in which a caller names the cause, and that caller."""
-    # A service that is up has logs of its own.
+    # A service that is running has its own logs to quote.
     calls = case.logged_calls.items() if cause.faults or cause.entity.kind != "service" else ()
     lines = [(edge.caller, line) for edge, line in calls if edge.callee == cause.entity]
     return max(lines, key=lambda each: each[1].time, default=None)
 
 
 def bears_out(shift: Shift, cause: Cause) -> bool:
-    """Whether a log pattern counts against the cause.
+    """Whether a change in a log pattern is evidence for the cause.
 
-    Any service writes a stray error now and then, which confirms nothing about its being slow.
-    A line about a rejected request is no error, but it bears out a rise in rejections.
+    One error line is enough for a service that is known to fail. Otherwise it takes several, since
+    any service logs a stray error. Lines with a 4xx status support a rise in the 4xx rate.
     """
     if shift.is_error:
         return shift.during >= (1 if is_seen_to_fail(cause) else FEWEST_LINES)
@@ -112,31 +122,32 @@ def bears_out(shift: Shift, cause: Cause) -> bool:
 
 
 def telling_shifts(story: LogChanges) -> list[Shift]:
-    """Leaves out the errors that have stopped, which belong to some earlier trouble."""
+    """Returns the log changes to report, without errors that stopped, which are an earlier matter."""
     return [shift for shift in story.shifts if shift.during or not shift.is_error]
 
 
 def has_log_news(outcome: Outcome, cause: Cause) -> bool:
-    """Whether there are log lines to quote about it, whether or not they bear it out."""
+    """Whether there are log lines to quote about the cause, even if they do not confirm it."""
     shifts = outcome.story and telling_shifts(outcome.story)
     own = shifts or outcome.pod_error or outcome.last_lines
     return bool(own or callers_error(outcome.case, cause))
 
 
 def is_seen_to_fail(cause: Cause) -> bool:
+    """Whether the cause has an outage, or a clear rise in errors in metrics or traces."""
     broken = any(fault.severity == "outage" for fault in cause.faults)
     return broken or any(each.kind in ("errors", "span_errors") for each in marked(cause))
 
 
 def origins_of(outcome: Outcome, example: TraceExample | None) -> tuple[Origin, ...]:
-    """Returns the kinds of source that show trouble in the first suspect itself."""
+    """Returns the kinds of source that show a problem in the first suspect itself."""
     case, cause = outcome.case, outcome.case.ranking.suspects[0]
     origins = [reading.origin for fault in cause.faults for reading in fault.readings]
     origins += [m.signal_query.origin for a, m in shown_series(case, cause) if not a.inherited]
     logged = (
         any(bears_out(shift, cause) for shift in outcome.story.shifts) if outcome.story else False
     )
-    # Without counts from before, an error line only bears out what is seen to fail.
+    # With no earlier count to compare, an error line confirms only a service that is known to fail.
     if logged or ((outcome.pod_error or callers_error(case, cause)) and is_seen_to_fail(cause)):
         origins.append("logs")
     if example and example.accuses:
@@ -145,7 +156,7 @@ def origins_of(outcome: Outcome, example: TraceExample | None) -> tuple[Origin, 
 
 
 def _failed_calls(case: Case, callee: Entity) -> Iterator[TraceExample]:
-    """Yields its callers' failed spans. A service that is down has none of its own."""
+    """Yields the failed calls to `callee`. A service that is down sends no spans of its own."""
     for trace in case.traces.values():
         calls = {s.parent_id for s in trace.spans if is_inferred(s) and service_of(s) == callee}
         for span in trace.spans:

@@ -1,4 +1,4 @@
-"""Reads which alerts fire or are pending, from the series that a ruler writes."""
+"""Reads which alerts are firing or pending, from Prometheus's `ALERTS` series."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ _ACTIVE = (
 
 
 async def active_alerts(store: MetricStore, time: float) -> list[ActiveAlert]:
-    """Raises StoreError."""
+    """Returns the alerts that are firing or pending at `time`. Raises StoreError."""
     return [
         ActiveAlert(each.labels, each.labels.get("alertstate") == "pending", each.values[0] or None)
         for each in (await store.instant(_ACTIVE, time)).series
@@ -31,7 +31,7 @@ async def active_alerts(store: MetricStore, time: float) -> list[ActiveAlert]:
 
 
 def crowded(alerts: Sequence[ActiveAlert]) -> Iterator[str]:
-    """Yields what the limits may have kept out of `active_alerts`, in words."""
+    """Yields a description of each group of alerts that `active_alerts` may have cut off."""
     counts = Counter(alert.name for alert in alerts if wakes(alert))
     for name in (name for name, count in counts.items() if count >= _MOST_OF_A_RULE):
         yield f"the {name} alerts past the newest {_MOST_OF_A_RULE}"
@@ -40,7 +40,7 @@ def crowded(alerts: Sequence[ActiveAlert]) -> Iterator[str]:
 
 
 def wakes(alert: ActiveAlert, expression: str = "") -> bool:
-    """Whether it says that something is wrong, as a heartbeat or a notice does not."""
+    """Whether the alert reports a problem, unlike a heartbeat or an alert of severity `info`."""
     severity = severity_in(alert.labels)
     is_notice = severity_rank(severity) >= severity_rank("info")
     return not (is_notice or is_heartbeat(alert.name, severity, expression))

@@ -1,4 +1,4 @@
-"""When a symptom was bad: the periods that its series shows."""
+"""Finds the periods in which a symptom was bad, from its series."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -14,8 +14,8 @@ from stores.types.telemetry import MINUTE, Window
 
 _MOST_POINTS = 2000
 _POINTS_A_LOOKBACK = 8
-# A period is bad if it reaches this share of the incident's rise, or lasts this many lookbacks.
-# One stray request does neither.
+# A period is bad if it reaches `_CLEAR_RISE` of the incident's rise, or lasts `_LASTING` lookbacks.
+# A lookback is the range of the query's rate. One stray request does neither.
 _CLEAR_RISE = 1 / 3
 _LASTING = 5
 # A dip shorter than this many lookbacks, or this many seconds, does not end a period.
@@ -31,19 +31,20 @@ class BadPeriod:
 
 
 def healthy_below(symptom: Symptom) -> float:
-    """Returns the level at which nearly all of the rise is gone, allowing for the usual noise."""
+    """Returns the level below which the symptom counts as recovered."""
     return nearly_normal(symptom.normal, symptom.during)
 
 
 def nearly_normal(normal: float, during: float) -> float:
+    """Returns the level at which nearly all of a rise is gone, allowing for normal noise."""
     rise = max(during - normal, 0)
     return normal + max(0.02 * rise, min(0.5 * normal, 0.3 * rise))
 
 
 def without_gaps(symptom: Symptom) -> str:
-    """Returns the symptom's query, with a minute's window wherever its own has too few samples.
+    """Returns the symptom's query, with a fallback to a 1-minute range where it has no value.
 
-    Its own window suits the newest samples, and older ones may be further apart.
+    Its own short range suits the newest samples, but older ones may be further apart.
     """
     if symptom.lookback >= MINUTE or symptom.unit not in ("ratio", "seconds"):
         return symptom.query
@@ -54,9 +55,10 @@ def without_gaps(symptom: Symptom) -> str:
 async def bad_periods(
     metrics: MetricStore, symptom: Symptom, window: Window, ends: Collection[float] = ()
 ) -> list[BadPeriod]:
-    """Returns them oldest first. Missing data ends none. Raises `StoreError`.
+    """Returns the periods in which the symptom was bad, oldest first. Raises `StoreError`.
 
-    `ends` are the recoveries that were announced, which stand however soon the trouble returned.
+    Missing data never ends a period. `ends` are the times of recoveries that were already
+    announced: periods are not joined across them, however soon the problem returned.
     """
     finest = max(symptom.lookback / _POINTS_A_LOOKBACK, 1)
     grid = Grid.over(window, int(np.clip(window.seconds / finest, 1, _MOST_POINTS)))
@@ -72,7 +74,10 @@ async def bad_periods(
 
 
 async def _levels(metrics: MetricStore, query: str, grid: Grid) -> Floats:
-    """A partial answer counts as none, since it may lack just the series that is bad."""
+    """Returns the query's highest value at each grid point.
+
+    A partial answer counts as no data, since it may lack the very series that is bad.
+    """
     samples = await metrics.range(query, grid.window, grid.step)
     rows = [grid.place(series) for series in samples.series if samples.whole]
     return np.asarray(np.fmax.reduce([np.full(len(grid.times), np.nan), *rows]))

@@ -1,4 +1,4 @@
-"""Recognises the alerts that fire only to serve the alerting system itself."""
+"""Recognises alerts that always fire by design, such as Prometheus's Watchdog."""
 
 import promql_parser as ast
 

@@ -1,7 +1,7 @@
-"""The one rule for good news.
+"""The single rule that allows an all-clear.
 
-"Nothing unusual", "as usual", "back to normal", "now over" and "recovered" send a responder back to
-bed. Each may be said only if `doubts` finds none.
+A responder stops looking after "nothing unusual", "as usual", "back to normal", "now over" or
+"recovered". So each may be said only if `doubts` returns nothing.
 """
 
 from collections.abc import Collection, Sequence
@@ -11,7 +11,7 @@ from typing import Literal, get_args
 from stores.types.evidence import Unit
 from stores.types.telemetry import Entity, Query
 
-# In the order in which a responder should hear of them.
+# The states of a vital, in the order in which they are reported.
 State = Literal[
     # Its source failed, or a limit cut it short.
     "unread",
@@ -24,7 +24,7 @@ State = Literal[
     "pending",
     # Steady requests have stopped.
     "silent",
-    # It began too late to have a past.
+    # It is too new to have earlier data to compare with.
     "new",
     # Nothing that was read would show failing requests.
     "unseen",
@@ -34,12 +34,12 @@ State = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Vital:
-    """The present state of one signal, alert or source. `entity` is None if it bears on all."""
+    """The current state of one signal, alert or source. `entity` is None if it concerns all."""
 
     entity: Entity | None
     label: str
     state: State
-    # Whether it would show the entity failing. Its CPU or its latency would not.
+    # Whether it would reveal that the entity is failing. CPU or latency would not.
     shows_failure: bool = False
     value: float | None = None
     unit: Unit = "count"
@@ -49,10 +49,10 @@ class Vital:
 
 
 def doubts(vitals: Sequence[Vital], about: Collection[Entity]) -> list[Vital]:
-    """Returns what stands in the way of good news about these entities, the gravest first.
+    """Returns the reasons against an all-clear for these entities, the most serious first.
 
-    Every vital must have been read whole, and be fresh and normal. Each entity, and at least one,
-    must also have a vital that would show it failing: silence from the others proves nothing.
+    Every vital must be fully read, fresh and normal. Each entity must also have a vital that would
+    reveal failures, and there must be at least one such vital even if `about` is empty.
     """
     watched = {vital.entity for vital in vitals if vital.shows_failure}
     unseen: list[Entity | None] = (

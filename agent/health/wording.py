@@ -1,4 +1,4 @@
-"""Says why good news cannot be given."""
+"""Puts into words why no all-clear can be given."""
 
 from agent.health.proof import Vital
 from agent.wording import code, excerpt, plain, rough

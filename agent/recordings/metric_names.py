@@ -1,4 +1,4 @@
-"""What a metric measures, told from the general words in its name."""
+"""Guesses the signal of a recorded metric from the words in its name."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from agent.signals.signal import LARGEST_SHARE, Signal, SignalKind
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
-# These describe the machine, a peer or the plumbing, and are not held against the service.
+# Metrics with these words describe the machine, a peer or the network, and are ignored.
 _NOT_ITS_OWN = {"node", "client", "source", "destination", "network", "syscall"}
 _SUCCESS = {"success", "availability"}
 _THROTTLING = {"throttled", "throttling", "cfs"}
@@ -36,7 +36,7 @@ _KINDS: tuple[tuple[SignalKind, set[str]], ...] = (
 
 @lru_cache(maxsize=1024)
 def kind_of(metric: str) -> SignalKind | None:
-    """None for a metric that says nothing about the service itself."""
+    """Returns the kind of signal, or None for a metric that is not about the service itself."""
     if metric.startswith(standard.OWN):
         return "gauge"
     words = _words(metric)
@@ -77,7 +77,10 @@ def _floor(kind: SignalKind, words: set[str]) -> float | None:
 
 
 def _in_percent(metric: str, series: Sequence[Floats]) -> list[bool]:
-    """A series that stays low could be either: its name tells, or else the other services'."""
+    """Returns, for each series, whether it is in percent rather than from 0 to 1.
+
+    Low values could be either, so the metric's name decides, or else the other services' values.
+    """
     high = [bool((values[np.isfinite(values)] > LARGEST_SHARE).any()) for values in series]
     named = "%" in metric or bool(_words(metric) & _PERCENT)
     return high if _words(metric) & _SHARE and not named else [named or any(high)] * len(series)

@@ -1,4 +1,4 @@
-"""Loads a recording from a folder of files. docs/ranking.md describes the format."""
+"""Loads a recording from a folder of files. docs/recordings.md describes the format."""
 
 import json
 import math
@@ -39,9 +39,9 @@ _SYMPTOMS: dict[str, SymptomKind] = {
     "errors": "errors",
     "availability": "errors",
 }
-# The format's name for totals as users meet them.
+# The format's name for the system-wide totals that users experience.
 _ENTRY = Entity("_entry")
-# Such a machine's columns say nothing of which services it runs, so they are not read.
+# Columns with this prefix are skipped, since nothing says which services run on that machine.
 _MACHINE = "node/"
 
 _Choice = TypeVar("_Choice", bound=str)
@@ -56,7 +56,7 @@ class _Entities(dict[str, Entity]):
 
 
 def load(folder: Path) -> Recording:
-    """Raises BadRecording for anything that is not a recording."""
+    """Loads the recording in `folder`. Raises BadRecording if it is missing or malformed."""
     if not folder.is_dir():
         raise BadRecording(f"{folder} is not a folder. Give the one that holds incident.json.")
     if not (folder / "incident.json").is_file() or not find_table(folder, "metrics"):
@@ -114,7 +114,11 @@ def _read(
 def _by_window(
     folder: Path, name: str, required: Sequence[str], parse: Callable[[Row], Parsed]
 ) -> dict[str, list[Parsed]]:
-    """Marks such as `pre` and `fault` would give the start away, so they are read alike."""
+    """Reads a table, and splits its rows into baseline and recent by the `window` column.
+
+    All other marks, such as `pre` and `fault`, count as recent, or they would reveal the onset to
+    the ranker.
+    """
     windows: dict[str, list[Parsed]] = {BASELINE: [], RECENT: []}
     for mark, parsed in _read(folder, name, required, lambda r: (r.pop("window", ""), parse(r))):
         windows[BASELINE if mark.lower() == BASELINE else RECENT].append(parsed)
@@ -194,7 +198,7 @@ def _change(named: _Entities, row: Row) -> Change:
 def _columns(
     samples: Sequence[_MetricRow], named: _Entities, declared: Mapping[str, Signal]
 ) -> Iterator[tuple[str, Column]]:
-    """Types each `service|metric` heading, from signals.csv or else by guessing from its name."""
+    """Yields each `service|metric` heading with its column, typed by signals.csv or by its name."""
     by_metric = defaultdict(list)
     for heading in sorted({heading for _, values in samples for heading in values}):
         service, _, metric = map(str.strip, heading.partition("|"))

@@ -1,4 +1,4 @@
-"""The CSV tables of a recording, read as people and spreadsheets save them."""
+"""Reads and writes a recording's CSV tables, accepting the variants that spreadsheets save."""
 
 import csv
 import gzip
@@ -21,7 +21,7 @@ _LARGEST_SECONDS = 1e11
 
 
 class BadRecording(Exception):
-    """The message names the file, the place in it and what is wrong."""
+    """A recording cannot be read. The message names the file, the line and the problem."""
 
 
 def find_table(folder: Path, name: str) -> Path | None:
@@ -46,7 +46,7 @@ def read_text(path: Path) -> str:
 
 
 def read_table(path: Path, required: Sequence[str], parse: Callable[[Row], Parsed]) -> list[Parsed]:
-    """`parse` raises ValueError for a bad row, and the file and line are added here."""
+    """Parses each row of a CSV file. A ValueError from `parse` becomes a `BadRecording`."""
     text = read_text(path)
     delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
@@ -65,7 +65,7 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
 
 
 def number(text: str) -> float:
-    """NaN where the cell is empty or says that it is."""
+    """Parses a number. Returns NaN for an empty cell, or for a word such as "n/a"."""
     try:
         return float(text)
     except ValueError:
@@ -75,6 +75,7 @@ def number(text: str) -> float:
 
 
 def moment(text: str) -> float:
+    """Parses Unix seconds or an ISO 8601 time with a zone. Raises ValueError."""
     try:
         seconds = float(text)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Saves a recording as a folder of files. docs/ranking.md describes the format."""
+"""Saves a recording as a folder of files. docs/recordings.md describes the format."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""What an alert's own rule shows, and which other alerts there are."""
+"""Writes what an alert's rule shows, and lists the other alerts that are firing."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,8 @@ _LONGEST_NAME = 160
 _RULES_SHOWN = 5
 _OBJECTS_SHOWN = 2
 _DETAILS_SHOWN = 3
-# An operand has moved if it changed by this share, unless that is minor beside the other's change.
+# An operand has moved if it changed by `_MOVED`, and by at least `_MINOR` of the largest change
+# among the operands.
 _MOVED = 0.02
 _MINOR = 0.2
 _RELATIONS = {
@@ -40,7 +41,7 @@ _RELATIONS = {
 
 
 def alert_lead(alert: AlertReading, scope: Scope) -> Fact:
-    """Returns the sentences that open the findings."""
+    """Returns the opening sentences for an alert: its value, threshold and how long it has held."""
     name = code(excerpt(alert.name, 100)) if alert.name else "the alert"
     why = plain(excerpt(alert.reason, 160))
     if (evaluation := alert.evaluation) is None:
@@ -84,7 +85,7 @@ def alert_facts(alert: AlertReading, scope: Scope) -> list[Fact]:
 def other_alerts(
     alerts: Sequence[KnownAlert], led: AlertReading | None, window: Window
 ) -> list[Fact]:
-    """Returns a line of those that fire and one of those that are pending, without `led`."""
+    """Returns one line for the firing alerts and one for the pending, without the alert `led`."""
     lines, query = [], Query("prometheus", ALERTS, window)
     for is_pending, state in ((False, "firing"), (True, "pending")):
         objects: dict[str, dict[str, None]] = {}
@@ -108,7 +109,7 @@ def other_alerts(
 
 def _titled(about: AlertObject) -> str:
     title = plain(excerpt(about.title, 120))
-    # Redacted with its name, which may be what marks the value as a secret.
+    # Redact name and value together, since the name may be what marks the value as a secret.
     pairs = about.details[:_DETAILS_SHOWN]
     details = ", ".join(code(excerpt(f"{name}={value}", 90)) for name, value in pairs)
     return f"{title} ({details})" if title and details else title or details
@@ -178,7 +179,7 @@ def _last_seen(evaluation: Evaluation, scope: Scope) -> str:
 
 
 def _earlier(evaluation: Evaluation, scope: Scope) -> Iterator[Fact]:
-    """Yields what the measured side was before. That a flag was not yet set is no news."""
+    """Yields the measured value from before the alert, unless it is only a flag that was 0."""
     main, term = evaluation.main, evaluation.main.measured.term
     if main.condition.kind == "absence":
         if last := _last_seen(evaluation, scope):
@@ -191,7 +192,7 @@ def _earlier(evaluation: Evaluation, scope: Scope) -> Iterator[Fact]:
 
 
 def _courses(evaluation: Evaluation) -> Iterator[Fact]:
-    """Yields how each operand went, those that moved first. Yields nothing if none moved."""
+    """Yields how each operand changed, the largest change first. Yields nothing if none did."""
     main, parts = evaluation.main, [*evaluation.operands]
     parts = parts or ([evaluation.projected] if evaluation.projected else [])
     if isinstance(limit := main.condition.threshold, Term) and main.threshold is not None:
@@ -217,7 +218,10 @@ def _change(was: float, now: float) -> float:
 
 
 def _ends(part: TermValues, evaluation: Evaluation) -> tuple[float, float]:
-    """Returns its usual value before the condition held, or else its first, and its last."""
+    """Returns a term's value before the condition held, and its last value.
+
+    The former is a median, or the first value if the condition held from the start of the data.
+    """
     known, start = np.isfinite(part.values), (evaluation.held or evaluation.grid.window).start
     earlier = part.values[known & (evaluation.grid.times < start)]
     if evaluation.is_open_ended or not len(earlier):

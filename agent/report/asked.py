@@ -1,4 +1,4 @@
-"""The lines that relate the findings to what the question named."""
+"""Writes the lines that relate the findings to the services and time in the question."""
 
 from dataclasses import replace
 
@@ -15,6 +15,7 @@ from stores.types.telemetry import Entity
 
 
 def unread_time(case: Case) -> Fact | None:
+    """Returns a line saying that the question's time was not understood, if so."""
     if not (typed := case.subject.unread_time):
         return None
     return Fact(
@@ -24,7 +25,7 @@ def unread_time(case: Case) -> Fact | None:
 
 
 def misfit(diagnosis: Diagnosis) -> Fact | None:
-    """Says that the trouble which was found is not the trouble asked about."""
+    """Returns a line saying that no incident matches the question, if none does."""
     case, outcome = diagnosis.case, diagnosis.outcome
     if not outcome.is_misfit:
         return None
@@ -36,6 +37,7 @@ def misfit(diagnosis: Diagnosis) -> Fact | None:
 
 
 def runner_up(diagnosis: Diagnosis) -> Fact | None:
+    """Returns a line about a second incident that matches the question about as well."""
     if (other := diagnosis.outcome.runner_up) is None:
         return None
     shown = episode_fact(other)
@@ -46,7 +48,10 @@ def runner_up(diagnosis: Diagnosis) -> Fact | None:
 
 
 def asked_facts(diagnosis: Diagnosis, found: Attribution) -> list[Fact]:
-    """Returns a line for each. An alert's own object is left out where the lead covers it."""
+    """Returns a line on the state of each service that was asked about, other than the cause.
+
+    Under an alert, affected services are left out, since the opening sentences cover them.
+    """
     case = diagnosis.case
     others = [each for each in case.named if each != found.cause.entity]
     if _is_alerted(diagnosis):
@@ -56,7 +61,7 @@ def asked_facts(diagnosis: Diagnosis, found: Attribution) -> list[Fact]:
 
 
 def without_asked(diagnosis: Diagnosis, cause: Cause) -> Cause:
-    """Returns the cause without those of its affected callers that have a line of their own."""
+    """Returns the cause without the affected callers that already have a line of their own."""
     answered = (
         () if _is_alerted(diagnosis) else diagnosis.case.troubled.keys() & diagnosis.case.named
     )

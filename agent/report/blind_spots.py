@@ -1,4 +1,4 @@
-"""The lines about services that have gone silent, or are too new to compare."""
+"""Writes the lines about services that get no more requests, or are too new to compare."""
 
 from collections.abc import Sequence
 
@@ -18,12 +18,14 @@ _SHOWN = 3
 
 
 def silences(case: Case) -> Fact | None:
+    """Returns a line that lists the services whose requests have stopped, if any."""
     return _listed(
         "Gone silent: ", [_silence(case, each) for each in _named_first(case, silent(case))]
     )
 
 
 def arrivals(case: Case) -> Fact | None:
+    """Returns a line that lists the services that are too new to compare, if any."""
     phrases = [_arrival(case, each) for each in _named_first(case, newcomers(case))]
     return _listed("New, with no past to compare: ", phrases)
 

@@ -1,4 +1,4 @@
-"""The lines about rollouts and other changes."""
+"""Writes the lines about rollouts and other changes."""
 
 from collections.abc import Sequence
 
@@ -24,6 +24,9 @@ def noun_of(change: Change | ClusterChange) -> str:
 
 
 def change_fact(case: Case, found: Attribution) -> Fact | None:
+    """Returns the line about the blamed change, or else about the cause's last change or lack of
+    one.
+    """
     if found.blamed is None:
         return _unchanged(case, found.cause.entity)
     change, record = found.blamed.change, found.blamed.record
@@ -42,7 +45,9 @@ def logged_reading(case: Case, line: LogLine) -> Reading:
 
 
 def deploys_fact(case: Case, found: Attribution, changes: Sequence[ListedChange]) -> Fact | None:
-    """Lists the deploys that only telemetry shows, of the services in trouble or asked about."""
+    """Lists the deploys seen only in metrics or logs, for services that are affected or asked
+    about.
+    """
     near = [*case.troubled, *case.named]
     blamed = found.blamed.change.time if found.blamed else None
     own = [c for c in changes if c.kind in ("version", "logged") and c.entity in near]
@@ -62,6 +67,7 @@ def successor_fact(case: Case, found: Attribution) -> Fact | None:
 
 
 def innocent_fact(case: Case, found: Attribution) -> Fact | None:
+    """Returns the "Not blamed" line: the changes near the onset, each with why it is not the cause."""
     reasons: dict[Alibi, str] = {
         "too_late": "it came after the onset",
         "no_difference": "it changed nothing",

@@ -1,4 +1,4 @@
-"""The chart of the findings, and of a signal that someone asks to see."""
+"""Builds the chart for the findings, and for a signal that someone asks to see."""
 
 import math
 from itertools import islice
@@ -14,6 +14,7 @@ _CHARTED_SERVICES = 3
 
 
 def chart_of(case: Case, marks: dict[str, float]) -> Chart | None:
+    """Returns a chart of the first suspect's main signal, with up to two affected callers."""
     lead = leading_measure(case)
     if lead is None:
         return None
@@ -32,7 +33,7 @@ def chart_of(case: Case, marks: dict[str, float]) -> Chart | None:
 
 
 def rule_chart(alert: AlertReading) -> Chart | None:
-    """The measured side of an alert's rule, with its threshold."""
+    """Returns a chart of the value that an alert's rule measures, with its threshold."""
     evaluation = alert.evaluation
     if evaluation is None or not evaluation.main.measured.has_data:
         return None
@@ -54,7 +55,10 @@ def rule_chart(alert: AlertReading) -> Chart | None:
 
 
 def chart(measures: dict[str, Measurement], grid: Grid, marks: dict[str, float]) -> Chart:
-    """One signal, of the services that `measures` names. The first is the subject."""
+    """Returns a chart of one signal, with a line for each of `measures`.
+
+    The first gives the title.
+    """
     name, first = next(iter(measures.items()))
     label, unit = first.signal.label, first.signal.unit
     lines = [_line(title, grid, measure.values) for title, measure in measures.items()]

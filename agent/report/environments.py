@@ -1,4 +1,4 @@
-"""What the findings say of the places that a question put in or out of view."""
+"""Writes the lines about which namespaces, clusters and environments the findings cover."""
 
 from agent.detect.span_tree import service_of as service_of_span
 from agent.diagnosis.result import Diagnosis
@@ -21,8 +21,9 @@ _PARTS = (
 
 
 def missing_environment(case: Case) -> Fact | None:
+    """Returns a line saying that the environment in the question is unknown, if it is."""
     subject = case.subject
-    # Only the spans that were sampled may have shown where production is.
+    # Check the final topology too: production may have been identified only from sampled spans.
     if subject.environment_exists or (
         not subject.wrong_environment and exists(PRODUCTION, case.topology)
     ):
@@ -34,6 +35,7 @@ def missing_environment(case: Case) -> Fact | None:
 
 
 def other_environment(diagnosis: Diagnosis) -> Fact | None:
+    """Returns a line about a suspect in a place that the question excluded, if there is one."""
     if diagnosis.elsewhere is None:
         return None
     (case, cause), subject = diagnosis.elsewhere, diagnosis.case.subject
@@ -42,7 +44,7 @@ def other_environment(diagnosis: Diagnosis) -> Fact | None:
 
 
 def set_aside(case: Case) -> Fact | None:
-    """Names the data that was not used, since it may be a hidden namesake's."""
+    """Returns a line naming the data that was ignored because its environment is unclear."""
     topology, collected, view = case.topology, case.collected, case.view
     if not (view.hidden or topology.environments.several):
         return None
@@ -66,7 +68,7 @@ def set_aside(case: Case) -> Fact | None:
 
 
 def unplaced_cluster(case: Case) -> Fact | None:
-    """Says so if the cluster's place is in doubt, and how to settle that."""
+    """Returns a line if it is unclear which environment the cluster is, with how to set that."""
     topology, workloads, view = case.topology, case.collected.workloads, case.view
     if any(map(topology.environments.leaves_open, workloads)):
         names = listing(sorted(map(code, topology.environments.names)), _SHOWN)
@@ -83,7 +85,7 @@ def unplaced_cluster(case: Case) -> Fact | None:
 
 
 def _missing(service: Entity, topology: Topology) -> tuple[str, str]:
-    """Returns the part of its place that would tell its namesakes apart, and its attribute."""
+    """Returns which part of a place would distinguish the service's namesakes, and its attribute."""
     parts = zip(*(each.place for each in topology.alike(service)), strict=True)
     telling = (
         kind for kind, values in zip(_PARTS, parts, strict=True) if len({*values} - {""}) > 1

@@ -1,4 +1,7 @@
-"""The lines about a suspect's faults and series. Each figure in a line is also in its readings."""
+"""Writes the lines about a suspect's faults and metrics, and has helpers for all lines.
+
+Every figure in a line must also be in one of its readings, so that a citation of it can be checked.
+"""
 
 from collections.abc import Sequence
 
@@ -24,16 +27,18 @@ _FALLEN = 0.8
 
 
 def title(case: Case, entity: Entity) -> str:
+    """Returns the entity's display name, escaped for Markdown."""
     return plain(excerpt(case.topology.title(entity), 120))
 
 
 def joined(lead: str, facts: Sequence[Fact], between: str = ", ") -> Fact:
+    """Joins facts into one that begins with `lead` and has all their readings."""
     readings = dict.fromkeys(reading for fact in facts for reading in fact.readings)
     return Fact(f"{lead}{between.join(fact.text for fact in facts)}", tuple(readings))
 
 
 def first(facts: Sequence[Fact], most: int) -> list[Fact]:
-    """Returns the first few phrases, and one that counts the rest."""
+    """Returns the first `most` facts, followed by "and N more" if there are others."""
     rest = [Fact(f"and {len(facts) - most:,} more")] if len(facts) > most else []
     return [*facts[:most], *rest]
 
@@ -44,7 +49,7 @@ def metric_facts(case: Case, cause: Cause) -> list[Fact]:
 
 
 def course(measure: Measurement, case: Case) -> str:
-    """Returns its peak and its last value, in words."""
+    """Returns text such as "peak 40% at 14:07, last 2% at 14:20"."""
     unit, times = measure.signal.unit, case.collected.grid.times
     last = np.flatnonzero(np.isfinite(measure.values))[-1]
     peak, end = (
@@ -55,7 +60,11 @@ def course(measure: Measurement, case: Case) -> str:
 
 
 def is_from_cluster(fault: Fault) -> bool:
-    """Whether its detail is a whole sentence. Any other fault's completes the entity's title."""
+    """Whether Kubernetes reported the fault.
+
+    Its `detail` is then a whole sentence. Any other fault's is a phrase that follows the entity's
+    title.
+    """
     return isinstance(fault.kind, FaultKind)
 
 
@@ -71,7 +80,7 @@ def fault_state(case: Case, fault: Fault) -> str:
 
 
 def until(case: Case, fault: Fault) -> str:
-    """Returns " until 14:05" for a fault that has healed, and "" for one that lasts."""
+    """Returns " until 14:05" for a fault that has ended, and "" for an ongoing one."""
     return f" until {clock(fault.until, case.scope)}" if fault.until else ""
 
 
@@ -80,7 +89,7 @@ def fault_facts(case: Case, faults: Sequence[Fault]) -> list[Fact]:
 
 
 def address_fact(case: Case, entity: Entity) -> Fact | None:
-    """Returns the addresses in a suspect's environment that lead nowhere."""
+    """Returns a line about addresses in a suspect's environment variables that match no Service."""
     snapshot = case.snapshot_of(workload := case.workload(entity))
     wrong = wrong_addresses(snapshot, workload, case.scope) if snapshot and workload else []
     phrases = [Fact(plain(reading.text), (reading,)) for reading in wrong]
@@ -88,7 +97,10 @@ def address_fact(case: Case, entity: Entity) -> Fact | None:
 
 
 def last_run_fact(case: Case, entity: Entity) -> Fact | None:
-    """Says how a job's newest run stands. That is no all-clear: a later one may be overdue."""
+    """Returns a line on the state of a job's newest run.
+
+    Success there is not an all-clear, since a later run may be overdue.
+    """
     snapshot = case.snapshot_of(workload := case.workload(entity))
     jobs = snapshot.jobs.get(workload, ()) if snapshot and workload else ()
     if (job := max(jobs, key=lambda each: each.created, default=None)) is None:
@@ -101,6 +113,7 @@ def last_run_fact(case: Case, entity: Entity) -> Fact | None:
 
 
 def headroom_fact(case: Case, entity: Entity) -> Fact | None:
+    """Returns a line on how close the entity's memory is to its limit, if it is close."""
     warning = memory_warning(case, entity)
     return Fact(warning.detail, warning.readings) if warning else None
 
@@ -126,7 +139,10 @@ def _metric_fact(case: Case, anomaly: Anomaly, measure: Measurement) -> Fact:
 
 
 def _in_requests(case: Case, entity: Entity, share: Measurement) -> str:
-    """Returns what a share means: a count of few requests, or else a fall in successes."""
+    """Returns a note that puts an error or 4xx rate in context, or "".
+
+    For a quiet service it gives the request counts. For a busy one it gives the fall in successes.
+    """
     traffic = case.measures.get((entity, standard.REQUESTS))
     if not traffic or share.signal not in standard.SHARES or share.source_key != traffic.source_key:
         return ""

@@ -1,4 +1,4 @@
-"""A sweep as the message that a responder reads."""
+"""Renders a `Report` as the message that is posted."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from stores.types.evidence import Reading
 
 
 def describe(sweep: Report, cite: Callable[[Reading], str]) -> Findings:
-    """`cite` gives a reading's evidence id, such as "e3"."""
+    """Returns the report as Markdown with citations. `cite` gives a reading's id, such as "e3"."""
 
     def cited(fact: Fact) -> str:
         return " ".join([fact.text, *(f"[{cite(reading)}]" for reading in fact.readings)])

@@ -1,4 +1,4 @@
-"""The words for a source that failed, and for what stands in the way of good news."""
+"""Phrases for a source that failed, and for a reason against an all-clear."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ def unread_part(diagnosis: Diagnosis, source: Source) -> str:
 
 
 def doubt_clause(diagnosis: Diagnosis, doubt: Vital) -> str:
-    """Returns a clause in Markdown. A figure comes with its baseline, where that differs."""
+    """Returns a doubt as a clause in Markdown, with the usual value if that differs."""
     case, baseline = diagnosis.case, ""
     if doubt.entity and doubt.state == "abnormal" and doubt.value is not None:
         value = rough(doubt.value, doubt.unit)

@@ -1,4 +1,4 @@
-"""The first line of the findings about a suspect, which may be all that a responder reads."""
+"""Writes the first line of the findings when there is a suspect. It may be all that is read."""
 
 from collections.abc import Sequence
 
@@ -35,7 +35,10 @@ _SUFFERINGS = {"errors": "fails", "span_errors": "fails", "rejections": "rejects
 
 
 def headline(diagnosis: Diagnosis, found: Attribution, readings: Sequence[Reading]) -> Fact:
-    """`readings` are those of the lines about the cause. It cites one from each kind of source."""
+    """Returns the first line: the cause, when it began and the confidence.
+
+    `readings` are those of the lines about the cause. One from each kind of source is cited.
+    """
     case = diagnosis.case
     when = _when(diagnosis, found, _where(diagnosis, found)) + _sufferers(case, found)
     if not found.origins:
@@ -52,6 +55,7 @@ def headline(diagnosis: Diagnosis, found: Attribution, readings: Sequence[Readin
 
 
 def cause_phrase(case: Case, found: Attribution) -> str:
+    """Returns the cause in a few words, such as "the 14:05 rollout of payment" or "Redis is down"."""
     name = title(case, found.cause.entity)
     if found.blamed:
         change = found.blamed.change
@@ -90,7 +94,7 @@ def _trouble(found: Attribution) -> str:
 
 
 def _when(diagnosis: Diagnosis, found: Attribution, where: str) -> str:
-    """Says when the trouble was, then `where`, then whether it is over."""
+    """Returns a phrase with the incident's times, then `where`, then whether it is over."""
     case = diagnosis.case
     scope, trouble = case.scope, case.trouble
     start, lasted = clock(trouble.start, scope), lapse(scope.now - trouble.start)
@@ -122,7 +126,10 @@ def _where(diagnosis: Diagnosis, found: Attribution) -> str:
 
 
 def _sufferers(case: Case, found: Attribution) -> str:
-    """Says who suffers from a cause that has a fault or is no service."""
+    """Returns a clause on the effect on a caller, such as "; orders fails because of it", or "".
+
+    It is given only for a cause that has a stated fault or is not a service.
+    """
     first = found.cause
     if first.entity.kind == "service" and not stated_fault(found):
         return ""
@@ -149,7 +156,7 @@ def _sureness(diagnosis: Diagnosis, found: Attribution) -> str:
 
 
 def _why_no_second(diagnosis: Diagnosis, found: Attribution) -> str:
-    """Says why no other kind of source bears it out. One that was not read has denied nothing."""
+    """Returns a clause on why no second kind of source confirms the cause."""
     others = [each for each in diagnosis.failures if ORIGINS[each] not in found.origins]
     if others:
         return f"I could not read {' or '.join(unread_part(diagnosis, each) for each in others)}"
@@ -165,7 +172,7 @@ def _first_doubt(diagnosis: Diagnosis) -> str:
 
 
 def _turn_for_the_better(diagnosis: Diagnosis, found: Attribution) -> list[Fact]:
-    """Returns the sentence that comes first once it has recovered, or has been rolled back."""
+    """Returns the opening sentence for an incident that has recovered or been rolled back."""
     case, latest, symptom = diagnosis.case, diagnosis.outcome.latest, found.symptom
     undo = found.blamed.undo if found.blamed and case.is_present else None
     undone = f"Rolled back at {clock(undo.time, case.scope)}" if undo else ""

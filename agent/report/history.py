@@ -1,4 +1,4 @@
-"""The lines about earlier episodes, and about how far back the data goes."""
+"""Writes the lines about earlier episodes, and about how far back the data goes."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ _SHOWN = 3
 
 
 def reach(case: Case) -> Fact | None:
-    """Says how far back the sweep saw, if that is less than was asked."""
+    """Returns a line on how far back the sweep could look, if that is less than was asked."""
     asked = case.subject.asked
     if asked and case.data_start and case.data_start > asked.start:
         return Fact(f"The data goes back only to about {clock(case.data_start, case.scope)}")
@@ -30,7 +30,7 @@ def reach(case: Case) -> Fact | None:
 
 
 def looked_at(case: Case) -> str:
-    """Says which part of the window had data."""
+    """Returns the footnote that gives the part of the window that had data."""
     window = case.scope.window
     if case.data_start is None:
         return f"Looked at {period(window, case.scope)}"
@@ -39,7 +39,7 @@ def looked_at(case: Case) -> str:
 
 
 def episode_facts(sightings: Sequence[Sighting], lead: str) -> list[Fact]:
-    """Returns a line for each of the heaviest, the newest first."""
+    """Returns a line for each of the three largest episodes, the newest first."""
     heaviest = sorted(sightings, key=lambda each: -each.episode.weight)[:_SHOWN]
     newest = sorted(heaviest, key=lambda each: -each.episode.window.start)
     facts = [joined(f"{lead}, ", [episode_fact(each)]) for each in newest]
@@ -48,7 +48,7 @@ def episode_facts(sightings: Sequence[Sighting], lead: str) -> list[Fact]:
 
 
 def episode_fact(sighting: Sighting) -> Fact:
-    """Says when it was, and what showed it most. That need not be its cause."""
+    """Returns a phrase with an episode's time and strongest sign, which may not be its cause."""
     case, episode = sighting.case, sighting.episode
     start = episode.window.start - case.collected.grid.step
     when = f"about {period(Window(start, episode.window.end), case.scope)}"
@@ -76,6 +76,7 @@ def _sign_fact(case: Case, sign: Sign, when: str) -> Fact:
 
 
 def past_day(history: History) -> list[Fact]:
+    """Returns lines that list the earlier incidents, or say that there were none."""
     case = history.case
     if history.episodes:
         return episode_facts(

@@ -1,4 +1,4 @@
-"""Tells the model what exists, so that it guesses no name. Its size is bounded."""
+"""Lists the services, metrics and labels that exist, so that the model need not guess names."""
 
 import re
 from collections import defaultdict
@@ -30,7 +30,7 @@ _DULL_LABELS = ("__name__", "le", *IDENTITY_LABELS)
 
 
 def inventory(catalog: Catalog, sources: Sources, first: Sequence[Entity]) -> str:
-    """`first` are listed before the rest, and serve as the examples."""
+    """Returns the list as text of bounded size. The services in `first` come first, as examples."""
     topology = catalog.known
     rank = {topology.resolve(service): at for at, service in enumerate(first)}
     services = sorted(topology.services, key=lambda service: rank.get(service, len(rank)))
@@ -47,7 +47,7 @@ def inventory(catalog: Catalog, sources: Sources, first: Sequence[Entity]) -> st
 
 
 def _services(services: Sequence[Entity], catalog: Catalog) -> Iterator[str]:
-    """Grouped by the metric that counts their requests, where there are several."""
+    """Yields the service names, grouped by place and by the metric that counts their requests."""
     counters = {
         catalog.known.resolve(spelled): signal_query.metric
         for signal_query in reversed(catalog.metrics.probes)
@@ -83,7 +83,7 @@ def _metrics(services: Sequence[Entity], catalog: Catalog) -> Iterator[str]:
         return rank.get(catalog.known.resolve(spelled), len(rank))
 
     def example(signal_query: SignalQuery, instead: SignalQuery | None = None) -> str:
-        """The query for the first service that has it. `instead` is one of the same series."""
+        """Returns the query for the first service that has it, or `instead` for that service."""
         members = dict(metrics.readers(signal_query))
         rate = max(shortest_rate(metrics.interval(signal_query)), 60)
         shown = instead or signal_query
@@ -125,7 +125,7 @@ def _about(queries: FamilyQueries) -> Iterator[str]:
 
 
 def _other_metrics(metrics: MetricCatalog) -> list[str]:
-    """A service's own come first. A histogram's buckets stand for its sum and its count."""
+    """Returns the remaining metric names, services' own first. A histogram is listed once."""
     shown = {each.family.name for each in metrics.families.values()}
     stems = {
         buckets if (buckets := _PART.sub("_bucket", name)) in metrics.names else name
@@ -178,6 +178,6 @@ def _notes(services: Sequence[Entity], catalog: Catalog) -> Iterator[str]:
 
 
 def _some(names: Sequence[str], characters: int = _LIST_CHARACTERS) -> str:
-    """As many as fit."""
+    """Lists as many of the names as fit in `characters`."""
     sizes = accumulate(len(name.encode()) + 2 for name in names)
     return listing(names, sum(size <= characters for size in sizes))

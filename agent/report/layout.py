@@ -1,4 +1,4 @@
-"""Puts a diagnosis in order: the conclusion, then what shows it, then the gaps."""
+"""Assembles a report: the conclusion, then the evidence, then what could not be checked."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -50,8 +50,8 @@ def report(diagnosis: Diagnosis, catalog: Catalog) -> Report:
     written = _incident(diagnosis, found, catalog) if found else _no_incident(diagnosis)
     if diagnosis.alert:
         written = _led_by_alert(diagnosis, diagnosis.alert, written)
-    # An unknown name qualifies an all-clear. Beside a cause it may be a plain word, as in "orders
-    # are failing", and must not push the cause down.
+    # An unknown name comes first only if there is no cause. With a cause it may be an ordinary
+    # word, as in "orders are failing", and must not push the cause down.
     names = case.subject.unknown_names
     meant = tuple(each for each in names if not (found and each.is_loose))
     text = introduction(meant, case.topology)
@@ -89,7 +89,7 @@ def report(diagnosis: Diagnosis, catalog: Catalog) -> Report:
 
 
 def _led_by_alert(diagnosis: Diagnosis, alert: AlertReading, written: Report) -> Report:
-    """Puts what the alert's rule shows before the cause, and gives other trouble one line."""
+    """Puts what the alert's rule shows before the cause, and gives an unrelated incident one line."""
     scope, other = diagnosis.case.scope, diagnosis.outcome.unrelated
     lead, beside = alert_lead(alert, scope), None
     if other:

@@ -1,4 +1,4 @@
-"""The lines about what a suspect, or its caller, logged."""
+"""Writes the lines about what a suspect, or its caller, logged."""
 
 from agent.detect.log_patterns import gist, trace_id_of
 from agent.diagnosis.witnesses import bears_out, callers_error, is_seen_to_fail, telling_shifts
@@ -17,7 +17,7 @@ _SHIFTS_SHOWN = 2
 
 
 def log_facts(outcome: Outcome, cause: Cause) -> dict[str, Fact]:
-    """Returns the facts by the message that each quotes, so that none is quoted twice."""
+    """Returns the log facts, keyed by the message that each quotes so that none is quoted twice."""
     case, story = outcome.case, outcome.story
     facts: dict[str, Fact] = {}
     if last := outcome.last_lines:

@@ -1,4 +1,4 @@
-"""One signal of one service, on request: "graph checkout's p99"."""
+"""Answers a request for a chart, such as "graph checkout's p99"."""
 
 import asyncio
 import re
@@ -24,7 +24,7 @@ from agent.wording import duration, listing, period, quantity
 from stores.types.evidence import Reading
 from stores.types.telemetry import DAY, HOUR, Entity, Query, Window
 
-# A chart, or None with no data, and its reading.
+# A chart, or None if there is no data, and its reading.
 Drawn = tuple[Chart | None, Reading]
 
 MOST_COMPARED = 30
@@ -33,7 +33,7 @@ _POINTS = 120
 _BASELINE_POINTS = 288
 _MOST_CHARTS = 3
 _PERCENTILE = re.compile(r"\bp(\d\d(?:\.\d+)?)\b|\b(\d\d)th\b")
-# The first that matches wins. Each gives the signals that would do, the best first.
+# The first pattern that matches wins. Each has the signals to try, in order of preference.
 _SIGNALS = (
     (r"\b(mean|average|avg)\b.*(latenc|duration|response)", (standard.MEAN, standard.LATENCY)),
     (r"\bmedian\b", (standard.percentile(50),)),
@@ -60,7 +60,7 @@ async def look_up(
 ) -> list[Drawn]:
     """Returns a chart for each signal in `text`, of the services that it names, or of `default`.
 
-    What is usual is read from before `onset`, the start of an incident.
+    The usual values are taken from the day before `onset`, the start of an incident.
     """
     services = named_in(text, catalog.known, scope.namespace) or default
     # Each part of "cpu and memory" may name a signal.
@@ -82,7 +82,7 @@ async def _draw(
     reads: Reads,
     signals: Sequence[Signal],
 ) -> Drawn:
-    """Of more services than a chart shows, it draws those with the highest peaks."""
+    """Draws one signal. If there are too many services, it keeps those with the highest peaks."""
     grid = Grid.over(window, _POINTS)
     wanted = {
         service: found

@@ -1,4 +1,4 @@
-"""The findings when there is no suspect: an all-clear, or what stands in its way."""
+"""Writes the findings when there is no suspect: an all-clear, or why none can be given."""
 
 from collections.abc import Iterator, Sequence
 
@@ -53,7 +53,7 @@ def first_line(diagnosis: Diagnosis) -> Fact:
 
 
 def figures(diagnosis: Diagnosis, entity: Entity) -> Fact | None:
-    """Returns the present figures of an entity that was asked about."""
+    """Returns a line with the current figures of an entity that was asked about."""
     case, phrases = diagnosis.case, []
     measures = (case.measures.get((entity, signal)) for signal in _VITALS)
     for measure in [each for each in measures if each and case.is_fresh(each)][:_SHOWN]:
@@ -72,7 +72,11 @@ def figures(diagnosis: Diagnosis, entity: Entity) -> Fact | None:
 
 
 def _levels(case: Case, entity: Entity, measure: Measurement) -> tuple[float, float]:
-    """Returns its recent level and its usual one. A quiet service has one, for the whole window."""
+    """Returns a signal's recent level and its usual one.
+
+    For a quiet service both are the mean of the whole window, since its recent samples are too
+    noisy.
+    """
     traffic = case.measures.get((entity, standard.REQUESTS))
     if traffic and is_quiet(traffic) and measure.signal in (standard.REQUESTS, *standard.SHARES):
         known = np.isfinite(measure.values * traffic.values)
@@ -84,6 +88,7 @@ def _levels(case: Case, entity: Entity, measure: Measurement) -> tuple[float, fl
 
 
 def standing_faults(case: Case) -> Fact | None:
+    """Returns a line that lists the ongoing faults which are too old or minor to be suspects."""
     old = (
         f
         for f in reversed(case.faults)
@@ -105,7 +110,9 @@ def standing_faults(case: Case) -> Fact | None:
 
 
 def _bad_node(case: Case) -> Fact | None:
-    """Returns the lead for a strained node, which is no suspect until something suffers."""
+    """Returns the opening for a node under pressure, which is no suspect until it affects a
+    service.
+    """
     fresh = [f for f in case.faults if f.kind == FaultKind.BAD_NODE and not f.background]
     if not (fresh and case.is_present):
         return None

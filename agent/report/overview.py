@@ -1,4 +1,4 @@
-"""The episodes and the changes of a long window, for the model and for follow-ups."""
+"""Lists the episodes and changes of a long window, for the model and for follow-up questions."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from agent.wording import clock, code, excerpt, plain
 from stores.types.evidence import Reading
 from stores.types.telemetry import MINUTE, Entity, Window
 
-# Records of one entity's change that are this close are records of the same change.
+# Records of a change to one entity that are this close in time are taken to be the same change.
 _SAME_SECONDS = 5 * MINUTE
 
 
@@ -24,14 +24,17 @@ _SAME_SECONDS = 5 * MINUTE
 class ListedEpisode:
     window: Window
     ongoing: bool
-    # Those in which it shows, the clearest first. That need not be its cause.
+    # The affected entities, the most affected first. The first need not be the cause.
     entities: tuple[Entity, ...]
     fact: Fact
 
 
 @dataclass(frozen=True, slots=True)
 class Overview:
-    """Its lists are oldest first. An empty one proves nothing if anything is `unread`."""
+    """The episodes and changes of a window, oldest first.
+
+    An empty list proves nothing if anything is `unread`.
+    """
 
     window: Window
     episodes: tuple[ListedEpisode, ...]
@@ -49,7 +52,7 @@ def overview(history: History, deploys: Deploys, unread: Sequence[str]) -> Overv
 
 
 def listed_changes(case: Case, deploys: Deploys) -> tuple[ListedChange, ...]:
-    """Returns each change once, oldest first, from the record that tells most about it."""
+    """Returns each change once, oldest first, from the best source: cluster, metrics, then logs."""
     kept: list[ListedChange] = []
     for records in (_in_cluster(case), _in_metrics(case, deploys), _in_logs(case, deploys)):
         known = list(kept)

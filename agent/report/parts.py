@@ -1,4 +1,4 @@
-"""Says which part of a service a change is in, and which of its other series moved."""
+"""Writes which part of a service is affected, and which of its other series changed."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -15,7 +15,8 @@ from stores.types.evidence import Reading
 from stores.types.telemetry import Entity
 
 _SHOWN = 3
-# "Only" needs this share of the change, and a level this many times that of the rest.
+# "Only on" is said, instead of "mostly on", if the part has this share of the rise and this many
+# times the level of the rest.
 _NEARLY_ALL = 0.95
 _APART = 10
 
@@ -35,7 +36,7 @@ def describe(breakdown: Breakdown) -> str:
 
 
 def in_short(breakdown: Breakdown) -> str:
-    """Returns the same without figures, and only where it narrows the trouble down."""
+    """Like `describe`, but without figures, and empty unless it narrows the problem down."""
     clauses = [_where(part, breakdown) for part in breakdown.parts]
     if breakdown.status and breakdown.signal.kind == "rejections":
         clauses.append(f"{_how_many(breakdown)} with {plain(breakdown.status)}")
@@ -43,7 +44,7 @@ def in_short(breakdown: Breakdown) -> str:
 
 
 def reading(breakdown: Breakdown, name: str) -> Reading:
-    """The evidence for `describe`. `name` is the service's."""
+    """Returns the evidence for `describe`. `name` is the service's."""
     text = f"{name} {breakdown.signal.label}: {describe(breakdown)}."
     return Reading(breakdown.query, "observed", breakdown.origin, text)
 
@@ -70,7 +71,7 @@ def moved_fact(moved: Sequence[MovedSeries]) -> Fact | None:
 def _part(part: Subset, breakdown: Breakdown) -> str:
     level, elsewhere = (rough(each, breakdown.signal.unit) for each in (part.level, part.elsewhere))
     if breakdown.signal.kind == "latency":
-        # A quantile cannot be split and added up again, so the mean stands in for it.
+        # Quantiles cannot be added up across parts, so the mean is used.
         figure = f"mean {level}"
     elif breakdown.signal == standard.DOWN:
         figure = f"down {level} of the time"

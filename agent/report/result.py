@@ -1,4 +1,4 @@
-"""What a sweep answers."""
+"""Defines `Report`, the result of a sweep, and the `Fact`s that it is made of."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from guards.answers.sufficiency import Confidence
 from stores.types.evidence import Reading, Symptom
 from stores.types.telemetry import Entity, Window
 
-# What a line of the findings tells, so that a follow-up can be answered with it.
+# What a line of the findings is about, so that it can be reused to answer a follow-up.
 Topic = Literal["figures", "part", "change", "evidence", "affected", "rivals"]
 
 
@@ -37,7 +37,7 @@ class ListedChange:
 
 
 def about(topic: Topic, *facts: Fact | None) -> list[Fact]:
-    """Returns those of `facts` that are present, marked with the topic."""
+    """Returns those of `facts` that are not None, each with its `topic` set."""
     return [replace(fact, topic=topic) for fact in facts if fact]
 
 
@@ -49,19 +49,19 @@ class Report:
     window: Window
     conclusion: Fact
     facts: tuple[Fact, ...] = ()
-    # The likeliest cause, without what is true only now.
+    # The likeliest cause alone, without the duration and other details that go out of date.
     cause: Fact | None = None
     footnote: str = ""
     confidence: Confidence | None = None
     suspects: tuple[Suspect, ...] = ()
     onset: float | None = None
-    # None while the trouble goes on.
+    # None while the incident is ongoing.
     end: float | None = None
     symptom: Symptom | None = None
     rollback: RollbackTarget | None = None
     remedy: Remedy | None = None
     chart: Chart | None = None
-    # The callers that suffer with the first suspect, and the change that is blamed.
+    # The callers that the first suspect affects, and the change that is blamed.
     affected: tuple[Entity, ...] = ()
     change: Change | None = None
     signature: Signature | None = None
@@ -72,9 +72,9 @@ class Report:
     # The first suspect as its cluster names it, and its rollouts.
     workload: Entity | None = None
     rollouts: tuple[SeenRollout, ...] = ()
-    # What stands in the way of an all-clear, as a clause. Empty only if nothing does.
+    # A clause that says why no all-clear can be given. Empty only if one can.
     doubt: str = "nothing was measured"
-    # Whether what was asked about may be said to be well, whatever else is not.
+    # Whether the services that were asked about may be called healthy, even if others are not.
     is_named_well: bool = False
 
     @property

@@ -1,4 +1,4 @@
-"""A few words on each of the entities that are not the first suspect."""
+"""Writes a short summary of an entity other than the first suspect."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ from agent.wording import code, excerpt
 
 
 def summary_of(case: Case, cause: Cause) -> Fact:
-    """Returns the one thing that shows most about it."""
+    """Returns a phrase with the cause's single clearest piece of evidence."""
     for fault in cause.faults[:1]:
         kind = fault.kind.replace("_", " ") + until(case, fault)
         return Fact(kind if is_from_cluster(fault) else fault_phrase(case, fault), fault.readings)
@@ -26,6 +26,7 @@ def summary_of(case: Case, cause: Cause) -> Fact:
 
 
 def named_summaries(case: Case, causes: Iterable[Cause]) -> list[Fact]:
+    """Returns a phrase such as "cart (error rate 0.2% → 38%)" for each cause."""
     summaries = ((cause.entity, summary_of(case, cause)) for cause in causes)
     return [
         Fact(f"{title(case, entity)} ({each.text})", each.readings) for entity, each in summaries

@@ -1,4 +1,4 @@
-"""The line about what the sampled traces show."""
+"""Writes the line about what the sampled traces show."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -16,7 +16,7 @@ from stores.types.telemetry import Entity, Query
 
 
 def trace_fact(case: Case, entity: Entity, example: TraceExample, quoted: Collection[str]) -> Fact:
-    """`quoted` are the messages that other lines of the findings show already."""
+    """Returns the line about traces. `quoted` are the messages that other lines already show."""
     phrase = trace_phrase(case, entity, example, quoted)
     return replace(phrase, text=f"Traces, such as {example.trace.trace_id}: {phrase.text}")
 

@@ -7,7 +7,7 @@ from agent.signals.outcomes import bare, route_labels
 # "route", a key of the table below, or else the name of some other label.
 Dimension = str
 
-# In lower case and without separators. The first that a series has names its part.
+# Label names in lower case and without separators, in order of preference.
 _LABELS: dict[Dimension, tuple[str, ...]] = {
     "instance": (
         *("exportedpod", "pod", "k8spodname", "kubernetespodname", "podname", "replica"),
@@ -24,7 +24,7 @@ _LABELS: dict[Dimension, tuple[str, ...]] = {
 
 
 def dimensions_in(labels: Collection[str]) -> dict[Dimension, list[str]]:
-    """For each dimension, those of `labels` that may name it, the most telling first."""
+    """Returns, for each dimension, those of `labels` that may hold it, in order of preference."""
     found = {
         dimension: [label for name in names for label in labels if bare(label) == name]
         for dimension, names in _LABELS.items()

@@ -1,4 +1,4 @@
-"""Finds the metrics that count or time requests: by their shape, or in the table of proxies."""
+"""Finds the metrics that count or time requests, by name and labels or as a known proxy's."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -14,15 +14,16 @@ from agent.signals.metric_names import (
 )
 from agent.signals.proxies import PROXY_VIEWS, ProxyView, Servers
 
-# A `histogram` has `_sum` and `_count`, as a summary also does. The last three are proxies' gauges.
+# `histogram` covers summaries too: both have `_sum` and `_count`. `native` is a native histogram.
+# The last three are proxies' gauges.
 Form = Literal["counter", "histogram", "native", "average", "servers", "gauge"]
 
 
 @dataclass(frozen=True, slots=True)
 class Family:
-    """One metric about the requests that services answer."""
+    """One metric that counts or times the requests that services receive."""
 
-    # For a histogram, without the suffixes of its parts.
+    # For a histogram, the name without `_sum`, `_count` or `_bucket`.
     name: str
     form: Form
     proxy: ProxyView | None = None
@@ -30,12 +31,12 @@ class Family:
 
     @property
     def metric(self) -> str:
-        """The name of the series that stand for it."""
+        """The series name by which it is looked up: for a histogram, that of its `_count`."""
         return f"{self.name}_count" if self.form == "histogram" else self.name
 
     @property
     def key(self) -> str:
-        """Its name in the catalog, which is unique even if a metric is read in two ways."""
+        """Its key in the metric catalog, which is unique even if a metric is read in two ways."""
         view = self.proxy.name if self.proxy else ""
         return f"{self.metric} ({view})" if view else self.metric
 
@@ -53,12 +54,12 @@ class Family:
 
     @property
     def is_doubtful(self) -> bool:
-        """Whether only its samples can tell it from a gauge."""
+        """Whether it may really be a gauge, which only its samples can show."""
         counter = self.form == "counter" and not (self.proxy or self.name.endswith("_total"))
         return counter or self.form == "native"
 
     def fitted(self, labels: Collection[str]) -> "Family":
-        """The same, but no proxy's if its labels show that only the name is alike."""
+        """Returns the family, without its `proxy` if the labels show that only the name matched."""
         view = self.proxy
         if view is None or not view.backend:
             return self
@@ -69,12 +70,12 @@ class Family:
         """Those of its `labels` that describe a proxy's backend, and not the proxy."""
         views = (v for v in PROXY_VIEWS if self.name in (*v.counters, *v.histograms))
         named = {label for view in views for label in (*view.backend, *view.namespace)}
-        # Beside `exported_service`, `service` is the scraper's name for the proxy.
+        # If `exported_service` exists, then `service` was added by the scraper and names the proxy.
         return {n for n in named if self.proxy and n in labels and f"exported_{n}" not in labels}
 
 
 def candidates(names: Collection[str], with_outcomes: Collection[str]) -> list[Family]:
-    """The families among `names`, the likeliest to be a service's requests first.
+    """Returns the request metrics among `names`, the likeliest first.
 
     `with_outcomes` are the names of the metrics that have an outcome label.
     """
@@ -85,7 +86,7 @@ def candidates(names: Collection[str], with_outcomes: Collection[str]) -> list[F
         for name in sorted(names)
         if name not in taken and may_describe_requests(name) and (family := _shaped(name, names))
     ]
-    # A duration without outcomes may time what a counter beside it counts.
+    # A duration with no outcome label is kept if a similarly named counter has one.
     counted = {subject_of(family.name)[:2] for family in shaped if family.metric in with_outcomes}
 
     def is_wanted(family: Family) -> bool:
@@ -123,6 +124,6 @@ def _shaped(name: str, names: Collection[str]) -> Family | None:
     if suffix == "count":
         return Family(name, "counter")
     if is_duration(name):
-        # A counter of seconds is no count of requests.
+        # A counter of seconds does not count requests.
         return None if suffix == "total" else Family(name, "native")
     return Family(name, "counter")

@@ -1,4 +1,4 @@
-"""Guesses what a query of the model's measures, from its metrics and its matchers."""
+"""Guesses what a query written by the model measures, from its metric names and matchers."""
 
 import re
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ import promql_parser as ast
 from stores.prometheus.promql import metric_of, nodes_of, parse_promql, vector_selectors
 
 # `failures` and `load` are worse when high, and `availability` when it is zero. A rise in a
-# `neutral` one may be good news, and an `unclear` one may mean the opposite of its metrics.
+# `neutral` query may be good news. An `unclear` query may invert the meaning of its metrics.
 Meaning = Literal["failures", "load", "availability", "neutral", "unclear"]
 
 _FAILURE = re.compile(r"error|fail|exception|fatal", re.IGNORECASE)
@@ -19,7 +19,7 @@ _LOAD = re.compile(
     re.IGNORECASE,
 )
 _OUTCOME = re.compile(r"status|code|level|outcome|result")
-# These may turn the meaning round, as in `1 - errors`.
+# These operators may invert the meaning, as in `1 - errors`.
 _REVERSING = ("-", "==", "<", "<=")
 
 
@@ -62,7 +62,7 @@ def kind_of(query: str, unit: str) -> str:
 
 
 def selects_failures(labels: Mapping[str, str]) -> bool:
-    """Whether these labels stand for requests or lines that failed."""
+    """Whether these labels select failed requests or error lines."""
     outcomes = (value for name, value in labels.items() if _OUTCOME.search(name))
     return any(value.startswith("5") or _FAILURE.search(value) for value in outcomes)
 

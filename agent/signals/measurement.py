@@ -21,12 +21,14 @@ _FRESH_SECONDS = 180.0
 
 @dataclass(frozen=True, slots=True)
 class Grid:
+    """Evenly spaced times, `step` seconds apart, on which series are aligned."""
+
     window: Window
     step: float
 
     @classmethod
     def over(cls, window: Window, points: int) -> "Grid":
-        """Its last point is the window's end, so that the newest samples count."""
+        """Returns a grid of about `points` times that ends at the window's end."""
         step = max(math.ceil(window.seconds / points), 1)
         return cls(Window(window.end - step * math.floor(window.seconds / step), window.end), step)
 
@@ -36,14 +38,14 @@ class Grid:
 
     @property
     def recent(self) -> slice:
-        """The last points. A series that has none of them has stopped."""
+        """The points of the last three minutes. A series with no sample in them has stopped."""
         return slice(-max(math.ceil(_FRESH_SECONDS / self.step), 2), None)
 
     def place(self, series: Series) -> Floats:
         return np.asarray(self.place_all([series])[0])
 
     def place_all(self, found: Sequence[Series]) -> Floats:
-        """Returns a row for each series. A point holds the highest sample since the one before."""
+        """Aligns series to the grid, one a row. A point is the highest sample since the last."""
         table = np.full((len(found), round(self.window.seconds / self.step) + 1), np.nan)
         if found:
             times = np.concatenate([series.times for series in found])
@@ -58,13 +60,18 @@ class Grid:
 
 @dataclass(frozen=True, slots=True)
 class Tally:
-    """An amount among so many requests. Downtime is a share of the time, among so many targets."""
+    """A total over some trials, such as 5 failures or 20 seconds over 100 requests.
+
+    For downtime, the trials are scrape targets and the amount is the sum of their shares of time
+    down.
+    """
 
     amount: float = 0.0
     trials: float = 0.0
 
     @property
     def level(self) -> float:
+        """The amount per trial: an error rate or a mean duration."""
         return self.amount / self.trials if self.trials > 0 else 0.0
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -73,7 +80,10 @@ class Tally:
 
 @dataclass(frozen=True)
 class Measurement:
-    """One signal of one service, which is spelled as its source spells it."""
+    """The values of one signal of one service, on a grid.
+
+    `service` is named as in the data source. `rate` is the range of the query's rates, in seconds.
+    """
 
     service: Entity
     signal_query: SignalQuery
@@ -81,7 +91,7 @@ class Measurement:
     rate: float
     values: Floats
     source: Source = "prometheus"
-    # For a share of few requests, the hours before the grid.
+    # For a quiet service's error rate: total failures and requests in the hours before the grid.
     earlier: Tally | None = None
 
     @property
@@ -90,12 +100,12 @@ class Measurement:
 
     @property
     def source_key(self) -> tuple[str, frozenset[tuple[str, str]]]:
-        """What it shares with the other signals that are made from the same series."""
+        """A key that is equal for all signals computed from the same raw series."""
         return self.signal_query.family, frozenset(self.labels.items())
 
     @cached_property
     def typical(self) -> float:
-        """The median, or NaN. On so few points numpy's own takes five times as long."""
+        """The median of the values, or NaN. `statistics.median` beats numpy on so few points."""
         return float(median(self.values[np.isfinite(self.values)].tolist() or [math.nan]))
 
     def query(self, window: Window) -> Query:
@@ -119,6 +129,6 @@ Measurements = Mapping[tuple[Entity, Signal], Measurement]
 
 
 def covered(measures: Iterable[Measurement], grid: Grid) -> NDArray[np.bool_]:
-    """The points at which any of them has a sample."""
+    """Marks the grid points at which any of the measurements has a sample."""
     rows = np.array([measure.values for measure in measures]).reshape(-1, len(grid.times))
     return np.asarray(np.isfinite(rows).any(axis=0))

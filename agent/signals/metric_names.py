@@ -1,11 +1,12 @@
-"""What the words in a metric's name say about it."""
+"""Classifies metrics by the words in their names."""
 
 import re
 from collections.abc import Collection
 
 from agent.signals.proxies import PROXY_PREFIXES
 
-# Prometheus 3 allows any text as a name, and names go into query templates and findings.
+# Prometheus 3 allows any text as a name. Only these are accepted, since names go into query
+# templates and findings.
 _PLAIN = re.compile(r"[\w./-]+")
 # Runtimes, the platform, the monitoring stack itself, and recording rules.
 _PLUMBING = re.compile(
@@ -30,18 +31,18 @@ _PER_SECOND = {
 }
 _DURATION_WORDS = {"duration", "durations", "latency", "latencies", "time", *_PER_SECOND}
 _FILLERS = {"total", "count", "received", "summary", "histogram"} | _REQUEST_WORDS | _DURATION_WORDS
-# Calls that the service makes.
+# Words that mark outgoing calls.
 _OUTGOING_WORDS = {
     *("client", "httpclient", "okhttp", "feign", "outgoing", "outbound", "egress", "upstream"),
     *("external", "dependency", "db", "database", "sql", "jdbc", "redis", "mongodb", "cache"),
 }
-# Sizes, requests still under way, and what a library exports beside a metric.
+# Words that mark sizes and requests in progress, which do not count finished requests.
 _NOT_A_TALLY = {"bytes", "size", "length", "active", "progress", "inprogress", "inflight", "flight"}
 _NOT_A_LEVEL = re.compile(
     r"_(bucket|sum|count|created|info|max|min|limit|capacity|idle|timestamp(_seconds)?)$"
 )
 _SETTING_WORDS = {"max", "min", "maximum", "minimum", "limit", "capacity", "config", "threshold"}
-# Metrics that rise when things go badly. Sales or logins rise for better reasons.
+# Words for gauges that rise when a service is overloaded, unlike business metrics such as sales.
 _PRESSURE = re.compile(
     r"(?:^|_)(queued?|lag|backlog|depth|pending|waiting|waiters|blocked|inflight|in_flight|in_use"
     r"|connections|saturation|utilization|oldest|busy|checked_?out|overflow"
@@ -59,7 +60,10 @@ def undotted(name: str) -> str:
 
 
 def translations(name: str, suffix: str) -> tuple[str, ...]:
-    """What a server may make of an OpenTelemetry name: it may keep the dots, and add a suffix."""
+    """Returns the names that a server may store for an OpenTelemetry metric.
+
+    It may or may not replace the dots, and may or may not add the unit `suffix`.
+    """
     return undotted(name) + suffix, name + suffix, undotted(name), name
 
 
@@ -69,7 +73,7 @@ def is_plumbing(name: str) -> bool:
 
 
 def may_describe_requests(name: str) -> bool:
-    """Whether nothing in its name rules out that it counts or times all incoming requests."""
+    """Whether its name leaves it possible that the metric counts or times incoming requests."""
     words = set(_words(name))
     return not (
         is_plumbing(name)
@@ -82,12 +86,12 @@ def may_describe_requests(name: str) -> bool:
 
 
 def is_about_requests(name: str) -> bool:
-    """Whether its name says that it is about requests, and not other work that may fail."""
+    """Whether its name says that it is about requests, rather than other work such as jobs."""
     return not subject_of(name) or bool({*_words(name)} & (_REQUEST_WORDS | _PROTOCOL_WORDS))
 
 
 def is_counted_name(name: str) -> bool:
-    """Whether it ends as a count of requests does: `requests_total`, `request_count`, `calls`."""
+    """Whether the name ends like `requests_total`, `request_count` or `calls`."""
     last = [word for word in _words(name) if word not in ("total", "count", "received")][-1:]
     return last in (["request"], ["requests"], ["calls"], ["handled"])
 
@@ -97,20 +101,24 @@ def is_duration(name: str) -> bool:
 
 
 def units_per_second(name: str) -> int:
+    """Returns how many of a duration metric's units make a second: 1000 for milliseconds."""
     stated = [_PER_SECOND[word] for word in _words(name) if word in _PER_SECOND]
-    # OpenTelemetry's earlier durations are in milliseconds, and untranslated they do not say so.
+    # OpenTelemetry's older durations are in milliseconds, with no unit in their raw names.
     unitless = undotted(name).endswith(("_server_duration", "_span_metrics_duration"))
     return stated[-1] if stated else 1000 if unitless else 1
 
 
 def subject_of(name: str) -> tuple[str, ...]:
-    """The words that say whose requests it is about, which a counter and its histogram share."""
+    """Returns the name's distinctive words, which a counter and its matching histogram share."""
     words = _words(undotted(name).partition("_by_")[0])
     return tuple(word for word in words if word not in _FILLERS)
 
 
 def own_metrics(names: Collection[str]) -> list[str]:
-    """Services' own gauges and counters of trouble, such as a queue's depth. Gauges first."""
+    """Returns the service-specific metrics that may show a problem, gauges first.
+
+    Examples are a queue's depth and a count of timeouts.
+    """
     own = filter(_shows_trouble, names)
     return sorted(own, key=lambda name: (is_counter(name), name))
 
@@ -120,7 +128,7 @@ def is_counter(name: str) -> bool:
 
 
 def names_failures(name: str) -> bool:
-    """Whether its name speaks of work that failed, and not just of a retry or a miss."""
+    """Whether the name has a word for failure, such as `errors`. Retries and misses are not."""
     return bool(_FAILURES.search(undotted(name)))
 
 
@@ -129,16 +137,16 @@ def _shows_trouble(name: str) -> bool:
     if not _PLAIN.fullmatch(name) or is_plumbing(name) or _NOT_A_LEVEL.search(words):
         return False
     if _MISHAPS.search(words):
-        # An untranslated counter has no `_total`, and would pass for a level that keeps rising.
+        # A dotted counter may lack `_total`, and would be mistaken for a gauge that keeps rising.
         return "." not in name or is_counter(name)
     if _SETTING_WORDS.intersection(_words(name)) - _worst(name):
         return False
-    # The connections that were ever opened only follow the traffic.
+    # A counter of connections opened only reflects traffic.
     return bool(_PRESSURE.search(words.replace("connections", "") if is_counter(name) else words))
 
 
 def _worst(name: str) -> set[str]:
-    """In `records_lag_max_seconds`, "max" is the worst value and no setting."""
+    """Returns {"max"} if it means the worst value, as in `lag_max_seconds`, and not a setting."""
     return {"max"} if {"lag", "oldest", "wait"} & {*_words(name)} else set()
 
 

@@ -11,7 +11,8 @@ _OUTCOME_LABEL = re.compile(
     r"(exported)?(http|grpc|rpc|rpcgrpc|envoy|otel)?(response|resp|return)?"
     r"(status|code|statuscode|outcome|result|classification)(class|group|family)?"
 )
-# These may be anything, such as a `cache_status`, so they count only where no surer label does.
+# These may mean anything, as `cache_status` does, so they are used only if there is no clearer
+# label.
 _POSSIBLE_OUTCOME_LABEL = re.compile(r".*(status|state|outcome|result|code)")
 _FAILED_WORDS = (
     "(?i:(status_code_|server_|internal_)?error|[a-z_]*fail(ed|ure)?|exception|time(d_?)?out)"
@@ -28,19 +29,20 @@ _GRPC_FAILED = f"2|4|8|13|14|15|(?i:unknown|{_GRPC_FAILED_WORDS})"
 _GRPC_REJECTED = "3|5|7|16|(?i:invalid_?argument|not_?found|permission_?denied|unauthenticated)"
 # Labels that hold a yes or a no, with the answer that means a failure.
 _FLAGS = {"success": "false", "successful": "false", "error": "true", "failed": "true"}
-# OpenTelemetry sets it on failures only. It may also name a caller's mistake.
+# Values of OpenTelemetry's `error.type` that mean a server failure. The label is also set for
+# client errors.
 _ERROR_TYPE = "5..|_OTHER|(?i:.*(error|exception|timeout))"
 # Labels that differ between a success and a failure, without saying which is which.
 _FAILURE_DETAILS = ("error", "errortype", "exception", "responseflags", "source")
 
-# The values that mean a call which the service made.
+# The label values that mark an outgoing call.
 _OUTGOING = {
     "spankind": "SPAN_KIND_(CLIENT|INTERNAL|PRODUCER)",
     "direction": "out(bound|going)?|egress",
 }
 _CALLEE_LABELS = ("peerservice", "clientname", "dependency", "targetservice", "remoteservice")
 
-# The most telling first.
+# In order of preference.
 _ROUTE_LABELS = (
     *("httproute", "route", "handler", "uri", "path", "view", "url", "exportedendpoint"),
     *("httptarget", "spanname", "grpcmethod", "rpcmethod", "controller", "endpoint"),
@@ -53,18 +55,18 @@ _CHECK_NAMES = rf"([\w.-]+[-.:/])?{_CHECK}|grpc\.health\.v1\.Health(/\w+)?"
 
 @dataclass(frozen=True, slots=True)
 class OutcomeLabel:
-    """A label that says how a request ended. Each pattern is a regular expression of its values."""
+    """A label that says how a request ended. The other text fields are regexes for its values."""
 
     name: str
     failed: str
-    # A caller's mistake: 4xx, or its like in gRPC. Empty if the label cannot tell.
+    # Client errors: 4xx, or the gRPC equivalents. Empty if the label does not distinguish them.
     rejected: str = ""
-    # Any status code of a protocol, and any plain word for success or failure.
+    # Values that prove it to be an outcome label: status codes, and words for success or failure.
     coded: str = ""
     worded: str = ""
     # Whether it counts only where the other labels are absent.
     fallback: bool = False
-    # Empty if the label says only yes or no.
+    # Empty for a true/false label.
     succeeded: str = ""
 
     @property
@@ -77,14 +79,14 @@ class OutcomeLabel:
 
 
 def outcome_labels(metric: str, labels: Collection[str]) -> list[OutcomeLabel]:
-    """Those of a metric's labels that may say how its requests ended."""
+    """Returns those of a metric's labels that may say how its requests ended."""
     found = [_outcome(metric, name) for name in labels if _OUTCOME_LABEL.fullmatch(bare(name))]
     flags = [
         OutcomeLabel(name, f"(?i:{_FLAGS[bare(name)]})", worded="(?i:true|false)")
         for name in labels
         if bare(name) in _FLAGS
     ]
-    # Alone, its absence means success.
+    # If `error.type` is the only outcome label, a series without it counts successes.
     types = [
         OutcomeLabel(name, _ERROR_TYPE, worded=".+" if found else ".*", fallback=True)
         for name in labels
@@ -95,39 +97,39 @@ def outcome_labels(metric: str, labels: Collection[str]) -> list[OutcomeLabel]:
 
 
 def is_sure_outcome(label: str) -> bool:
-    """Whether its name alone says that it holds outcomes."""
+    """Whether the label's name alone shows that it holds request outcomes."""
     name = bare(label)
     return bool(_OUTCOME_LABEL.fullmatch(name)) or name in (*_FLAGS, "errortype")
 
 
 def outcome_values(label: str) -> str:
-    """A pattern for the values by which `label` is known to hold outcomes, or "" if it cannot."""
+    """Returns a regex for the values that prove `label` to hold outcomes, or "" if none can."""
     if bare(label) == "errortype":
         return ".+"
     return "".join(each.recognised for each in outcome_labels("", [label]))
 
 
 def varying_with_outcome(metric: str, labels: Collection[str]) -> list[str]:
-    """The labels in which a failure's series may differ from that of a success beside it."""
+    """Returns the labels that may differ between an endpoint's failed and successful requests."""
     outcomes = {each.name for each in outcome_labels(metric, labels)}
     return [name for name in labels if name in outcomes or bare(name) in _FAILURE_DETAILS]
 
 
 def outgoing_patterns(labels: Collection[str]) -> dict[str, str]:
-    """For each label that marks the calls which a service makes, the values that do."""
+    """Returns, for each label that can mark an outgoing call, a regex for the values that do."""
     kinds = {name: _OUTGOING[bare(name)] for name in labels if bare(name) in _OUTGOING}
-    # A server's span may name its peer too, so the kind has the last word.
+    # A server span may name its peer too, so prefer the span kind where there is one.
     return kinds or {name: ".+" for name in labels if bare(name) in _CALLEE_LABELS}
 
 
 def route_labels(labels: Collection[str]) -> list[str]:
-    """Those that may name a route, the most telling first."""
+    """Returns those of `labels` that may name a route, in order of preference."""
     found = (name for name in labels if bare(name) in _ROUTE_LABELS)
     return sorted(found, key=lambda name: _ROUTE_LABELS.index(bare(name)))
 
 
 def route_values(label: str) -> str:
-    """A pattern for the values that are routes. In `endpoint`, a scraper may name its port."""
+    """Returns a regex for the label's values that are routes. `endpoint` may hold a port name."""
     return ".*[/.].*" if label == "endpoint" else ".+"
 
 
@@ -142,13 +144,14 @@ def health_check_values(label: str) -> str:
 
 
 def bare(label: str) -> str:
+    """Returns a label name in lower case, without dots and underscores."""
     return re.sub("[._]", "", label.lower())
 
 
 def _possible_outcome(metric: str, label: str) -> OutcomeLabel:
     if not bare(label).endswith("code"):
         return _outcome(metric, label)
-    # The numbers in a `country_code` are no statuses, so only words count.
+    # The numbers in a label such as `country_code` are not statuses, so only words count.
     return OutcomeLabel(label, _FAILED_WORDS, worded=_ANY_WORD, succeeded=_SUCCEEDED_WORDS)
 
 

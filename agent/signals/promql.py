@@ -1,4 +1,4 @@
-"""What can be told about a PromQL query from its text alone."""
+"""Works out a PromQL query's unit, ranges and selectors from its text alone."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ _KEEPS_UNIT = re.compile(
     r"sum|avg|m(in|ax)|quantile|topk|bottomk|(avg|min|max|last|quantile)_over_time"
     r"|clamp(_min|_max)?|abs|sort(_desc)?|label_(replace|join)|delta|increase"
 )
-# What sets a counter apart from the one that it is a share of.
+# The word that distinguishes a counter from its total, as `_failed` does in `jobs_failed_total`.
 _PART = re.compile(r"_(throttled|failed|failures?|errors?|dropped|rejected)(?=_)")
 _NATIVE_PARTS = {"histogram_sum": "_sum", "histogram_count": "_count"}
 _FILTERS = ("or", "and", "unless", ">", "<", ">=", "<=", "==", "!=")
@@ -24,7 +24,7 @@ _FILTERS = ("or", "and", "unless", ">", "<", ">=", "<=", "==", "!=")
 
 @dataclass(frozen=True, slots=True)
 class Outline:
-    """What a query's syntax says of it. The defaults are for a query that does not parse."""
+    """Facts about a query that follow from its syntax. The defaults apply if it does not parse."""
 
     selectors: list[ast.VectorSelector] = field(default_factory=list)
     # One of a Symptom's units, or "" unless it is certain.
@@ -32,7 +32,8 @@ class Outline:
     # The longest range in square brackets, and the shortest that is in no subquery.
     longest: float = 0
     shortest: float = 0
-    # A ranking changes its members from step to step, and a bare range cannot be stepped at all.
+    # Whether it must run as an instant query: `topk` changes its members at each step, and a range
+    # vector cannot be a range query.
     instant_only: bool = False
     raw_counter: bool = False
     # The labels that the query fixes to one value.
@@ -124,7 +125,8 @@ def _unit_of_operation(node: ast.BinaryExpr) -> str:
     above, below = _metrics(node.lhs), _metrics(node.rhs)
     if {name.replace("_seconds_sum", "_seconds_count") for name in above} == below != above:
         return "seconds" if (left, right) in (("per_second",) * 2, ("seconds", "")) else ""
-    # Errors among requests, throttled periods among all, or memory within its limit.
+    # The quotient is a share for errors among requests, throttled periods among all, or memory of
+    # its limit.
     share = below in (above, {_PART.sub("", name) for name in above}) or left == "bytes"
     return "ratio" if left and left == right and share else ""
 

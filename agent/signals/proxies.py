@@ -1,4 +1,4 @@
-"""What proxies, gateways and meshes report, as a table. No other code names one of them."""
+"""A table of the metrics of proxies, gateways and meshes. No other code names these products."""
 
 from dataclasses import dataclass, replace
 
@@ -20,16 +20,16 @@ class Servers:
 
 @dataclass(frozen=True, slots=True)
 class ProxyView:
-    """The metrics in which a proxy reports on its backends or, without `backend`, on itself."""
+    """One set of a proxy's metrics: about its backends or, if `backend` is empty, about itself."""
 
     counters: tuple[str, ...] = ()
     histograms: tuple[str, ...] = ()
     # Gauges of the mean latency, in seconds.
     averages: tuple[str, ...] = ()
     servers: tuple[Servers, ...] = ()
-    # Gauges of pressure, such as the requests that wait for a server.
+    # Gauges of overload, such as the requests that wait for a server.
     gauges: tuple[str, ...] = ()
-    # For a histogram whose name does not say so.
+    # Set for a histogram in milliseconds whose name has no unit.
     in_milliseconds: bool = False
     # The labels that name a backend, and its namespace. The first that a series has counts.
     backend: tuple[str, ...] = ()
@@ -42,27 +42,27 @@ class ProxyView:
     parts: tuple[tuple[Dimension, str], ...] = ()
     # A counter like `counters`, with a `server` label.
     by_server: str = ""
-    # A label without which a metric of the same name is somebody else's.
+    # A label that must be present. Without it, the metric only happens to have the same name.
     marker: str = ""
-    # Tells this view from another of the same metrics.
+    # Distinguishes two views of the same metrics.
     name: str = ""
-    # Whether a proxy runs beside each service, so that it is no entity of its own.
+    # Whether the proxy is a sidecar of each service, and so not an entity of its own.
     mesh: bool = False
     # A mesh's labels for the caller's name and namespace.
     caller: tuple[str, ...] = ()
-    # Where both ends report a call: the label that says which did, and its value for the caller.
+    # If both ends report a call: the label that says which end did, and its value for the caller.
     reporter: tuple[str, str] | None = None
     # Labels that are "unknown" for a call that reached no pod, each with the one to use instead.
     stand_ins: tuple[tuple[str, str], ...] = ()
 
 
 def _exported(*labels: str) -> tuple[str, ...]:
-    """A scraper that has a label of the same name puts `exported_` before the proxy's."""
+    """Returns each label with and without `exported_`, which Prometheus adds on a name clash."""
     return tuple(name for label in labels for name in (f"exported_{label}", label))
 
 
 def _front(backends: ProxyView) -> ProxyView:
-    """The same requests as the proxy's own, for one that does not count its front apart."""
+    """Returns a view of the proxy's own totals, for one that has only per-backend metrics."""
     return ProxyView(
         backends.counters,
         backends.histograms,
@@ -212,7 +212,7 @@ PROXY_VIEWS = (
     ),
 )
 
-# All other metrics that begin so repeat those above, or describe the proxy's insides.
+# Other metrics with these prefixes duplicate those above, or describe the proxy's internals.
 PROXY_PREFIXES = (
     *("haproxy_", "nginx_ingress_controller_", "nginx_vts_", "traefik_", "envoy_", "kong_"),
     *("apisix_", "caddy_", "istio_"),

@@ -1,6 +1,6 @@
-"""Query templates, which are written once for a whole fleet and for a single service.
+"""PromQL templates that can be filled in for all services at once, or for a single one.
 
-Here are also the templates for resources, services' own metrics, and the team's queries.
+Also holds the templates for resource usage, services' own metrics, and the queries in oncall.toml.
 """
 
 import math
@@ -38,18 +38,23 @@ _STUCK = 'reason=~"CrashLoopBackOff|ImagePullBackOff|ErrImagePull|CreateContaine
 
 @dataclass(frozen=True, slots=True)
 class SignalQuery:
-    """`template` has holes for the grouping, the matchers and the rate window."""
+    """The query for one signal, as a template.
+
+    The placeholders are `<by>` for the grouping, `<match>` for label matchers and `<rate>` for the
+    range of a rate.
+    """
 
     signal: Signal
     template: str
-    # The catalog's name for what it is made from. Signals of one family describe the same requests.
+    # The catalog key of the underlying metric. Signals of one family describe the same requests.
     family: str = ""
     # The labels that tell its services apart.
     by: tuple[str, ...] = ()
     origin: Origin = "metrics"
-    # For one service, where that differs.
+    # The template for one service, if that differs from `template`.
     single: str = ""
-    # For a share of requests, the numerator alone. The sweep reads the family's traffic anyway.
+    # For a share of requests: the numerator alone. The sweep already reads the denominator as
+    # traffic.
     part: str = ""
     # The name of its raw series.
     metric: str = ""
@@ -58,9 +63,11 @@ class SignalQuery:
     from_pods: bool = False
 
     def fleet(self, rate: float) -> str:
+        """Returns the query that gives one series for each service."""
         return _fill(self.template, self.by, "", rate)
 
     def fleet_part(self, rate: float) -> str:
+        """Like `fleet`, but gives only the numerator of a share."""
         return _fill(self.part or self.template, self.by, "", rate)
 
     def among(self, label: str, names: Sequence[str], rate: float) -> str:
@@ -71,7 +78,7 @@ class SignalQuery:
         return _fill(self.template, self.by, matcher(label, pattern, "=~"), rate)
 
     def of(self, labels: Mapping[str, str], rate: float) -> str:
-        """One series, for the service that has these labels."""
+        """Returns the query for the one service that has these labels."""
         renamed = dict(self.proxy.stand_ins) if self.proxy else {}
         stand_ins = {renamed.get(name, name): value for name, value in labels.items()}
         parts = (self.single or self.template).split("<stand-ins>")
@@ -79,12 +86,13 @@ class SignalQuery:
         return self._matchers(stand_ins).join(filled)
 
     def selector(self, labels: Mapping[str, str]) -> str:
-        """The raw series behind `of`."""
+        """Returns the selector of the raw series that `of` reads."""
         return series_of(self.metric, self._matchers(labels))
 
     def _matchers(self, labels: Mapping[str, str]) -> str:
         if labels and not labelled_environment(labels):
-            # Or it would take in its namesakes that do have an environment.
+            # Require empty environment labels, or it would also match this service's other
+            # environments.
             labels = {**labels, **{name: "" for name in self.by if name in ENVIRONMENT_LABELS}}
         return ",".join(
             matcher("pod", escape(value) + POD_SUFFIX, "=~")
@@ -95,7 +103,8 @@ class SignalQuery:
 
 
 _START_UP = "2m"
-# In order of preference. The worst container counts: a sum would double during each rollout.
+# In order of preference. The highest container is used, since a sum would double during each
+# rollout.
 RESOURCES: dict[str, tuple[Signal, str]] = {
     "container_cpu_usage_seconds_total": (standard.CPU, "rate"),
     "process_cpu_seconds_total": (standard.CPU, "rate"),
@@ -117,7 +126,7 @@ def metric_query(name: str, labels: Collection[str]) -> SignalQuery:
     own = standard.own_metric(name), "rate" if is_counter(name) else "level"
     signal, form = RESOURCES.get(name, own)
     only = _CONTAINERS if name.startswith("container_") and "container" in labels else ""
-    # A target that has not answered yet is starting, so long as it is new.
+    # A target that is down, but did not exist two minutes ago, is only starting.
     starting = f"({select(name)} == 0 unless {select(name)} offset {_START_UP})"
     inner = {
         "level": select(name, only),
@@ -131,25 +140,25 @@ def metric_query(name: str, labels: Collection[str]) -> SignalQuery:
     signal_query = _combined(signal, how, inner, name, labels)
     if form != "stuck":
         return signal_query
-    # The series ends with the trouble. It reads as zero so long as the pods are still reported.
+    # The series vanishes when the fault ends, so read it as zero while the pods are still reported.
     pods = select("kube_pod_container_status_restarts_total")
     return replace(signal_query, single=f"sum({inner}) or 0 * sum({pods})")
 
 
 def census(name: str, labels: Collection[str]) -> SignalQuery:
-    """The services that have a metric, and how many samples each gives in a rate window."""
+    """Returns a query for which services have a metric, and their samples per rate window."""
     return _combined(SAMPLES, "max", f"count_over_time({select(name)}[<rate>])", name, labels)
 
 
 def newcomers(of: SignalQuery) -> SignalQuery:
-    """The services with a series of that query's metric that began within the rate window."""
+    """Returns a query for the services with a new series of the metric in the last rate window."""
     began = f"last_over_time({select(of.metric)}[<rate>]) unless {select(of.metric)} offset <rate>"
     labels = (*of.by, "pod") if of.from_pods else of.by
     return _combined(SAMPLES, "count", began, of.metric, labels)
 
 
 def movement(names: Sequence[str]) -> SignalQuery:
-    """How much each metric moved within the rate window. A constant gives 0, or nothing."""
+    """Returns a query that scores how much each metric changed. A constant gives 0, or nothing."""
 
     def score(name: str) -> str:
         series = f"{select(name)}[<rate>]"
@@ -174,6 +183,7 @@ def service_graph(rate: float) -> str:
 
 
 def team_queries(queries: Queries) -> list[SignalQuery]:
+    """Returns the queries that a service's entry in oncall.toml gives, as templates."""
     given = {
         standard.ERRORS: queries.errors,
         standard.LATENCY: queries.latency,
@@ -191,7 +201,7 @@ def team_queries(queries: Queries) -> list[SignalQuery]:
 
 
 def select(metric: str, *matchers: str) -> str:
-    """A selector with a hole for a service's matchers."""
+    """Returns a selector with a `<match>` placeholder for a service's label matchers."""
     return series_of(metric, "<match>", *matchers)
 
 
@@ -200,7 +210,7 @@ def rate_of(metric: str, *matchers: str) -> str:
 
 
 def _gives_percent(query: str) -> bool:
-    """Whether it multiplies by 100. Its values cannot tell: 0.5 may be half, or half a percent."""
+    """Whether the query multiplies by 100. Its values cannot show that: 0.5 may be 50% or 0.5%."""
     try:
         nodes = nodes_of(parse_promql(query.replace(RATE_INTERVAL, "1m")))
     except ValueError:
@@ -222,10 +232,11 @@ def _combined(
     by = tuple(label for label in IDENTITY_LABELS if label in labels)
     if not (metric.startswith(("container_", "kube_pod_")) and "pod" in labels):
         return SignalQuery(signal, f"{how}<by>({inner})", metric, by, metric=metric)
-    # Their `job` and `service` name the kubelet or the exporter, so only the pod's name tells.
+    # Here `job` and `service` name the kubelet or the exporter, so the workload comes from the
+    # pod's name.
     by = (*(label for label in by if label not in SERVICE_LABELS), "workload")
     named = f'label_replace({inner}, "workload", "$1", "pod", "(.+?){POD_SUFFIX}")'
-    # kube-state-metrics only repeats what the cluster says, so it is no second witness.
+    # kube-state-metrics only repeats what the cluster says, so it is not independent evidence.
     origin: Origin = "cluster" if metric.startswith("kube_") else "metrics"
     template, single = f"{how}<by>({named})", f"{how}({inner})"
     return SignalQuery(signal, template, metric, by, origin, single, metric=metric, from_pods=True)
@@ -238,5 +249,5 @@ def _fill(template: str, by: Sequence[str], matchers: str, rate: float) -> str:
     text = text.replace("<seconds>", str(seconds))
     if not matchers:
         return text.replace("{<match>}", "").replace("<match>,", "").replace(",<match>}", "}")
-    # Last, so that nothing in a label's value is taken for a hole.
+    # Last, so that nothing in a label's value is mistaken for a placeholder.
     return text.replace("<match>", matchers)

@@ -15,16 +15,19 @@ from agent.topology.labels import IDENTITY_LABELS, NAMESPACE_NAMES, SERVICE_LABE
 from stores.selectors import escape, matcher, quote, written
 from stores.types.evidence import Origin
 
-# The labels that a census adds to its answer.
+# The labels that `FamilyQueries.census` adds to its result.
 OUTCOME_MARK, ROUTE_MARK = "census_outcome", "census_route"
 
-# Gives the series that also have these matchers.
+# Returns PromQL for some series, restricted by the given matchers.
 _Series = Callable[..., str]
 
 
 @dataclass(frozen=True)
 class FamilyQueries:
-    """A family as one server holds it. All that it returns as text is a query template."""
+    """Builds the queries for one request metric, given the labels that it has on this server.
+
+    All PromQL that it returns is a template, as in `SignalQuery`.
+    """
 
     family: Family
     labels: Sequence[str]
@@ -47,7 +50,7 @@ class FamilyQueries:
         proxy = self.family.proxy
         if not (proxy and proxy.backend):
             return self.target_labels
-        # Other names are those of the proxy that reports, and so are other namespaces.
+        # Other service labels name the proxy itself, and so may other namespace labels.
         others = (*SERVICE_LABELS, *(NAMESPACE_NAMES if proxy.namespace else ()))
         places = (label for label in IDENTITY_LABELS if label not in others)
         wanted = (*places, *proxy.namespace, *proxy.backend)
@@ -55,17 +58,18 @@ class FamilyQueries:
 
     @property
     def target_labels(self) -> tuple[str, ...]:
-        """The labels that name the program which exports it."""
+        """The labels that name the program which exports the metric."""
         backends = self.family.backend_labels(self.labels)
         return tuple(n for n in IDENTITY_LABELS if n in self.labels and n not in backends)
 
     @property
     def dimensions(self) -> Mapping[Dimension, Sequence[str]]:
-        """The labels that name a service's parts."""
+        """The labels that split a service by instance, route, version and so on."""
         proxy = self.family.proxy
         if not (proxy and proxy.backend):
             return dimensions_in(self.labels)
-        # Any other label would name a part of the proxy, unless that runs in the callee's own pod.
+        # Other labels describe the proxy and not the backend, unless the proxy is the backend's
+        # sidecar.
         found: dict[Dimension, list[str]] = defaultdict(list)
         if ("instance", "pod") in proxy.parts:
             places = dimensions_in(self.labels).items()
@@ -77,7 +81,7 @@ class FamilyQueries:
 
     @property
     def other_labels(self) -> list[str]:
-        """Those that split a service's requests in some way of its own, as a tenant does."""
+        """The labels of no known meaning that split a service's requests, such as `tenant`."""
         known = {
             *("__name__", "le", "quantile", *TARGET_LABELS),
             *(label for labels in self.dimensions.values() for label in labels),
@@ -87,7 +91,7 @@ class FamilyQueries:
         return [] if self.family.proxy else [label for label in self.labels if label not in known]
 
     def signals(self) -> list[SignalQuery]:
-        """All that the family can give. The mean is far cheaper than a quantile."""
+        """Returns a query for each signal of the metric. Latency is the mean, which is cheap."""
         family, found = self.family, []
         if family.counts:
             total, own_total = self._summed(self.rates)
@@ -105,7 +109,10 @@ class FamilyQueries:
         return found
 
     def quantile(self, percent: float, names: Collection[str]) -> SignalQuery | None:
-        """For one service at a time: buckets are most of what a server holds."""
+        """Returns the query for one service's latency quantile, or None if there is none.
+
+        It is never run for all services, since buckets are most of the series on a server.
+        """
         name, share, only = self.family.name, f"{percent / 100:g}", self._incoming()
         if self.family.form == "native":
             way = f"histogram_quantile({share}, sum({rate_of(name, *only)}))"
@@ -120,14 +127,17 @@ class FamilyQueries:
         return self.query(standard.percentile(percent), way + self.scale)
 
     def census(self) -> SignalQuery:
-        """Its services, how many samples each gives, and whether it has outcomes and routes."""
+        """Returns a query that lists the metric's services, with their samples per rate window.
+
+        Labels on its result say whether each service has outcomes and routes.
+        """
 
         def samples(*matchers: str) -> str:
             return f"count_over_time({self._select(self.family.metric, *matchers)}[<rate>])"
 
         each = samples(*self.at_the_callee())
         if stand_ins := self._stand_ins():
-            # Callers tell only of those that have no proxy of their own to say where they run.
+            # Use callers' reports only for services that have no sidecar of their own.
             each += f" or (({self._by_callee(samples)}) unless on ({_listed(stand_ins)}) {each})"
         routes = outcomes.route_labels(self.labels)
         marks = [
@@ -142,7 +152,7 @@ class FamilyQueries:
         return self.query(SAMPLES, f"max by ({by}) ({each})")
 
     def calls(self) -> SignalQuery | None:
-        """A proxy's requests by caller and callee, or None if the family does not tell both."""
+        """Returns a query for a proxy's requests by caller and callee, if it reports both."""
         proxy = self.family.proxy
         if not (proxy and proxy.backend and self.family.form == "counter"):
             return None
@@ -166,7 +176,7 @@ class FamilyQueries:
         )
 
     def matchers_of(self, signal: Signal) -> list[str]:
-        """Alternative matchers for the requests that one of `standard.SHARES` counts."""
+        """Returns alternative matchers that select the requests counted by one of `SHARES`."""
         proxy, primary = self.family.proxy, [o for o in self.outcomes if not o.fallback]
         if signal == standard.REJECTIONS:
             passed_on = [proxy.passed_on] if proxy and proxy.passed_on else []
@@ -183,7 +193,7 @@ class FamilyQueries:
         ]
 
     def rates(self, *matchers: str, part: str = "count") -> str:
-        """The rate of each series of requests, or with the part `sum`, of the time they took."""
+        """Returns the request rate of each series or, with `part="sum"`, its rate of time spent."""
         name, only = self.family.name, (*self._only(), *matchers)
         if self.family.form == "native":
             return f"histogram_{part}({rate_of(name, *only)})"
@@ -196,9 +206,10 @@ class FamilyQueries:
     def rates_from_birth(self, kinds: Sequence[str], *matchers: str) -> str:
         """Like `rates_of`, but a new series counts from zero.
 
-        Most libraries make a failure's series at the first failure, and `rate` misses all that
-        it holds by its first sample. A series is new only if one beside it was already there.
-        Otherwise it may be an old counter of a target that has just been found.
+        Most libraries create the series for failures at the first failure, so `rate` misses
+        everything before its first sample. A series counts as new only if the matching series for
+        another outcome already existed. Otherwise it may be an old counter of a newly discovered
+        target.
         """
         rates = self.rates_of(kinds, *matchers)
         select_all = partial(self._select, self.family.metric)
@@ -225,14 +236,14 @@ class FamilyQueries:
 
     @property
     def scale(self) -> str:
-        """What turns its durations into seconds."""
+        """The PromQL suffix that converts the metric's durations to seconds."""
         units = self.family.units_per_second
         return f" / {units}" if units > 1 else ""
 
     def _share(self, signal: Signal, kinds: Sequence[str]) -> SignalQuery:
         total, own_total = self._summed(self.rates)
         some, own_some = self._summed(partial(self.rates_of, kinds))
-        # A few rejections that go uncounted do not matter, and are not worth the server's time.
+        # Only errors are worth the costlier query that also counts new series.
         newborn = self._summed(partial(self.rates_from_birth, kinds))[0]
         part = newborn if signal == standard.ERRORS else some
         return self.query(
@@ -247,13 +258,13 @@ class FamilyQueries:
         return " / ".join(f"sum<by>({part})" for part in parts) + self.scale
 
     def _summed(self, series: _Series) -> tuple[str, str]:
-        """The sum of `series`: for each service of a fleet, and for one service."""
+        """Returns two templates for the sum of `series`: by service, and for one service."""
         proxy = self.family.proxy
         if not (proxy and proxy.reporter and self._stand_ins()):
             summed = f"sum<by>({series(*self.at_the_callee())})"
             return summed, summed
-        # Both ends report most calls, but only the caller those that met no sidecar. So the end
-        # that saw more is believed, and nothing counts twice.
+        # Both ends report most calls, but only the caller reports those that reached no sidecar. So
+        # take the larger of the two counts, and never their sum.
         reporter = proxy.reporter[0]
         unrouted = series(self._unrouted()).replace("<match>", "<stand-ins>")
         return (
@@ -262,8 +273,9 @@ class FamilyQueries:
         )
 
     def _by_callee(self, series: _Series) -> str:
-        """All of a mesh's `series`, with the Service's name where the workload's is not known."""
-        # An idle counter must not give a calm past to a name that only failing calls go by.
+        """Returns a mesh's `series`, named after the Service where the workload is "unknown"."""
+        # `> 0` drops idle counters, which would look like a healthy history for a name that only
+        # failed calls use.
         unrouted = f"({series(self._unrouted())}) > 0"
         for label, stand_in in self._stand_ins().items():
             unrouted = f'label_replace({unrouted}, "{label}", "$1", "{stand_in}", "(.+)")'

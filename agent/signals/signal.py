@@ -1,4 +1,4 @@
-"""What a series measures."""
+"""Defines `Signal`, which says what a series measures, and the severities of faults."""
 
 from dataclasses import dataclass, fields
 from operator import attrgetter
@@ -10,21 +10,24 @@ SignalKind = Literal[
     "errors", "rejections", "failures", "latency", "traffic", "cpu", "memory", "gauge"
 ]
 
-# Two rates are not sampled at quite the same time, so a share can pass 1.
+# A share can exceed 1, since its two rates are not sampled at quite the same time. Above this, it
+# is not a share.
 LARGEST_SHARE = 1.5
 
-# An `outage` makes callers suffer. A `warning` will, but explains nobody's failure yet. `pressure`
-# is a cause only if something suffers at the same time. A `symptom` is felt by users, but any
-# other trouble at the time explains it.
+# How a fault affects others:
+# - outage: callers are affected now.
+# - warning: it will affect them, but explains no failure yet.
+# - pressure: it is a cause only if something is slow at the same time.
+# - symptom: users are affected, but any other problem at the time is the likelier cause.
 Severity = Literal["outage", "warning", "pressure", "symptom"]
 
 
 @dataclass(frozen=True, slots=True)
 class Signal:
-    """The type of a series. Detection goes by these fields, and never by the name.
+    """The type of a series. Detection depends on these fields, and never on the name.
 
-    `errors` and `rejections` are shares of requests. `failures` counts other bad events, such as
-    restarts or error lines.
+    The kinds `errors` and `rejections` are shares of requests. `failures` counts other bad events,
+    such as restarts or error lines.
     """
 
     # Its column in a recording.
@@ -34,14 +37,15 @@ class Signal:
     label: str
     unit: Unit
     bad: Literal["high", "low"] = "high"
-    # An amount too small to matter. It is added to both sides of a ratio, so that next to nothing
-    # cannot grow a hundredfold. None stands for what the median service uses.
+    # An amount too small to matter. It is added to both sides of a ratio, so that a value near zero
+    # cannot appear to grow a hundredfold. None means the median of all services' usual values.
     floor: float | None = 0.0
     # The value past which it is a fault, whatever it was before.
     limit: float | None = None
-    # Whether it counts log lines, which must not count again when they are also read.
+    # Whether it counts log lines. The ranker must not count it and those lines as separate
+    # evidence.
     counts_lines: bool = False
-    # The route or instance that it is of, if not of the whole entity.
+    # The route or instance that it measures. Empty for the whole entity.
     part: str = ""
 
     # A sweep compares and hashes signals some 100,000 times, and the name nearly always decides.

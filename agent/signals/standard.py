@@ -7,14 +7,14 @@ from agent.signals.signal import Signal
 from stores.types.evidence import Unit
 
 GAUGE_FLOOR = 1.0
-# How the names of a service's own signals begin.
+# The prefix of the signal names of services' own metrics.
 OWN = "gauge:"
 
 ERRORS = Signal("error_ratio", "errors", "error rate", "ratio", floor=0.001)
 # Clients always make some bad requests, so it takes more of these to matter.
 REJECTIONS = Signal("rejection_ratio", "rejections", "4xx rate", "ratio", floor=0.02)
-# Neither a success, a failure nor a 4xx: a redirect, a dropped connection, or a word of its own
-# such as "declined". Successes can fall while errors and 4xx stay as they were.
+# Neither a success, a failure nor a 4xx: a redirect, a dropped connection, or a custom outcome such
+# as "declined". Successes can fall while errors and 4xx stay as they were.
 OTHER_OUTCOMES = Signal(
     "other_outcome_ratio", "rejections", "share of other outcomes", "ratio", floor=0.05
 )
@@ -59,5 +59,5 @@ def errors_of_part(part: str) -> Signal:
 P95 = percentile(95)
 # The shares of requests that did not succeed.
 SHARES = (ERRORS, REJECTIONS, OTHER_OUTCOMES)
-# What a service's callers feel.
+# The signals that describe a service's responses: outcomes and latency.
 OF_ANSWERS = (*SHARES, MEAN, P95, LATENCY)

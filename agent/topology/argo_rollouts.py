@@ -1,4 +1,7 @@
-"""Argo Rollouts as workloads. Their ReplicaSets tell nearly all, and need no further rights."""
+"""Presents Argo Rollouts as ordinary workloads.
+
+Nearly everything is taken from their ReplicaSets, so it works without permission to read Rollouts.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,8 +13,8 @@ from stores.kubernetes import ARGO_HASH_LABEL, Kind, Object, revisions
 def argo_rollouts(rollouts: Sequence[Object], replica_sets: Sequence[Object]) -> Iterator[Object]:
     """Yields each Rollout that has ReplicaSets, with the template and selector of its newest.
 
-    One that takes its template from a Deployment has none of its own. One that could not be read
-    is made up from its ReplicaSets, and has no conditions.
+    A Rollout that refers to a Deployment has no template of its own. One that could not be read is
+    reconstructed from its ReplicaSets, and has no conditions.
     """
     read = {rollout.uid: rollout for rollout in rollouts}
     owned = defaultdict(list)
@@ -28,7 +31,7 @@ def argo_rollouts(rollouts: Sequence[Object], replica_sets: Sequence[Object]) ->
 
 
 def is_template_of(deployment: Object, rollout: Object) -> bool:
-    """Whether the Deployment only lends the Rollout its template, and so is kept at zero."""
+    """Whether the Deployment only supplies the Rollout's template, and so has zero replicas."""
     if deployment.namespace != rollout.namespace or deployment.wanted:
         return False
     labels = deployment.pod_labels

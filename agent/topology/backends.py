@@ -1,4 +1,4 @@
-"""Which service a proxy's name for a backend means: `be_orders`, `shop-orders-8080@kubernetes`."""
+"""Maps a proxy's backend names, such as `be_orders` or `shop-orders-80@kubernetes`, to services."""
 
 import re
 from collections import defaultdict
@@ -8,12 +8,12 @@ from dataclasses import replace
 from agent.topology.labels import stem
 from stores.types.telemetry import Entity
 
-# Words that people and controllers put around a service's name. A port or a hash is one too.
+# Words, ports and hashes that people and controllers add around a service's name.
 _DECORATION = re.compile(
     r"(?i:be|bk|back|backends?|upstreams?|pool|farm|cluster|servers|nodes|lb|svc|service|https?"
     r"|tcp|grpc|local|\d+|(?=.*\d)[0-9a-f]{8,})"
 )
-# The forms in which Kubernetes controllers write a namespace and a name that can be told apart.
+# Backend names that Kubernetes controllers generate, in which namespace and name are unambiguous.
 _NAME, _NAMESPACE = r"(?P<name>[a-z0-9-]+)", r"(?P<namespace>[a-z0-9-]+)"
 _GENERATED = tuple(
     map(
@@ -25,17 +25,17 @@ _GENERATED = tuple(
         ),
     )
 )
-# Here hyphens join the parts, and may also be within them.
+# Traefik's form, which is ambiguous: hyphens separate the parts, and may also be within them.
 _HYPHENATED = re.compile(r"(?P<both>[a-z0-9-]+-[a-z0-9-]+)-[a-z0-9]+@kubernetes\w*")
 _WORD = re.compile(r"[^\W_]+")
 _MOST_WORDS = 12
 
 
 class BackendNames:
-    """Matches backends to the services that are known by other means, and else makes a guess."""
+    """Matches backend names to known services, and guesses a service's name where none matches."""
 
     def __init__(self, known: Iterable[Entity] = (), backends: Collection[str] = ()) -> None:
-        """A word that all of `backends` share, such as a project's name, is a decoration."""
+        """Words that all of `backends` share, such as a project's name, are ignored in matching."""
         self._by_stem: dict[str, set[Entity]] = defaultdict(set)
         for service in known:
             self._by_stem[stem(service.name)].add(service)
@@ -45,7 +45,7 @@ class BackendNames:
         self._found: dict[Entity, Entity] = {}
 
     def service(self, backend: Entity) -> Entity:
-        """`backend` has the proxy's spelling as its name, and the proxy's place."""
+        """Returns the service behind `backend`, which has the proxy's name for it and its place."""
         if backend not in self._found:
             name, namespace = self._identify(backend.name, backend.namespace)
             self._found[backend] = replace(backend, name=name, namespace=namespace)
@@ -62,7 +62,10 @@ class BackendNames:
         return self._known(text, near) or (_undecorated(text), near)
 
     def _known(self, text: str, near: str) -> tuple[str, str] | None:
-        """The known service with the longest name that leaves no other word unexplained."""
+        """Returns the name and namespace of the known service that best matches a backend name.
+
+        The longest match wins. All other words must be a namespace or mere decoration.
+        """
         words = _WORD.findall(text)[:_MOST_WORDS]
         for run, rest in _runs(words):
             alike = self._by_stem.get(stem("".join(run)), ())
@@ -76,7 +79,7 @@ class BackendNames:
         return None
 
     def _split(self, both: str) -> tuple[str, str]:
-        """The name and namespace in `namespace-name`. Failing all else, the first hyphen splits."""
+        """Splits `namespace-name` so as to match a known service, or else at the first hyphen."""
         splits = [(both[at + 1 :], both[:at]) for at, sign in enumerate(both) if sign == "-"]
 
         def fit(split: tuple[str, str]) -> tuple[bool, bool, bool]:
@@ -94,7 +97,7 @@ def _generated(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _runs(words: Sequence[str]) -> Iterator[tuple[Sequence[str], list[str]]]:
-    """Each run of words with the words around it, the longest run first."""
+    """Yields each run of consecutive words with the remaining words, the longest run first."""
     for length in range(len(words), 0, -1):
         for start in range(len(words) - length + 1):
             run = words[start : start + length]

@@ -1,4 +1,4 @@
-"""Works out which entity a client span or an error line is about."""
+"""Works out which entity a client span calls, or an error line refers to."""
 
 import re
 from collections import defaultdict
@@ -22,6 +22,8 @@ _READ_CHARACTERS = 2000
 
 
 class Callees:
+    """Finds the entity behind an address, a host name or a product name such as `psycopg`."""
+
     def __init__(self, topology: Topology, addresses: Mapping[str, Entity]) -> None:
         """`addresses` has the entity that listens at each `host:port`."""
         self._topology = topology
@@ -33,11 +35,11 @@ class Callees:
             self._hosts[topology.resolve(entity)].add(host)
 
     def of_span(self, span: Span, caller: Entity) -> Entity | None:
-        """Returns what a client span calls. That may be an entity which no store knows."""
+        """Returns the entity that a client span calls, even if no data source knows it."""
         host, port = _address(span.attributes)
         hosts = [host] if is_named(host) else []
         peer = span.attributes.get("peer.service", "")
-        # Many clients put only their product in `peer.service`. The host then says more.
+        # Many clients put only a product name in `peer.service`. The host is then more specific.
         of_peer = self._topology.products(peer.casefold())
         name = host if hosts and (of_peer or not peer) else peer
         system = _first(span.attributes, _SYSTEMS).casefold()
@@ -79,7 +81,10 @@ class Callees:
         return [server for server in servers if self._may_be_at(server, hosts)]
 
     def _may_be_at(self, server: Entity, hosts: Sequence[str]) -> bool:
-        """False only if both the caller and the server's metrics name hosts, and they differ."""
+        """Whether `server` may be at one of `hosts`.
+
+        False only if the host names clearly differ.
+        """
         own = self._hosts.get(server, ())
         if not (hosts and own and all(map(is_named, own))):
             return True
@@ -94,7 +99,10 @@ class Callees:
 
 
 def _nearest(found: Iterable[Entity], caller: Entity) -> Entity | None:
-    """Returns the only one that the caller can reach, or else the only one in its namespace."""
+    """Returns the one candidate in the caller's cluster and environment, or else its namespace.
+
+    Returns None if there is none, or if that still leaves several.
+    """
     reachable = {each for each in found if fits(each, replace(caller, namespace=""))}
     near = reachable if len(reachable) == 1 else {each for each in reachable if fits(each, caller)}
     return near.pop() if len(near) == 1 else None

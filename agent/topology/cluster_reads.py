@@ -33,7 +33,7 @@ from stores.types.telemetry import Entity
 
 MAX_HISTORIES = 200
 MAX_HISTORY_REQUESTS = 24
-# For the pods of workloads that look unwell, where pods are too many to list at once.
+# The limit on requests for unhealthy workloads' pods, when there are too many pods to list at once.
 MAX_POD_REQUESTS = 48
 _WORKLOADS_PER_REQUEST = 40
 _MAX_RUN_NAMESPACES = 10
@@ -46,7 +46,7 @@ class _Read(NamedTuple):
     labels: str = ""
 
 
-# An older role allows neither of these two, and pods and ReplicaSets tell most of what they do.
+# An older RBAC role allows neither of these. Pods and ReplicaSets show most of the same facts.
 _JOBS = _Read("Jobs", Kind.JOB)
 _ROLLOUTS = _Read("the state of Argo Rollouts", Kind.ROLLOUT)
 _PODS = _Read("pods", Kind.POD, "status.phase!=Succeeded")
@@ -95,9 +95,9 @@ async def read_part(cluster: Cluster, part: Entity, since: float, *, seconds: fl
 
 
 async def read_entities(cluster: Cluster) -> tuple[Entity, ...]:
-    """Returns what runs in the cluster, without reading the pods of its workloads.
+    """Returns the entities that run in the cluster, without reading the pods of workloads.
 
-    A role often leaves a kind out. The snapshot says so, and the other kinds still count.
+    Kinds that the bot may not list are skipped here. The snapshot reports them.
     """
 
     async def listed(read: _Read) -> tuple[Kind, Sequence[Object]]:
@@ -113,7 +113,7 @@ async def read_entities(cluster: Cluster) -> tuple[Entity, ...]:
 
 
 class _Reader:
-    """Keeps each page as it arrives, so that a deadline loses only what is late."""
+    """Runs a snapshot's reads in parallel, keeping each page so that a timeout loses little."""
 
     def __init__(self, cluster: Cluster, namespace: str, reads: Sequence[_Read]) -> None:
         self._cluster = cluster
@@ -127,7 +127,8 @@ class _Reader:
         self._rolled: list[Object] = []
         self._histories: dict[str, Sequence[Revision]] = {}
         self._succeeded: list[Object] = []
-        # The uids of the workloads whose pods were asked for by selector, and whose have come.
+        # The uids of the workloads whose pods were requested by selector, and of those whose pods
+        # have all arrived.
         self._asked: set[str] = set()
         self._whole: set[str] = set()
         # The namespace and name of each workload that has a pod with a warning.
@@ -170,7 +171,10 @@ class _Reader:
         )
 
     async def _can_list_pods(self) -> bool:
-        """Whether the pods are few enough to go on listing. Those that matter most do not wait."""
+        """Whether the cluster has few enough pods to list them all.
+
+        On the first call it also starts separate reads for the pods that matter most.
+        """
         if not self._has_many_pods:
             self._has_many_pods = True
             self._tasks.create_task(self._read_pods(_OTHER_PODS, self._namespace))
@@ -184,7 +188,7 @@ class _Reader:
         self._ask_for_pods()
 
     def _ask_for_pods(self, arrived: Sequence[Object] | None = None) -> None:
-        """Asks by selector for the pods of unwell workloads, unless one page holds all the pods.
+        """Starts reading the pods of unhealthy workloads, unless one page holds all the pods.
 
         It looks at the workloads that have just `arrived`, or else at all of them again.
         """
@@ -218,10 +222,10 @@ class _Reader:
     async def _read_succeeded(
         self, pods: Awaitable[Sequence[Object]], jobs: Awaitable[Sequence[Object]]
     ) -> None:
-        """Reads the pods that may show a failed run to have been tried again with success."""
+        """Reads succeeded pods, which may show that a failed run was retried successfully."""
 
         async def read(namespace: str) -> None:
-            # Without them, the failure stands.
+            # If they cannot be read, the failure is still reported.
             with suppress(StoreError):
                 fields = "status.phase=Succeeded"
                 found = await self._cluster.list(Kind.POD, namespace, fields=fields)
@@ -255,7 +259,7 @@ class _Reader:
         replica_sets = objects.get(Kind.REPLICA_SET, ())
         if rollouts := list(argo_rollouts(objects.pop(Kind.ROLLOUT, ()), replica_sets)):
             objects[Kind.ROLLOUT] = rollouts
-        # The fault of a Job's pod says that Jobs were not read, where that matters.
+        # Unread Jobs are not listed here: a failed pod's fault mentions them where it matters.
         told = [read for read in gaps if read is not _JOBS and (rollouts or read is not _ROLLOUTS)]
         unchecked = [
             f"{', '.join(self._title(read) for read in reads)} ({gap})"
@@ -291,7 +295,7 @@ def _gap(result: Listing | StoreError) -> str:
 
 
 def _last_rolled(workload: Object) -> float:
-    """Returns a time no earlier than its newest rollout, or 0 if it was never rolled out again."""
+    """Returns an upper bound on the time of the last rollout, or 0 if there was only the first."""
     revision = workload.annotations.get("deployment.kubernetes.io/revision")
     if revision == "1" or workload.metadata["generation"] == 1:
         return 0.0

@@ -1,4 +1,4 @@
-"""What was read of one cluster at one moment."""
+"""Defines `Snapshot`: the Kubernetes objects of one cluster at one moment."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,11 +22,13 @@ V = TypeVar("V")
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """The objects that were read from one cluster, with look-ups by entity."""
+
     cluster: str
     objects: Mapping[Kind, Sequence[Object]]
     # By workload uid, for the workloads that were rolled out lately.
     histories: Mapping[str, Sequence[Revision]] = field(default_factory=dict)
-    # Such as "nodes (not permitted)".
+    # What could not be read, such as "nodes (not permitted)".
     unchecked: tuple[str, ...] = ()
     # Kinds that were not read in full, so that a missing object proves nothing.
     partial: frozenset[Kind] = frozenset()
@@ -34,7 +36,8 @@ class Snapshot:
     failure: StoreError | None = None
     # Read only in namespaces where a run has failed and no Job says how it ended.
     succeeded_pods: Sequence[Object] = ()
-    # If only some pods were read: the namespaces, and the workloads by uid, that have all theirs.
+    # If only some pods were read: the namespaces, and the uids of the workloads, whose pods were
+    # all read.
     whole_namespaces: frozenset[str] = frozenset()
     whole_workloads: frozenset[str] = frozenset()
 
@@ -42,14 +45,14 @@ class Snapshot:
         return self.objects.get(kind, ())
 
     def has_all_pods(self, entity: Entity) -> bool:
-        """Whether every pod that it has in this cluster was read. Without a name, it is a place."""
+        """Whether all pods of the entity were read. An entity with no name means its namespace."""
         if Kind.POD not in self.partial or entity.namespace in self.whole_namespaces:
             return True
         workload = self.workloads.get(entity)
         return workload is not None and workload.uid in self.whole_workloads
 
     def joined(self, part: "Snapshot") -> "Snapshot":
-        """Returns this with a snapshot of one of its namespaces or workloads added."""
+        """Returns this snapshot merged with `part`, a snapshot of one namespace or workload."""
         return replace(
             self,
             objects={
@@ -64,7 +67,7 @@ class Snapshot:
 
     @cached_property
     def workloads(self) -> Mapping[Entity, Object]:
-        """Those that keep pods running from a template, which includes Argo Rollouts."""
+        """The Deployments, StatefulSets, DaemonSets and Argo Rollouts, by entity."""
         rollouts = self.all(Kind.ROLLOUT)
         native = (item for kind in WORKLOADS[::-1] for item in self.all(kind))
         own = (item for item in native if not any(is_template_of(item, r) for r in rollouts))
@@ -72,7 +75,7 @@ class Snapshot:
 
     @cached_property
     def services(self) -> tuple[Entity, ...]:
-        """All that runs pods, but of the Jobs and bare pods only the newest, failed ones first."""
+        """All entities that run pods. Only 50 Jobs and bare pods are kept: failed, then newest."""
         names = {(entity.name, entity.namespace) for entity in self.workloads}
         others = {
             entity: (*self.pods.get(entity, ()), *self.jobs.get(entity, ()))
@@ -85,7 +88,7 @@ class Snapshot:
 
     @cached_property
     def jobs(self) -> Mapping[Entity, Sequence[Object]]:
-        """A CronJob has one for each of its last few runs."""
+        """The Jobs of each entity. A CronJob has one for each of its last few runs."""
         return grouped(self.all(Kind.JOB), self.service)
 
     @cached_property
@@ -112,7 +115,7 @@ class Snapshot:
         return Entity(name, item.namespace, self.cluster, kind="job" if is_job else "service")
 
     def events(self, about: Object, *reasons: str) -> list[Event]:
-        """Newest first."""
+        """Returns the object's events that have one of these reasons, newest first."""
         events = (event for event in self._events.get(about.uid, ()) if event.reason in reasons)
         return sorted(events, key=lambda event: -event.last)
 
@@ -126,7 +129,7 @@ class Snapshot:
 
 
 def remembered(find: Callable[[Snapshot, K], V]) -> Callable[[Snapshot, K], V]:
-    """Keeps a function's results for as long as their snapshot lives. A sweep ranks it often."""
+    """Caches a function's results for the life of the snapshot, which a sweep ranks many times."""
     results: WeakKeyDictionary[Snapshot, dict[K, V]] = WeakKeyDictionary()
 
     @wraps(find)

@@ -1,4 +1,4 @@
-"""Which database, queue, node or other component a set of labels names."""
+"""Derives the name of a database, queue, node or other component from a series' labels."""
 
 import ipaddress
 import re
@@ -26,14 +26,14 @@ _WORDS_FOR_ANY_JOB = {"", "job", "batch", "batch_job", "cron", "cronjob", "cron_
 class Naming:
     """How a component's entities get their names."""
 
-    # The labels that it reads, beyond those of the scraped target.
+    # The labels that `name` reads, besides those that identify the scrape target.
     labels: tuple[str, ...]
     name: Callable[[Labels], str]
     # False where the namespace is only that of the exporter.
     namespaced: bool = True
 
     def entity(self, labels: Labels, kind: EntityKind) -> Entity | None:
-        """Returns None if the labels give no name."""
+        """Returns the entity that the labels name, or None if they give no name."""
         place = service_of(labels) or place_of(labels)
         namespace = place.namespace if self.namespaced else ""
         name = self.name(labels)
@@ -41,7 +41,7 @@ class Naming:
 
 
 def server(default: str) -> Naming:
-    """Names a server after its target, without words such as "exporter"."""
+    """Names a server after its scrape target's service, without words such as "exporter"."""
 
     def name(labels: Labels) -> str:
         service = service_of(labels)
@@ -90,7 +90,7 @@ def _parsed(target: str) -> re.Match[str]:
 
 
 def _node(labels: Labels) -> str:
-    """Prefers the name that the team gave it to the kernel's, and that to an IP address."""
+    """Returns a node's name: from a label or `instance`, else its kernel's, else its IP address."""
     host, _ = host_and_port(labels.get("instance", ""))
     given = "" if is_anonymous(host) else host
     return _first(labels, _NODE_LABELS) or given or labels.get("nodename") or host
@@ -110,6 +110,7 @@ def _probed_host(labels: Labels) -> str:
 
 
 def is_anonymous(host: str) -> bool:
+    """Whether the host is an IP address or `localhost`, and so has no identifying name."""
     try:
         ipaddress.ip_address(host.strip("[]"))
     except ValueError:

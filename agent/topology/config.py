@@ -36,7 +36,7 @@ class _Section(BaseModel):
 
 
 class Queries(_Section):
-    """Each takes the place of what the sweep would work out for the service."""
+    """A service's configured queries. Each replaces the query that the sweep would build."""
 
     errors: PromQL | None = None
     """PromQL for the share of its requests that fail, from 0 to 1."""

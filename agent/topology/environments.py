@@ -27,7 +27,7 @@ class Index:
             self._by_place[self._stem(service.name), namespace, cluster].append(service)
 
     def fitting(self, service: Entity) -> list[Entity]:
-        """The services of this name whose place does not contradict this one's."""
+        """Returns the services of this name whose place is the same as this one's, or unknown."""
         name = self._stem(service.name)
         parts = ((part, "") if part else (None,) for part in (service.namespace, service.cluster))
         return [
@@ -50,7 +50,7 @@ class Environments:
         ]
         self._originals = Index(stem, chain(*originals))
         self.names = frozenset(service.environment for source in labelled for service in source)
-        # Two stores may each have their own word for the only environment.
+        # Count kinds, not names: two stores may call the same environment `prod` and `production`.
         kinds = {environment_of(name) for name in self.names} - {""}
         shared = {place for source in labelled for place in _shared_places(source)}
         self.several = len(kinds) > 1 or bool(shared)
@@ -58,16 +58,18 @@ class Environments:
         self._shared = Index(stem, shared)
 
     def placed(self, service: Entity) -> Entity:
-        """The service with its environment, or with none if that is unknown or the only one."""
+        """Returns the service with its environment, which is empty if unknown or the only one."""
         found = (self._stated(service) or self._implied(service)) if self.several else ""
         return service if found == service.environment else replace(service, environment=found)
 
     def is_shared(self, service: Entity) -> bool:
-        """Whether its namespace and cluster look the same in several environments."""
+        """Whether several environments use the service's namespace and cluster names."""
         return bool(self._shared.fitting(Entity("", service.namespace, service.cluster)))
 
     def leaves_open(self, service: Entity) -> bool:
-        """Whether its place has several environments, and nothing states which it is in."""
+        """Whether the service's environment is ambiguous: its place has several, and none is
+        stated.
+        """
         return self.is_shared(service) and not self._stated(service)
 
     def _stated(self, service: Entity) -> str:
@@ -87,7 +89,7 @@ class Environments:
         return next((name for name in names if name in self.names), "")
 
     def _as_first_spelled(self, service: Entity) -> str:
-        """Its environment as the first source spells it.
+        """Returns the service's environment under the name that the first source uses for it.
 
         One store's `production-eu` may be another's `prod`, but never its `staging`.
         """
@@ -97,9 +99,10 @@ class Environments:
         return first if first and len(kinds) < 2 and not self.is_shared(service) else own
 
     def _implied(self, service: Entity) -> str:
-        """The environment of an unlabelled service, from labelled services of the same name.
+        """Infers an unlabelled service's environment from labelled services of the same name.
 
-        It is production where only its copies are labelled, or where the others are canaries.
+        It is production if only non-production copies are labelled, or if the other labels name no
+        known kind of environment, as `canary` does not.
         """
         alike = self._labelled_alike(service)
         names = {each.environment for each in alike}
@@ -115,7 +118,10 @@ class Environments:
 
 
 def _originals(source: Collection[Entity]) -> set[Entity]:
-    """The services with no label beside a staging copy, as production."""
+    """Returns the unlabelled services whose labelled copies are all non-production.
+
+    Their environment is set to production.
+    """
     return {
         replace(service, environment=PRODUCTION)
         for service, environments in _by_service(source).items()

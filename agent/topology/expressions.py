@@ -16,12 +16,12 @@ _TOKEN = re.compile(
     r"|[\w:]+",
     re.IGNORECASE | re.ASCII,
 )
-# A regex that dashboards write for one value. A dot between words is meant as a dot.
+# A regex that matches just one value, as dashboards write them. Its dots are taken literally.
 _LITERAL = re.compile(r"[\w/-]+(?:\\?\.[\w/-]+)*")
 
 
 def pinned_labels(expression: str) -> dict[str, str]:
-    """Returns the labels that `expression` fixes to one value. An aggregate drops them."""
+    """Returns the labels that `expression` fixes to one value, even if an aggregate drops them."""
     try:
         return _pinned(parse_promql(expression)) or {}
     except ValueError:
@@ -37,7 +37,7 @@ def measured_selectors(expression: str) -> list[ast.VectorSelector]:
 
 
 def _pinned(node: ast.Expr) -> dict[str, str] | None:
-    """Returns None if the node selects no series, as with `vector(0)` or a number."""
+    """Returns the labels that the node fixes, or None if it selects no series, as `vector(0)`."""
     if isinstance(node, ast.VectorSelector):
         return _undisputed(_fixed_by(matcher) for matcher in node.matchers.matchers) or {}
     if not isinstance(node, ast.BinaryExpr):
@@ -96,7 +96,7 @@ def _fixed_by(matcher: ast.Matcher) -> dict[str, str]:
 
 
 def _undisputed(parts: Iterable[dict[str, str] | None]) -> dict[str, str] | None:
-    """Merges the parts, less each label that has two values. Returns None if all are None."""
+    """Merges label sets, dropping labels whose values conflict. Returns None if all are None."""
     given = [part for part in parts if part is not None]
     pairs = {pair for part in given for pair in part.items()}
     names = [name for name, _ in pairs]
@@ -112,7 +112,7 @@ def _salvaged(expression: str) -> Iterator[ast.VectorSelector]:
         if token["unless"]:
             return
         if token["whole"] or token["cut"]:
-            # A keyword such as `or` can stand before braces, and does not parse as a name.
+            # The word before the braces may be a keyword such as `or`, so also try without it.
             braces = token["whole"] or token["cut"] + "}"
             for text in ((token["name"] or "") + braces, braces):
                 with suppress(ValueError):

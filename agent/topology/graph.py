@@ -15,6 +15,8 @@ class Edge(NamedTuple):
 
 
 class DependencyGraph:
+    """A directed graph of entities, from each caller to its callees."""
+
     def __init__(self, edges: Iterable[Edge]) -> None:
         self.edges = {edge for edge in edges if edge.caller != edge.callee}
         self.callees: dict[Entity, set[Entity]] = defaultdict(set)
@@ -25,16 +27,17 @@ class DependencyGraph:
             self.callers[callee].add(caller)
 
     def knows(self, entity: Entity) -> bool:
+        """Whether the entity has any edge."""
         return bool(self.callees[entity] or self.callers[entity])
 
     def below(self, entity: Entity) -> set[Entity]:
-        """All that it depends on, directly or not."""
+        """Returns the entities that it depends on, directly or not."""
         if entity not in self._below:
             self._below[entity] = _reach(entity, self.callees)
         return self._below[entity]
 
     def above(self, entity: Entity) -> set[Entity]:
-        """All that depends on it, directly or not."""
+        """Returns the entities that depend on it, directly or not."""
         return _reach(entity, self.callers)
 
 

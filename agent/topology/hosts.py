@@ -13,7 +13,7 @@ _ADDRESSES = tuple(
     for pattern in (
         # `db:5432`, and Java's `db/10.0.0.7:5432`.
         rf"(?<![\w.-])(?!port:){_HOST}(?:/[\d.]+)?:(?P<port>\d{{2,5}})\b",
-        # `host='db', port=5432`. With no port, `host` is often the writer's own.
+        # `host='db', port=5432`. With no port, `host` is often the host that wrote the line.
         rf"\bhost\W{{1,5}}{_HOST}[^\w.-]{{1,5}}port\W{{1,4}}(?P<port>\d{{2,5}})\b",
         rf"(?<![\w+])(?P<scheme>[a-z][a-z0-9+]*)://(?:[^\s/@]*@)?{_HOST}(?![\w.@-]|:[^\s/]*@)",
         # `server at "db"`, and a name that could not be looked up.
@@ -33,7 +33,7 @@ class WrittenAddress(NamedTuple):
     host: str
     port: str
     scheme: str
-    # Whether the line itself calls it the server that was tried.
+    # Whether the line explicitly says that this is the server it tried to reach.
     is_server: bool
 
 
@@ -48,12 +48,15 @@ def addresses_written(text: str) -> list[WrittenAddress]:
 
 
 def without_paths(text: str) -> str:
-    """Removes paths and query strings, whose words are the requester's and name no callee."""
+    """Removes URL paths and query strings, whose words could be mistaken for service names."""
     return _PATH.sub(r"\g<host>", _QUERY.sub("", text))
 
 
 def is_named(host: str) -> bool:
-    """Whether it is a name. One server has many IP addresses, so those tell no two apart."""
+    """Whether the host is a name, and not an IP address or `localhost`.
+
+    Only names can show that two servers differ, since one server may have many addresses.
+    """
     return bool(host) and not is_anonymous(host)
 
 

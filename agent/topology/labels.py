@@ -1,4 +1,4 @@
-"""Which entity a set of labels names."""
+"""Derives a service and its place from the labels of a series or log stream."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,8 @@ from stores.namespaces import CLUSTER_LABELS, DOTTED_NAMESPACE_LABELS, NAMESPACE
 from stores.types.environments import ENVIRONMENT_LABELS, labelled_environment
 from stores.types.telemetry import NAMELESS, Entity
 
-# The first that a series carries names its service. `job` often names the scraper, so it is late.
+# A series' service is named by the first of these that it has. `job` often names the scrape job, so
+# it comes late.
 SERVICE_LABELS = (
     "destination_workload",
     "consumergroup",
@@ -28,7 +29,8 @@ SERVICE_LABELS = (
     "job",
     "container",
 )
-# A scraper writes its own namespace into `namespace`, and OpenTelemetry's is only a grouping.
+# In order of preference: a scraper may write its own namespace into `namespace`, and
+# OpenTelemetry's `service.namespace` is only a logical group.
 NAMESPACE_NAMES = tuple(
     sorted(
         (*NAMESPACE_LABELS, *DOTTED_NAMESPACE_LABELS),
@@ -54,7 +56,7 @@ def service_label(labels: Mapping[str, str]) -> str | None:
 
 
 def identity(labels: Mapping[str, str]) -> dict[str, str]:
-    """The fewest of `labels` that select their service, or none if they name no service."""
+    """Returns only the labels that identify the service and its place. Empty if it has no name."""
     label = service_label(labels)
     if label is None:
         return {}
@@ -86,7 +88,10 @@ def backend_identity(
 def backend_of(
     labels: Mapping[str, str], names: Sequence[str], namespaces: Sequence[str]
 ) -> Entity | None:
-    """A backend as its proxy spells it. Without `namespaces`, it is placed where the proxy is."""
+    """Returns the backend that a proxy's series is about, under the proxy's name for it.
+
+    Without `namespaces`, it is assumed to be in the proxy's namespace.
+    """
     if not backend_identity(labels, names, namespaces):
         return None
     place = place_of(labels)
@@ -95,7 +100,7 @@ def backend_of(
 
 
 def place_of(labels: Mapping[str, str]) -> Entity:
-    """A nameless service that stands for a namespace, a cluster and an environment."""
+    """Returns the labels' namespace, cluster and environment, as an entity with no name."""
     namespace, cluster = _first(labels, NAMESPACE_NAMES), _first(labels, CLUSTER_LABELS)
     environment = labelled_environment(labels)
     return Entity("", labels.get(namespace, ""), labels.get(cluster, ""), environment)
@@ -113,7 +118,7 @@ def environment_selected(expression: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def stem(name: str) -> str:
-    """What `checkout`, `checkout-svc` and `CheckoutService` have in common."""
+    """Normalises a name, so that `checkout`, `checkout-svc` and `CheckoutService` are equal."""
     return _SUFFIX.sub("", re.sub(r"[\W_]+", "", name.casefold()))
 
 

@@ -1,4 +1,4 @@
-"""The known entities, and which of them a store's spelling means."""
+"""Defines `Topology`, which maps each source's name for a service to one entity."""
 
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
@@ -14,7 +14,7 @@ from stores.types.telemetry import SERVER_KINDS, Entity, fits
 
 
 class KnownComponent(NamedTuple):
-    """An entity that is no plain service, such as a database or a volume."""
+    """An entity that is not a plain service, such as a database or a volume."""
 
     entity: Entity
     title: str
@@ -25,9 +25,10 @@ class KnownComponent(NamedTuple):
 
 
 class Topology:
-    """The known entities. Two spellings are one entity only within one place.
+    """All known entities, and the different names that sources and people use for them.
 
-    A store that gives no namespace speaks of a known service only if just one has that name.
+    Two spellings are the same entity only within one place. A name with no namespace resolves to a
+    known service only if exactly one has that name.
     """
 
     def __init__(
@@ -36,7 +37,7 @@ class Topology:
         service_config: ServiceConfig,
         components: Sequence[KnownComponent] = (),
     ) -> None:
-        """`sightings` has the services of each source. The first is the cluster's, and it wins."""
+        """`sightings` has each source's services. The first is Kubernetes, whose names win."""
         self._aliases = _product_aliases(components, sightings[0] if sightings else ()) | {
             stem(alias): stem(name)
             for name, entry in service_config.items()
@@ -45,7 +46,7 @@ class Topology:
         self._index = Index(self._stem)
         self._resolved: dict[Entity, Entity] = {}
         servers = [each.entity for each in components if each.entity.kind in SERVER_KINDS]
-        # Only the cluster's spelling comes before a server's own.
+        # A server's name from its exporter takes precedence over all sources but Kubernetes.
         ordered = (*sightings[:1], servers, *sightings[1:])
         self._namespaces = {each.namespace for source in ordered for each in source} - {""}
         kinds = Index(self._stem, servers)
@@ -56,13 +57,13 @@ class Topology:
         seen = [(s, rank) for rank, services in enumerate(sources) for s in sorted(services)]
         known = []
         for service, rank in sorted(seen, key=lambda each: (-_precision(each[0]), each[1])):
-            # A source that lists both spellings knows them as two services.
+            # If one source lists both spellings, they are two different services.
             if all(s.name != service.name and s in sources[rank] for s in self.alike(service)):
                 self._index.add(service)
                 known.append(service)
         self._known = frozenset(known)
         self._names = Counter(service.name for service in known)
-        # The entities that run as programs.
+        # Services and servers, without volumes, queues and the like.
         self.services = tuple(sorted(known))
         self._components = {self.resolve(each.entity): each for each in components}
         others = (each for each in self._components if each.kind not in SERVER_KINDS)
@@ -74,6 +75,7 @@ class Topology:
         self.entities = tuple(dict.fromkeys((*self.services, *self._components)))
 
     def resolve(self, service: Entity) -> Entity:
+        """Returns the known entity that a source's name stands for, or else that name as it is."""
         if service in self._known:
             return service
         if not self._is_program(service):
@@ -85,13 +87,15 @@ class Topology:
         return self._resolved[service]
 
     def spellings(self, service: Entity, names: Iterable[str]) -> list[str]:
+        """Returns those of a source's `names` that may stand for the service."""
         return [name for name in names if service in self.alike(Entity(name))]
 
     def has_namesakes(self, service: Entity) -> bool:
+        """Whether another known service has the same name."""
         return self._names[service.name] > (service in self._known)
 
     def title(self, service: Entity) -> str:
-        """Its name for people, with as much of its place as it takes to tell it apart."""
+        """Returns the entity's display name, with its place if that is needed to tell it apart."""
         others = [s for s in self.called(service.name) if s.name == service.name and s != service]
         telling = [
             at
@@ -145,7 +149,7 @@ class Topology:
         return self._stem(a) == self._stem(b)
 
     def spelled_in(self, name: str, names: Collection[str]) -> list[str]:
-        """Returns those of a store's `names` that stand for `name`. An exact match comes alone."""
+        """Returns those of a store's `names` that stand for `name`, or only the exact match."""
         if name in names:
             return [name]
         if meant := set(self.called(name)):
@@ -153,7 +157,7 @@ class Topology:
         return [each for each in names if self.same_name(each, name)]
 
     def _is_program(self, entity: Entity) -> bool:
-        """Whether logs and metrics may go by its name, as for a server or a job of the cluster."""
+        """Whether the entity is a running program, whose name may appear in logs and metrics."""
         return entity.kind in SERVER_KINDS or (
             entity.kind == "job" and bool(self._jobs.fitting(entity))
         )
@@ -186,9 +190,10 @@ GetTopology = Callable[[], Awaitable[Topology]]
 def _product_aliases(
     components: Sequence[KnownComponent], workloads: Collection[Entity]
 ) -> dict[str, str]:
-    """Where a product has one server, a stream called `postgresql` is that server's.
+    """Returns aliases from product names such as `postgresql` to that product's only server.
 
-    A workload of that name may be another server, so the alias then needs evidence.
+    If a workload has the product's name, it may be a different server, so the alias then needs
+    evidence.
     """
     servers, listed = defaultdict(list), defaultdict(list)
     for component in components:
@@ -229,5 +234,8 @@ def _typed(service: Entity, servers: Index) -> Entity:
 
 
 def _precision(service: Entity) -> int:
-    """What has no environment comes last, or it would join its namesakes in all of them."""
+    """Scores how fully the service's place is known. More precise entities are registered first.
+
+    Otherwise one with no environment would absorb its namesakes in all environments.
+    """
     return 4 * bool(service.environment) + 2 * bool(service.namespace) + bool(service.cluster)

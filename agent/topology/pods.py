@@ -31,7 +31,8 @@ POD_SUFFIX = f"({'|'.join(_SUFFIXES)})?"
 
 _POD_NAME = re.compile(f"(.+?){POD_SUFFIX}")
 _HASH_LABELS = (ARGO_HASH_LABEL, "pod-template-hash")
-# The pod of a CronJob's run starts no later than this. Any other number, such as a date, is a name.
+# A CronJob's pod starts at most this long after the time in its Job's name. A number that does not
+# fit, such as a date, is part of the name.
 _LATEST_START = 30 * DAY
 
 
@@ -91,8 +92,8 @@ async def read_workload(
 ) -> Object | None:
     """Returns `target` if it is a workload, or else the workload that manages it, if any.
 
-    `read` takes a kind, a namespace and a name. Owners are followed one by one, because an action
-    must not rest on a name.
+    `read` takes a kind, a namespace and a name. It follows owner references, because an action must
+    not rely on a guess from a name.
     """
     if target.kind in WORKLOADS:
         return target

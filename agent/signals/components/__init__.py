@@ -1,4 +1,12 @@
-"""What is known of databases, caches, brokers, machines and other causes that are not services."""
+"""The checks for databases, caches, brokers, nodes and other causes that are not services.
+
+Each file describes one product as a `Component`, which is found by one metric of its usual
+exporter. To add one, write a new file and list it in `COMPONENTS`. `schema.py` describes the
+fields, and `common.py` has the checks that many share.
+
+An exporter is not the thing that it exports: its own CPU, memory and `up` are not used for the
+component. If it cannot be scraped, the component's state is unknown, and neither down nor healthy.
+"""
 
 import re
 from collections.abc import Collection, Sequence
@@ -49,21 +57,21 @@ _OF_A_CLIENT = re.compile(r"[a-z]+_(?:pool|driver)_")
 
 
 def components_in(names: Collection[str]) -> list[Component]:
-    """The entries whose marker is among these metric names."""
+    """Returns the components whose marker metric is among `names`."""
     listed = [with_failure_counts(c, names) for c in COMPONENTS if usable(c.marker, names)]
     return [*listed, *filter(None, map(reporting_job, sorted(names)))]
 
 
 def is_component_metric(name: str) -> bool:
-    """Whether a metric describes a component, and not the service that was scraped for it."""
+    """Whether a metric describes a component, rather than the service that exposes it."""
     is_exported = name.startswith(_PREFIXES) and not _OF_A_CLIENT.match(name)
     return is_exported or bool(LAST_SUCCESS.fullmatch(name))
 
 
 def of_services(names: Sequence[str]) -> list[str]:
-    """Returns the metrics that no table entry stands for.
+    """Returns the metric names that do not belong to a recognised component.
 
-    An exporter whose marker was dropped matches no entry, and its other metrics must still be read.
+    If an exporter's marker metric was dropped, it is not recognised, so its other metrics are kept.
     """
     known = frozenset(names)
     markers = (each for c in components_in(known) for each in usable(c.marker, known))

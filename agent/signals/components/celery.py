@@ -16,7 +16,8 @@ CELERY_QUEUE = Component(
     words=("celery", "kombu"),
     phrase="queue {name}",
     checks=(
-        # Its count of consumers is always 0 with Redis as the broker.
+        # Workers are counted, because the exporter's consumer count is always 0 with a Redis
+        # broker.
         common.no_consumer(("$celery_queue_length", "$celery_active_worker_count"), what="tasks"),
         common.backlog("$celery_queue_length", "tasks"),
         Check(

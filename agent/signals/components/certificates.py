@@ -17,14 +17,18 @@ def _certificates(
     not_due: str = "",
     reporter: Literal["exporter", "other"] = "exporter",
 ) -> Component:
-    """`expiry` is the marker unless given. `not_due` selects those that need no renewal yet."""
+    """Builds the component for one exporter's certificates.
+
+    `expiry` is the query for the expiry time, and defaults to `marker`. `not_due` selects the
+    certificates that need no renewal yet.
+    """
     expiry = expiry or marker
     due = f"({expiry}) unless {not_due}" if not_due else expiry
     expired = Check(
         gauge("expired", "time since it expired", "seconds", limit=0),
         "outage",
         "expired {value} ago",
-        # What has been expired for a week is a leftover that nothing uses.
+        # A certificate that expired over a week ago is assumed to be unused.
         f"max<by>(time() - ({expiry}) < {7 * DAY})",
         rule="state",
     )
@@ -49,14 +53,15 @@ def _certificates(
 
 
 def _by_lifetime(title: str, stem: str, naming: Naming) -> Component:
-    """A short-lived certificate is not due while it has a quarter of its life left."""
+    """Builds a component that warns only in the last quarter of a certificate's lifetime."""
     after, before = f"{stem}_not_after", f"{stem}_not_before"
     not_due = f"{after} - time() > ({after} - {before}) / 4"
     return _certificates(title, f"${after}", naming, f"{stem}_", not_due=not_due)
 
 
 _PROBED = "$probe_ssl_earliest_cert_expiry"
-# A probe tells no lifetime, but one that is renewed and never had 14 days left is short-lived.
+# A probe does not report a certificate's lifetime. One that gets renewed but never has 14 days left
+# is taken to be short-lived.
 _LIFETIME = f"max_over_time(({_PROBED} - time())[14d:1h] @ end())"
 _IS_RENEWED = f"changes({_PROBED}[14d:1h] @ end()) > 0"
 _MANAGED = "$certmanager_certificate_expiration_timestamp_seconds"
@@ -67,7 +72,8 @@ CERTIFICATES = (
         _PROBED,
         PROBED_HOST,
         "probe_ssl_",
-        # Once it has expired the handshake fails, and the probe no longer tells the date.
+        # After expiry the handshake fails and the probe stops reporting the date, so use the last
+        # one.
         expiry=f"{_PROBED} or (last_over_time({_PROBED}[6h]) and probe_success == 0)",
         not_due=f"({_PROBED} - time() > ({_LIFETIME} < {14 * DAY}) / 4 and {_IS_RENEWED})",
     ),

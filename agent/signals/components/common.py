@@ -1,21 +1,24 @@
-"""The checks that several components share, each given that component's metrics."""
+"""Builders for the checks that several components share. Each takes that component's metrics."""
 
 from agent.signals.components.schema import Check, Templates, alternatives, gauge
 from agent.signals.signal import Severity
 
 
 def down(up: str, sentence: str = "is down") -> Check:
-    """`up` is the exporter's own verdict on its server."""
+    """Checks an exporter's metric for whether its server is up, such as `pg_up`."""
     return flag("down", "outage", sentence, f"1 - max<by>({up})")
 
 
 def not_scraped(marker: str) -> Check:
-    """For a server that reports on itself."""
+    """Checks that a server which exposes its own metrics can be scraped."""
     return flag("down", "outage", "is down", f"1 - max<by>($up and {_had(marker)})", lasting=True)
 
 
 def hangs(marker: str) -> Check:
-    """An exporter that is gone refuses at once. One that waits for its server times out."""
+    """Checks for a hung server, which makes the scrape of its exporter time out.
+
+    The scrape of a dead exporter fails at once instead.
+    """
     return Check(
         gauge("hangs", "time until its scrape failed", "seconds", limit=0.9),
         "pressure",
@@ -27,7 +30,7 @@ def hangs(marker: str) -> Check:
 def flag(
     name: str, severity: Severity, sentence: str, value: Templates, *, lasting: bool = False
 ) -> Check:
-    """For a value that is 0 while all is well, and at least 1 otherwise."""
+    """Checks a value that is 0 while all is well, and at least 1 otherwise."""
     signal = gauge(name, name.replace("_", " "), limit=1)
     return Check(signal, severity, sentence, value, rule="lasting" if lasting else "state")
 
@@ -43,9 +46,10 @@ def connections(used: Templates, most: Templates) -> Check:
 
 
 def refusals(name: str, what: str, counter: str, *, zero_while: str = "") -> Check:
-    """For a counter of work that the server turned away.
+    """Checks a counter of work that the server refused.
 
-    One that appears only with its first event counts as 0 while `zero_while` is there.
+    Some counters appear only with their first event. Those count as 0 while the metric `zero_while`
+    exists.
     """
     rate = f"sum<by>(rate({counter}[<rate>]))"
     return Check(
@@ -59,7 +63,7 @@ def refusals(name: str, what: str, counter: str, *, zero_while: str = "") -> Che
 
 
 def slow(what: str, seconds: Templates, floor: float) -> Check:
-    """For a mean duration. Give it as `irate`, so that one long report shows in one sample only."""
+    """Checks a mean duration. Use `irate`, so that a single slow query affects only one sample."""
     return Check(
         gauge("slow", f"mean time of {what}", "seconds", floor=floor),
         "outage",
@@ -70,7 +74,7 @@ def slow(what: str, seconds: Templates, floor: float) -> Check:
 
 
 def replication_lag(seconds: Templates) -> Check:
-    """Judged against its usual level, since some replicas are delayed on purpose."""
+    """Checks replication lag against its usual level, since some replicas lag on purpose."""
     return Check(
         gauge("replication_lag", "replication lag", "seconds", floor=60),
         "pressure",
@@ -91,7 +95,7 @@ def evictions(counter: str) -> Check:
 
 
 def cache_memory(used: str, most: str) -> Check:
-    """Judged against its usual level, since a cache that evicts is often full by design."""
+    """Checks memory against its usual level, since a cache is often full by design."""
     return Check(
         gauge("memory", "memory", "bytes", floor=0.95),
         "pressure",
@@ -103,7 +107,7 @@ def cache_memory(used: str, most: str) -> Check:
 
 
 def misses(missed: str, hit: str) -> Check:
-    """Left out below one read a second, where the share is mostly chance."""
+    """Checks a cache's miss ratio, except below one read a second, where it is mostly noise."""
     bad, good = (f"sum<by>(rate({counter}[<rate>]))" for counter in (missed, hit))
     return Check(
         gauge("misses", "share of reads that miss", "ratio", floor=0.6),
@@ -127,7 +131,11 @@ def backlog(messages: Templates, what: str = "messages") -> Check:
 
 
 def no_consumer(*metrics: tuple[str, str], what: str = "messages") -> Check:
-    """Takes pairs of waiting messages and consumers. A dead-letter queue never had a consumer."""
+    """Checks for messages in a queue that has lost its consumers.
+
+    Each of `metrics` is a pair: waiting messages and consumers. A queue with no consumer in the
+    last six hours, such as a dead-letter queue, is ignored.
+    """
     values = tuple(
         f"sum<by>({waiting}) * (sum<by>({consumers}) == bool 0)"
         f" * (sum<by>(max_over_time({consumers}[6h])) > bool 0)"
@@ -138,5 +146,8 @@ def no_consumer(*metrics: tuple[str, str], what: str = "messages") -> Check:
 
 
 def _had(marker: str) -> str:
-    """Keeps the targets that gave `marker` lately. A failed scrape gives nothing but `up`."""
+    """Returns a PromQL `on` clause that keeps the targets which recently exposed `marker`.
+
+    It is needed because a failed scrape yields no metric of the component, only `up`.
+    """
     return f"on (job, instance) last_over_time({marker}[6h])"

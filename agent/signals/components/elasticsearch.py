@@ -21,7 +21,8 @@ ELASTICSEARCH = Component(
             "down",
             "outage",
             "is down",
-            # Its `_up` metrics differ between versions. In all, a dead server has no status.
+            # The exporter's `_up` metrics differ between versions, but in all a dead server has no
+            # status.
             f"max<by>($up and on (job, instance) last_over_time({_STATUS}[6h])"
             f" unless on (job, instance) {_STATUS})",
             lasting=True,
@@ -46,7 +47,7 @@ ELASTICSEARCH = Component(
             '$elasticsearch_thread_pool_rejected_count{type=~"search|write|bulk|index|get"}',
         ),
         Check(
-            # At this share, by default, it makes the node's indices read-only.
+            # At 95%, by default, Elasticsearch makes the node's indices read-only.
             gauge("full", "disk in use on its fullest node", "ratio", limit=0.95),
             "outage",
             "has a data disk that is {value} full",

@@ -1,4 +1,4 @@
-"""Checks for the failures that a server counts itself, whatever its table entry lists."""
+"""Adds checks for a server's own failure counters, which are recognised by their names."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -8,7 +8,7 @@ from agent.signals.metric_names import names_failures
 from stores.types.telemetry import SERVER_KINDS
 
 _MOST = 4
-# These describe the exporter, a setting or a state, and count no failures of the server.
+# Metrics with these words describe the exporter, a setting or a state, and are not failure counts.
 _NOT_COUNTS = {
     "exporter",
     "scrape",
@@ -22,7 +22,7 @@ _NOT_COUNTS = {
 
 
 def with_failure_counts(component: Component, names: Collection[str]) -> Component:
-    """Adds a check for each of its counters, such as deadlocks, whose name speaks of failure."""
+    """Returns the component with checks for up to four failure counters, such as deadlocks."""
     if component.kind not in SERVER_KINDS:
         return component
     checked = {m for c in component.checks for t in alternatives(c.value) for m in metrics_of(t)}

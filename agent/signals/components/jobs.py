@@ -11,7 +11,8 @@ _WORDS = ("job", "cron", "cronjob")
 _UNLESS_SUSPENDED = "unless kube_cronjob_spec_suspend == 1"
 _SCHEDULED = "$kube_cronjob_status_last_schedule_time"
 
-# The convention of the textfile collector and the Pushgateway. A reload keeps no schedule.
+# The naming convention of the textfile collector and the Pushgateway. Config reloads are left out,
+# since they have no schedule.
 LAST_SUCCESS = re.compile(
     r"(?!kube_|\w*(?:reload|config))(?P<stem>\w*?)_?"
     r"(?:last_(?:\w+_)?success(?:ful)?(?:_\w+?)??_(?:timestamp|time|unixtime)"
@@ -70,15 +71,15 @@ JOBS = Component(
 
 
 def reporting_job(metric: str) -> Component | None:
-    """The entry for the jobs behind `metric`, or None if that is no time of a last success."""
+    """Builds a component for a job's last-success timestamp. Returns None for any other metric."""
     found = LAST_SUCCESS.fullmatch(metric)
     if not found:
         return None
-    # Anything smaller is no date, but a flag or a job that has not run since a restart.
+    # A smaller value is not a timestamp: it is a flag, or a job that has not run since a restart.
     succeeded = f"min<by>(${metric} > 1e9)"
     history = f"({succeeded})[15d:1h] @ end()"
     period = f"(max_over_time({history}) - min_over_time({history})) / (changes({history}) >= 2)"
-    # A job that rests at weekends was as old at this time last week.
+    # Allow the age that it had at this time last week, for jobs that pause at weekends.
     last_week = f"time() - {7 * DAY} - min<by>(${metric} offset 7d > 1e9)"
     stale = Check(
         gauge("stale", "time since its last success", "seconds", limit=26 * HOUR),

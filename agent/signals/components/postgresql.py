@@ -18,8 +18,9 @@ _MOST = "max<by>($pg_settings_max_connections)"
 _BLOCKED = (
     f"sum<by>($pg_stat_activity_count{_WAITING})"
     f" * (max<by>($pg_stat_activity_max_tx_duration{_WAITING}) >= bool 1)",
-    # Older exporters do not say who waits, and count their own session as active. There, queries
-    # count as blocked while they are slow, a transaction is old, and a strong lock is new.
+    # Older exporters have no `wait_event_type` label, and count their own session as active. There,
+    # running queries count as blocked if one is slow, a transaction is old, and a strong lock is
+    # new.
     f'(sum<by>($pg_stat_activity_count{{state="active",wait_event_type="",usename=""}}) - 1 >= 0)'
     f" * ({_OLDEST_QUERY} >= bool 0.5)"
     " * (max<by>($pg_stat_activity_max_tx_duration) >= bool 5)"
@@ -46,7 +47,7 @@ POSTGRESQL = Component(
     info="$pg_settings_max_connections",
     address_labels=("server",),
     checks=(
-        # An exporter that is no superuser is also turned away when the connections run out.
+        # An exporter that is not a superuser is also refused when the connections run out.
         common.down("$pg_up", "is down or refuses connections"),
         common.connections(
             ("sum<by>($pg_stat_database_numbackends)", "sum<by>($pg_stat_activity_count)"),

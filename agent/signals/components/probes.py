@@ -1,4 +1,4 @@
-"""probes of an address from outside, as the blackbox exporter reports them."""
+"""Probes of an address from outside, as the blackbox exporter reports them."""
 
 from agent.signals.components import common
 from agent.signals.components.schema import Check, Component, gauge

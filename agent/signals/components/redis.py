@@ -4,7 +4,7 @@ from agent.signals.components import common
 from agent.signals.components.schema import Check, Component, gauge
 from agent.topology.components import server
 
-# These wait by design, or are the exporter's own.
+# Leaves out commands that block by design, and those that the exporter itself sends.
 _WORK = '{cmd!~"b[lrz].*|xread.*|wait.*|p?sync|(info|config|latency|slowlog|client).*"}'
 
 REDIS = Component(

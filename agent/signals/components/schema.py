@@ -1,7 +1,9 @@
-"""What a component's table entry holds.
+"""Defines `Component` and `Check`, with which each product's checks are written.
 
-An entry's PromQL has three holes. `$name` is a metric that the query needs, and gets the matchers
-of one instance. `<by>` groups by instance. `<rate>` is the shortest window that gives a rate.
+Their queries are PromQL templates with three placeholders:
+- `$name` is a metric that the query needs. It gets the label matchers of one instance.
+- `<by>` becomes the clause that groups by instance.
+- `<rate>` becomes the shortest range that gives a rate.
 """
 
 import re
@@ -20,12 +22,13 @@ from stores.types.telemetry import Entity, EntityKind
 # One query, or one for each version of an exporter. The first that has a series gives its value.
 Templates = str | tuple[str, ...]
 
-# How a check's values are judged:
-#   state     each sample counts by itself
-#   lasting   it must hold for two scrapes, since a single sample is often chance
-#   growing   it must also have climbed, unlike a batch that arrives at once and drains
-#   filling   it will soon reach its capacity
-#   overdue   it is the age of a job's last success, and the capacity is the job's period
+# When a check's bad values count as a fault:
+# - state: in any single sample.
+# - lasting: when they last for two scrapes, since one sample is often noise.
+# - growing: when the value has also climbed, unlike a batch that arrives at once and drains.
+# - filling: when the trend will soon reach the capacity.
+# - overdue: when a job's last success is too old. The value is its age, and the capacity is the
+#   job's period.
 Rule = Literal["state", "lasting", "growing", "filling", "overdue"]
 
 _HOLE = re.compile(r"\$(?P<metric>\w+)(?:\{(?P<matchers>[^}]*)\})?|<by>|<rate>")
@@ -33,15 +36,17 @@ _HOLE = re.compile(r"\$(?P<metric>\w+)(?:\{(?P<matchers>[^}]*)\})?|<by>|<rate>")
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """One way in which a component can be in trouble.
+    """One kind of fault that a component can have, and the query that detects it.
 
-    It holds at its signal's `limit`. With `rise`, it also holds from the signal's `floor`, at that
-    many times the series' usual level. With a capacity, limit and floor are shares of it.
+    It triggers when `value` reaches the signal's `limit`. With `rise`, it also triggers when
+    `value` is at least the signal's `floor` and `rise` times its usual level. With a `capacity`,
+    the limit and floor are shares of that.
     """
 
     signal: Signal
     severity: Severity
-    # Completes the entity's title. It may use {value}, {capacity}, {share}, {usual} and {left}.
+    # The text that follows the entity's title, such as "is down". It may use {value}, {capacity},
+    # {share}, {usual} and {left}.
     sentence: str
     value: Templates
     capacity: Templates = ()
@@ -55,25 +60,28 @@ class Check:
 
 @dataclass(frozen=True, slots=True)
 class Component:
+    """A product such as PostgreSQL: how to find its instances, name them and check them."""
+
     title: str
     kind: EntityKind
-    # Selects a series that each instance has, even while it is in trouble.
+    # Selects a series that every instance has, even an unhealthy one. It shows that the component
+    # exists.
     marker: Templates
     naming: Naming
     checks: tuple[Check, ...]
     # How the names of its exporter's metrics begin.
     prefixes: tuple[str, ...] = ()
-    # What error lines, spans and people call it, in lower case.
+    # The names for it in error lines, spans and questions, in lower case.
     words: tuple[str, ...] = ()
     port: int | None = None
     # What is scraped: the component `itself`, an `exporter` that does nothing else, or some
     # `other` program. Only for the first does a failed scrape mean that the component is down.
     reporter: Literal["itself", "exporter", "other"] = "exporter"
-    # A selector whose series tell more of each target: a label for `naming`, or `address_labels`.
+    # Selects series with more labels for each target, for use by `naming` or `address_labels`.
     info: str = ""
     # The labels that may hold the server's own address.
     address_labels: tuple[str, ...] = ()
-    # An entity's title, around its {name}. A server needs none.
+    # A format for an entity's title, such as "queue {name}". Servers need none.
     phrase: str = ""
 
     def title_of(self, entity: Entity) -> str:
@@ -86,7 +94,7 @@ class Component:
 
 @dataclass(frozen=True, slots=True)
 class CheckSeries:
-    """One check's values for one instance, on a grid."""
+    """One check's values for one instance, on a time grid."""
 
     entity: Entity
     # The instance, where the entity has several.
@@ -110,6 +118,7 @@ def gauge(
     floor: float = 0.0,
     bad: Literal["high", "low"] = "high",
 ) -> Signal:
+    """Builds the signal of a check. `Check` explains `limit` and `floor`."""
     return Signal(name, "gauge", label, unit, bad, floor, limit)
 
 
@@ -118,13 +127,14 @@ def alternatives(templates: Templates) -> tuple[str, ...]:
 
 
 def metrics_of(template: str) -> list[str]:
+    """Returns the names of the metrics that a template marks with `$`."""
     return [hole["metric"] for hole in _HOLE.finditer(template) if hole["metric"]]
 
 
 def usable(templates: Templates, names: Collection[str]) -> list[str]:
-    """The alternatives whose metrics are among `names`.
+    """Returns the templates whose metrics are all among `names`.
 
-    A counter may be missing from them, since many appear only with their first event.
+    A `_total` counter need not be, since many appear only with their first event.
     """
     return [
         template
@@ -136,7 +146,7 @@ def usable(templates: Templates, names: Collection[str]) -> list[str]:
 def filled(
     template: str, by: Collection[str] = (), rate: int = 0, labels: Mapping[str, str] | None = None
 ) -> str:
-    """The template as PromQL: for the instance that has `labels`, or else for all."""
+    """Fills in a template, for the instance that has `labels`, or else for all instances."""
     own = [matcher(name, value) for name, value in (labels or {}).items()]
 
     def fill(hole: re.Match[str]) -> str:

@@ -1,8 +1,8 @@
-"""Puts the sentence of a fault in the past, for a fault that has healed."""
+"""Puts a fault's sentence in the past tense, for a fault that has ended."""
 
 import re
 
-# Every verb that the sentences of checks use. A test holds the table to them.
+# Every verb in the checks' sentences. A test verifies that none is missing.
 _PAST = {
     "are": "were",
     "blocks": "blocked",

@@ -1,9 +1,10 @@
-"""file systems, as node_exporter reports them, and claims, as the kubelet does."""
+"""File systems, as node_exporter reports them, and volume claims, as the kubelet does."""
 
 from agent.signals.components.schema import Check, Component, gauge
 from agent.topology.components import MOUNT, by_label
 
-# Images are always full, and a pod's mounts are the kubelet's to report. A tmpfs elsewhere counts.
+# Leaves out read-only images, which are always full, and pods' mounts, which the kubelet reports.
+# Any other tmpfs counts.
 _REAL = (
     '{fstype!~"squashfs|iso9660|erofs|udf|ramfs|rootfs|nsfs|devtmpfs|efivarfs|fuse.(lxcfs|snapfuse)",'
     'mountpoint!~"/(proc|sys|dev|run|snap)(/.*)?|/var/lib/(kubelet|docker|containerd)/.+"}'

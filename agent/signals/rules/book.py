@@ -8,6 +8,8 @@ from stores.prometheus.rules import RuleDefinition
 
 
 class RuleBook:
+    """The alerting and recording rules that the servers have, by name."""
+
     def __init__(self, rules: Iterable[RuleDefinition] = ()) -> None:
         self.alerting: dict[str, list[RuleDefinition]] = defaultdict(list)
         self.recorded: dict[str, list[RuleDefinition]] = defaultdict(list)
@@ -19,8 +21,8 @@ class RuleBook:
     ) -> list[RuleDefinition]:
         """Returns the rules that may have sent an alert. One name often has a rule per severity.
 
-        `expression` is from the alert's `generatorURL`. If it arrived whole it is the very query
-        that fired, even where the rule has changed since the book was read.
+        `expression` is from the alert's `generatorURL`. If it is complete it takes precedence,
+        since it is the query that fired even if the rule has changed since.
         """
         named = self.alerting.get(name, [])
         rules = [rule for rule in named if _fits(rule, labels)] or named
@@ -34,12 +36,12 @@ class RuleBook:
 
 
 def is_damaged(text: str) -> bool:
-    """Whether it was redacted or cut short on its way here."""
+    """Whether the text was redacted or truncated before it got here."""
     return bool(ANY_MASK.search(text)) or text.endswith("…")
 
 
 def series_labels(labels: Mapping[str, str], rule: RuleDefinition) -> dict[str, str]:
-    """Returns those of an alert's labels that its series may have too."""
+    """Returns an alert's labels, without those that its rule added and those that are damaged."""
     added = ("alertname", "alertstate", *rule.labels)
     return {k: v for k, v in labels.items() if k not in added and not is_damaged(v)}
 

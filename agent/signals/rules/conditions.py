@@ -1,4 +1,14 @@
-"""Takes an alert rule apart: the measured side, the threshold, and which way is bad."""
+"""Takes an alert rule apart: the measured side, the threshold, and which direction is bad.
+
+- `a / b > 0.9` measures `a / b`, with the operands `a` and `b`.
+- `a != b` measures `a`, with `b` as its threshold.
+- `a > 1 and b > 2` measures `a`, and `b > 2` must also hold.
+- `a < 200 or a >= 400` gives two conditions.
+- `absent(a)` and `b unless a` are about the absence of `a`.
+- A recorded metric takes its unit and operands from its recording rule.
+- A query that is not PromQL, such as LogQL, is split only at a final comparison with a number.
+- Any other rule is measured as a whole.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -41,16 +51,17 @@ class Term:
     # A short form of it, for people.
     name: str
     unit: Unit = "count"
-    # Its values times this are in `unit`.
+    # The factor that converts its values to `unit`.
     scale: float = 1.0
 
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    """One way in which a rule can hold.
+    """One condition that makes a rule fire.
 
-    A `comparison` holds while `measured sign threshold` is true, an `absence` while `measured`
-    gives nothing, and a rule that stays `whole` while it gives anything.
+    A `comparison` holds while `measured sign threshold` is true. An `absence` holds while
+    `measured` returns no series. `whole` is a rule that could not be split, and holds while it
+    returns any.
     """
 
     kind: Literal["comparison", "absence", "whole"]
@@ -64,14 +75,14 @@ class Condition:
     operands: tuple[Term, ...] = ()
     # For `predict_linear`: the series that it projects, and how many seconds ahead.
     forecast: tuple[Term, float] | None = None
-    # Whether the measured side is a share that can run out, as a disk's can.
+    # Whether the measured side is a share of a capacity, such as disk usage.
     can_fill: bool = False
     # The comparisons that must hold too, such as a burn rate's short window.
     also: tuple["Condition", ...] = ()
 
 
 def conditions_of(query: str, recorded: Recorded, to: Narrowing = WHOLE) -> list[Condition]:
-    """Returns the alternatives of a rule, of which there is always one at least."""
+    """Returns a rule's alternative conditions. There is always at least one."""
     try:
         root = parse_promql(query)
         splitter = _Splitter(recorded)
@@ -81,7 +92,7 @@ def conditions_of(query: str, recorded: Recorded, to: Narrowing = WHOLE) -> list
 
 
 def narrowed(query: str, to: Narrowing) -> str:
-    """Returns the query unchanged if it does not parse."""
+    """Restricts a query to the series with the given labels. Unchanged if it does not parse."""
     try:
         return printed(parse_promql(query), to)
     except (ValueError, OverflowError):
@@ -106,7 +117,7 @@ class _Splitter:
     depth: int = 0
 
     def split(self, node: ast.Expr, to: Narrowing) -> list[Condition]:
-        """Returns nothing if no comparison or absence decides what `node` gives."""
+        """Returns the conditions in `node`, or none if it has no comparison or absence."""
         match node:
             case ast.BinaryExpr():
                 return self._split_operation(node, to)
@@ -131,7 +142,7 @@ class _Splitter:
         found = self.undivided(
             "absence", node.expr if isinstance(node, ast.SubqueryExpr) else node, to
         )
-        # Which target is missing is the very point, so its matchers stay in the name.
+        # Keep the matchers in the name, since they say which target is missing.
         return replace(found, measured=replace(found.measured, name=printed(bare(node))))
 
     def _split_operation(self, node: ast.BinaryExpr, to: Narrowing) -> list[Condition]:
@@ -148,7 +159,7 @@ class _Splitter:
             more = (each for first in right[:1] for each in (first, *first.also))
             also = tuple(each for each in more if _is_telling(each))
             return [replace(each, also=each.also + also) for each in left]
-        # In a join, a comparison says more than the absence of a counterpart.
+        # In a join, prefer a comparison to an absence.
         return right if right and all(each.kind == "absence" for each in left) else left or right
 
     def _compared(self, node: ast.BinaryExpr, to: Narrowing) -> list[Condition]:
@@ -160,7 +171,7 @@ class _Splitter:
         if isinstance(inner, ast.Call) and inner.func.name in _ABSENCES:
             return self.split(inner, to)
         if isinstance(inner, ast.BinaryExpr) and _is_filter(inner):
-            # In `x > 0 < 5` and `0 < x < 5` the first comparison only leaves out what is not set.
+            # In `x > 0 < 5` and `0 < x < 5`, the first comparison only filters out unset values.
             if constant(inner.rhs):
                 return self.split(inner, measured_to)
             if constant(inner.rhs) == 0 or constant(inner.lhs) is not None:
@@ -221,7 +232,7 @@ class _Splitter:
     def _expanded(
         self, node: ast.Expr, to: Narrowing
     ) -> tuple["_Splitter", ast.Expr, Narrowing] | None:
-        """Returns the definition of a recorded metric, if just one rule writes these series."""
+        """Returns the definition of a recorded metric, if exactly one rule writes these series."""
         if not isinstance(node, ast.VectorSelector) or self.depth >= _DEEPEST_EXPANSION:
             return None
         fixed = {m.name: m.value for m in node.matchers.matchers if m.op == ast.MatchOp.Equal}
@@ -265,6 +276,6 @@ def _is_filter(node: ast.BinaryExpr) -> bool:
 
 
 def _is_telling(condition: Condition) -> bool:
-    """Whether it is worth showing. Tests of a flag, and `> 0`, only say where a rule applies."""
+    """Whether a secondary condition is worth showing. Flag tests and `> 0` are only filters."""
     is_guard = condition.sign in ("", "==", "!=") or condition.threshold == 0
     return condition.forecast is not None or not is_guard

@@ -1,4 +1,4 @@
-"""Prints a PromQL expression, narrowed to the series that lie behind one of its results.
+"""Prints a PromQL expression, restricted to the series behind one of its results.
 
 A rule may cover thousands of pods, and an alert is about one. A label of the result becomes a
 matcher only in the selectors that it comes from, so that totals and joins keep their values.
@@ -24,7 +24,8 @@ class Narrowing:
     """The labels that a result must have."""
 
     labels: Mapping[str, str] = field(default_factory=dict)
-    # False where a series may lack some of them, as it lacks an alert's external labels.
+    # If False, series that lack a label match too. They lack an alert's external labels, for
+    # example.
     exact: bool = True
 
     def only(self, names: Collection[str]) -> "Narrowing":
@@ -34,7 +35,7 @@ class Narrowing:
         return self.only(self.labels.keys() - names)
 
     def inside(self, node: ast.AggregateExpr | ast.Call) -> "Narrowing":
-        """Returns what holds for the argument of an aggregate or a function."""
+        """Returns the labels that may be required of an aggregate's or function's argument."""
         if isinstance(node, ast.Call):
             if node.func.name in _WRITE_A_LABEL:
                 return self.without([node.args[1].val])
@@ -45,7 +46,7 @@ class Narrowing:
         return (self.only if is_by else self.without)(node.modifier.labels)
 
     def sides(self, node: ast.BinaryExpr) -> tuple["Narrowing", "Narrowing"]:
-        """Returns what holds for the left operand, and for the right."""
+        """Returns the labels that may be required of the left operand, and of the right."""
         if not (node.modifier and (matching := node.modifier.matching)) or str(node.op) == "or":
             return self, self
         is_on = matching.type == ast.LabelModifierType.Include
@@ -59,7 +60,10 @@ WHOLE = Narrowing()
 
 
 def printed(node: ast.Expr, to: Narrowing = WHOLE) -> str:
-    """Returns PromQL. The parser's own printer does not escape strings. Raises ValueError."""
+    """Returns the expression as PromQL, restricted by `to`. Raises ValueError if it cannot.
+
+    The parser's own printer is not used, because it does not escape strings.
+    """
     match node:
         case ast.VectorSelector():
             return _selector(node, to) + _shift(node)
@@ -91,7 +95,7 @@ def printed(node: ast.Expr, to: Narrowing = WHOLE) -> str:
 def _selector(node: ast.VectorSelector, to: Narrowing) -> str:
     if node.matchers.or_matchers:
         raise ValueError("it has `or` between matchers")
-    # A redacted value matches nothing.
+    # Drop matchers with a redacted value, which would match nothing.
     own = [each for each in node.matchers.matchers if not ANY_MASK.search(each.value)]
     fixed = [each.name for each in own if each.op == ast.MatchOp.Equal]
     added = (

@@ -1,4 +1,4 @@
-"""What an alert is about: the claim, job, node or database, and not the exporter that saw it."""
+"""Works out which object an alert is about: a volume or a database, say, and not its exporter."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,19 +19,21 @@ EntityOf = Callable[[Component, Labels], Entity | None]
 # kube-state-metrics, the kubelet and cAdvisor report on the cluster's objects, never on themselves.
 _OF_THE_CLUSTER = ("kube_", "kubelet_", "container_")
 _ABOUT_THE_ALERT = ("alertname", "alertstate", "severity", "grafana_folder", "__name__")
-# Identifiers that tell a person nothing.
+# Labels whose values mean nothing to a reader.
 _OPAQUE = ("uid", "id", "image", "image_id", "container_id", "fstype")
 
 
 @dataclass(frozen=True, slots=True)
 class AlertObject:
+    """The thing that an alert is about."""
+
     # None if the alert is about a total, such as the whole cluster's CPU.
     entity: Entity | None = None
     # Plain text, such as "volume data-0 in shop".
     title: str = ""
     # The labels that say which part of it is meant, such as a device or a table.
     details: tuple[tuple[str, str], ...] = ()
-    # The scraped instance, as a fault's `part` spells it.
+    # The scraped instance, in the same form as `Fault.part`.
     part: str = ""
 
 
@@ -42,8 +44,12 @@ def object_of(
     entity_of: EntityOf,
     addresses: Mapping[str, Entity],
 ) -> AlertObject:
-    """`metrics` are those that its rule measures. `addresses` gives the entity of an instance."""
-    # Where a scraper's label and the series' own collide, the series' is renamed.
+    """Returns the object that an alert with these labels is about.
+
+    It tries a known component, then a Kubernetes object, then the scraped program. `metrics` are
+    those that the rule measures. `addresses` gives the entity of an instance.
+    """
+    # On a name clash Prometheus renames the series' own label to `exported_…`, so prefer that.
     labels = {**labels, **{k[9:]: v for k, v in labels.items() if k.startswith("exported_")}}
     metric, part = next(iter(metrics), ""), without_secrets(labels.get("instance", ""))
     entity, title = (
@@ -93,7 +99,7 @@ def _component(
 
 
 def _kinship(component: Component, metric: str) -> int:
-    """Returns how many leading words the metric shares with the component's, or 0 if too few."""
+    """Scores how well a metric belongs to a component, by the leading words that they share."""
     markers = (name for each in alternatives(component.marker) for name in metrics_of(each))
     shared = max(len(shared_words([m, metric])) for m in markers)
     if metric.startswith(component.prefixes) and is_component_metric(metric):
@@ -102,7 +108,10 @@ def _kinship(component: Component, metric: str) -> int:
 
 
 def _cluster_object(labels: Labels, metric: str) -> tuple[Entity | None, str] | None:
-    """A metric such as `kube_deployment_…` names its object in the label `deployment`."""
+    """Returns the Kubernetes object of a metric, or None if it is not a Kubernetes metric.
+
+    For example, `kube_deployment_…` names its object in the label `deployment`.
+    """
     if not metric.startswith(_OF_THE_CLUSTER):
         return None
     place = place_of(labels)
@@ -142,7 +151,7 @@ def _words(title: str) -> list[str]:
 
 
 def _details(labels: Mapping[str, str], metric: str, title: str) -> Iterator[tuple[str, str]]:
-    """Yields the labels that the title leaves out: names first, and identifiers last."""
+    """Yields the labels that the title does not already show: names first, and IDs last."""
     hidden = {*TARGET_LABELS, *_ABOUT_THE_ALERT, *_OPAQUE}
     if metric.startswith(_OF_THE_CLUSTER):
         hidden -= {"container"} if "container" in metric else set()

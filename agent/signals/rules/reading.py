@@ -1,4 +1,4 @@
-"""What an alert's rule shows when it is evaluated."""
+"""Defines the result of evaluating an alert's rule."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,13 +13,13 @@ from stores.prometheus.rules import ActiveAlert
 from stores.types.evidence import Origin
 from stores.types.telemetry import Query, Source, Window
 
-# How a rule stands at the end of the window:
-#   holds        its condition is true
-#   ended        it was true, and fresh data shows that it no longer is
-#   quiet        it was never true in the window
-#   no_data      it is not true, but only because its series have stopped or never existed
-#   not_found    there is no such rule
-#   failed       it could not be evaluated
+# The state of a rule at the end of the window:
+# - holds: its condition is true.
+# - ended: it was true, and fresh data shows that it no longer is.
+# - quiet: it was never true in the window.
+# - no_data: it is not true, but only because its series have stopped or never existed.
+# - not_found: there is no such rule.
+# - failed: it could not be evaluated.
 RuleState = Literal["holds", "ended", "quiet", "no_data", "not_found", "failed"]
 
 
@@ -33,8 +33,10 @@ class KnownAlert:
 
 @dataclass(frozen=True, slots=True)
 class TermValues:
+    """The values of one term of a rule."""
+
     term: Term
-    # On the reading's grid and in the term's unit. NaN where it has no value.
+    # On the evaluation's grid and in the term's unit. NaN where it has no value.
     values: Floats
 
     @property
@@ -52,14 +54,14 @@ class ConditionValues:
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
-    """One instance of a rule, over a window."""
+    """The values of a rule over a window, for the labels of one alert."""
 
     grid: Grid
     source: Source
-    # The whole rule, narrowed to this instance.
+    # The whole rule, restricted to this alert's series.
     query: str
     main: ConditionValues
-    # The last stretch in which it held. None if it never did.
+    # The last time range in which the rule held. None if it never did.
     held: Window | None
     # Whether it has held for as long as the data goes back, so that its start is not known.
     is_open_ended: bool
@@ -67,7 +69,7 @@ class Evaluation:
     operands: Sequence[TermValues] = ()
     # The series that a forecast projects.
     projected: TermValues | None = None
-    # Until the measured share, or the projected series, runs out.
+    # The time until the measured share, or the projected series, reaches its limit.
     seconds_left: float | None = None
 
     @property
@@ -80,6 +82,8 @@ class Evaluation:
 
 @dataclass(frozen=True, slots=True)
 class AlertReading:
+    """An alert, the object that it is about, and what its rule shows."""
+
     # Empty if only its expression is known.
     name: str
     about: AlertObject
@@ -88,7 +92,7 @@ class AlertReading:
     evaluation: Evaluation | None = None
     # Why it could not be evaluated, as plain text.
     reason: str = ""
-    # Whether a sender or the ruler says that it fires, and not only a person.
+    # Whether an alerting system says that it fires, rather than only a person.
     is_reported: bool = False
     is_pending: bool = False
 
@@ -98,5 +102,5 @@ class AlertReading:
 
     @property
     def is_clear(self) -> bool:
-        """Whether the data shows that it is no trouble now, and nothing says otherwise."""
+        """Whether the data shows that the rule does not hold, and nothing contradicts that."""
         return self.state == "ended" or (self.state == "quiet" and not self.is_reported)

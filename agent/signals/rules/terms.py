@@ -1,4 +1,4 @@
-"""What one side of a rule's comparison is: its short name, its unit and its constant value."""
+"""Analyses one side of a rule's comparison: its short name, its unit and any constant value."""
 
 import operator
 import re
@@ -23,7 +23,7 @@ _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "%": operator.mod,
     "^": operator.pow,
 }
-# Functions and aggregates that leave a value what it is.
+# Functions and aggregates that do not change the meaning or unit of a value.
 _TRANSPARENT = re.compile(
     r"sum|avg|m(in|ax)|topk|bottomk|(min|max|last)_over_time|label_(replace|join)|sort(_desc)?"
     r"|round|clamp(_min|_max)?|scalar|vector"
@@ -34,6 +34,7 @@ _LONGEST_NAME = 70
 
 
 def bare(node: ast.Expr) -> ast.Expr:
+    """Returns the expression without its outer parentheses."""
     return bare(node.expr) if isinstance(node, ast.ParenExpr) else node
 
 
@@ -84,9 +85,9 @@ def _adds_labels(node: ast.BinaryExpr) -> bool:
 
 
 def short_name(node: ast.Expr, told: Collection[str] = ()) -> str:
-    """Returns the expression without its grouping, joins and target matchers, for people.
+    """Returns a short, readable form of an expression, without grouping, joins and scrape labels.
 
-    `told` are the labels whose values the reader is given, so that a regex for them says nothing.
+    `told` are the labels whose values are shown elsewhere. Regex matchers on them are dropped.
     """
     name, metrics = _formula(_core(node), told), set(metrics_in(_core(node)))
     shared = "_".join(shared_words(metrics))
@@ -151,9 +152,9 @@ def _core(node: ast.Expr) -> ast.Expr:
 
 
 def unit_of(node: ast.Expr, threshold: float | None = None) -> tuple[Unit, float]:
-    """Returns its unit, and the factor that brings its values to that unit.
+    """Returns the expression's unit, and the factor that converts its values to that unit.
 
-    A quotient that is compared with a `threshold` of at most 1 is taken for a share.
+    A quotient that is compared with a `threshold` of at most 1 is assumed to be a share.
     """
     node = _core(node)
     if isinstance(node, ast.Call) and node.func.name in ("predict_linear", "abs"):
@@ -211,6 +212,6 @@ def _is_percent(node: ast.Expr) -> bool:
 
 
 def is_level(node: ast.Expr) -> bool:
-    """Whether it is made of gauges alone, as the share of a disk is and an error rate is not."""
+    """Whether the expression is made only of gauges, like disk usage and unlike an error rate."""
     calls = (each.func.name for each in nodes_of(node) if isinstance(each, ast.Call))
     return all(_TRANSPARENT.fullmatch(name) or name.endswith("_over_time") for name in calls)
