@@ -122,7 +122,7 @@ def bears_out(shift: Shift, cause: Cause) -> bool:
 
 
 def telling_shifts(story: LogChanges) -> list[Shift]:
-    """Returns the log changes to report, without errors that stopped, which are an earlier matter."""
+    """Returns the log changes to report. Errors that stopped belong to an earlier incident."""
     return [shift for shift in story.shifts if shift.during or not shift.is_error]
 
 

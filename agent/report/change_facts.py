@@ -67,7 +67,7 @@ def successor_fact(case: Case, found: Attribution) -> Fact | None:
 
 
 def innocent_fact(case: Case, found: Attribution) -> Fact | None:
-    """Returns the "Not blamed" line: the changes near the onset, each with why it is not the cause."""
+    """Returns the "Not blamed" line: the changes near the onset, each with the reason."""
     reasons: dict[Alibi, str] = {
         "too_late": "it came after the onset",
         "no_difference": "it changed nothing",

@@ -85,7 +85,7 @@ def unplaced_cluster(case: Case) -> Fact | None:
 
 
 def _missing(service: Entity, topology: Topology) -> tuple[str, str]:
-    """Returns which part of a place would distinguish the service's namesakes, and its attribute."""
+    """Returns the part of a place that tells the service's namesakes apart, and its attribute."""
     parts = zip(*(each.place for each in topology.alike(service)), strict=True)
     telling = (
         kind for kind, values in zip(_PARTS, parts, strict=True) if len({*values} - {""}) > 1

@@ -55,7 +55,7 @@ def headline(diagnosis: Diagnosis, found: Attribution, readings: Sequence[Readin
 
 
 def cause_phrase(case: Case, found: Attribution) -> str:
-    """Returns the cause in a few words, such as "the 14:05 rollout of payment" or "Redis is down"."""
+    """Returns the cause in short, such as "the 14:05 rollout of payment" or "Redis is down"."""
     name = title(case, found.cause.entity)
     if found.blamed:
         change = found.blamed.change

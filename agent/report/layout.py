@@ -89,7 +89,7 @@ def report(diagnosis: Diagnosis, catalog: Catalog) -> Report:
 
 
 def _led_by_alert(diagnosis: Diagnosis, alert: AlertReading, written: Report) -> Report:
-    """Puts what the alert's rule shows before the cause, and gives an unrelated incident one line."""
+    """Puts what the alert's rule shows first, and gives an unrelated incident one line."""
     scope, other = diagnosis.case.scope, diagnosis.outcome.unrelated
     lead, beside = alert_lead(alert, scope), None
     if other:
