@@ -10,23 +10,20 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from agent.actions import describe
-from agent.events import Event, Findings, Proposed, Prose
+from agent.events import Event, Proposed, Prose
 from agent.graph.runner import TurnRunner
 from agent.parsing.inquiry import Inquiry
 from agent.shortcuts import shortcut_for
 from agent.turn.context import Dependencies, Question
-from agent.turn.evidence_log import EvidenceLog
-from agent.turn.findings import checked_findings
+from agent.turn.read_only import ReadOnlyAgent
 from agent.wording import admitted
-from guards.answers.review import CheckContext
 from stores.db.checkpoints import Checkpoints
 from stores.db.database import Database
-from stores.db.evidence import EvidenceStore
 from stores.db.inbox import LEASE_SECONDS, Inbox
 from stores.db.journal import Entry
 from stores.db.threads import Thread, Threads, thread_lane
 
-__all__ = ["Agent", "Dependencies", "Inquiry", "Question"]
+__all__ = ["Agent", "Dependencies", "Inquiry", "Question", "ReadOnlyAgent"]
 
 
 class Agent:
@@ -34,7 +31,6 @@ class Agent:
         self._deps = deps
         self._runner = TurnRunner(deps, database, checkpoints)
         self._threads = Threads(database)
-        self._evidence = EvidenceStore(database)
 
     async def ask(self, question: Question, send: Callable[[Event], None]) -> None:
         """Waits until the thread is free, records the question in it, and answers it."""
@@ -56,17 +52,6 @@ class Agent:
         """
         redacted = replace(question, text=admitted(question.text), about=admitted(question.about))
         await self._runner.answer(redacted, send)
-
-    async def sweep(self, inquiry: Inquiry) -> Findings:
-        """Returns the findings of one sweep. It belongs to no thread, and nothing is stored."""
-        evidence_log = EvidenceLog(self._evidence, thread="", turn="")
-
-        async def context_for(_: str) -> CheckContext:
-            traces = self._deps.sources.traces
-            return CheckContext(evidence=evidence_log.evidence, turn="", trace_store=traces)
-
-        report = await self._deps.sweeper.sweep(inquiry)
-        return await checked_findings(report, evidence_log, context_for)
 
     async def cards(self, events: Iterable[Event]) -> list[Prose]:
         """Returns a description of each action that the events propose."""

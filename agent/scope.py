@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
-from stores.types.telemetry import Entity, Window, fits
+from stores.types.telemetry import HOUR, Entity, Window, fits
+
+# How far back a tool reads when neither its call nor the thread's incident gives a time.
+DEFAULT_WINDOW = HOUR
 
 
 @dataclass(frozen=True, slots=True)

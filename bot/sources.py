@@ -18,6 +18,7 @@ from bot.locations import (
     DataSourceList,
     Location,
     direct,
+    listing_of,
     listing_or_last,
     locate,
     open_grafana,
@@ -156,10 +157,12 @@ class Connections:
 
 
 async def connect(
-    settings: Settings, config: Config, database: Database, stack: AsyncExitStack
+    settings: Settings, config: Config, database: Database | None, stack: AsyncExitStack
 ) -> Connections:
-    grafana, memo = open_grafana(settings, stack), Memo(database, "grafana")
-    listing = await listing_or_last(grafana, settings, memo) if grafana else None
+    listing = None
+    if grafana := open_grafana(settings, stack):
+        memo = database and Memo(database, "grafana")
+        listing = await (listing_or_last(grafana, settings, memo) if memo else listing_of(grafana))
     locations = [each for kind in KINDS for each in locate(kind, settings, config, listing)]
     opening = (
         open_cluster(name, settings, config, stack) for name in cluster_names(settings, config)

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from agent.actions import Actions, Ledger
-from agent.api import Agent, Dependencies
+from agent.api import Agent, Dependencies, ReadOnlyAgent
 from agent.incidents.memory import Memory
 from agent.incidents.runbooks import Runbooks
 from agent.incidents.timeline import Timelines
 from agent.sweeper import Sweeper
-from agent.tools.catalogue import built_in_tools, sweep_tools
-from agent.tools.gaps import naming_gaps
+from agent.tools.catalogue import read_only_tools
 from bot.config.errors import ConfigError
 from bot.config.file import Config, load_config
 from bot.config.settings import Settings
@@ -27,6 +26,7 @@ from stores.db.inbox import Inbox
 from stores.db.journal import Journal
 from stores.db.memories import Memories
 from stores.db.threads import Threads
+from stores.sources import Sources
 from stores.types.confinement import EVERYWHERE, Confinement
 from stores.types.telemetry import DAY
 
@@ -72,20 +72,12 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
 
         async def build(within: Confinement) -> Core:
             sources = connections.sources(within)
-            services = {
-                name: entry
-                for name, entry in config.services.items()
-                if not within.excludes("", entry.namespace)
-            }
-            sweeper = Sweeper(
-                sources, services, settings.oncall.deadlines, settings.oncall.series_cache_seconds
-            )
+            sweeper = _sweeper(sources, settings, config)
             actions, alertmanager = None, open_alertmanager(settings, stack, within)
             if sources.clusters or alertmanager:
                 reached = sources.clusters, sources.metrics, sweeper.topology, alertmanager
                 actions = Actions(ledger, config.actions, *reached, within)
-            tools = [*built_in_tools(sources, sweeper.topology), *sweep_tools(sources, sweeper)]
-            tools = list(map(naming_gaps, tools))
+            tools = read_only_tools(sources, sweeper)
             # Nothing can hold another program's tools to a cluster or a namespace.
             if model and not within:
                 await add_mcp_tools(tools, config.mcp, stack)
@@ -122,6 +114,29 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
         confinements = {entry.confinement for entry in config.channels.values()} - {EVERYWHERE}
         confined = {each: await build(each) for each in confinements}
         yield replace(await build(EVERYWHERE), confined=confined)
+
+
+@asynccontextmanager
+async def open_read_only(
+    settings: Settings, config: Config
+) -> AsyncIterator[tuple[ReadOnlyAgent, Links]]:
+    """Opens the stores alone: no database, no model, no actions and no other program's tools."""
+    async with AsyncExitStack() as stack:
+        connections = await connect(settings, config, None, stack)
+        sources = connections.sources()
+        sweeper = _sweeper(sources, settings, config)
+        yield ReadOnlyAgent(sources, sweeper, read_only_tools(sources, sweeper)), connections.links
+
+
+def _sweeper(sources: Sources, settings: Settings, config: Config) -> Sweeper:
+    services = {
+        name: entry
+        for name, entry in config.services.items()
+        if not sources.confinement.excludes("", entry.namespace)
+    }
+    return Sweeper(
+        sources, services, settings.oncall.deadlines, settings.oncall.series_cache_seconds
+    )
 
 
 def _runbooks(config: Config, within: Confinement) -> Runbooks | None:

@@ -17,7 +17,7 @@ from agent.events import Event
 from agent.graph.builder import build_graph
 from agent.incidents.timeline import Timeline
 from agent.llm import history, prompts
-from agent.scope import Scope, SeenRollout
+from agent.scope import DEFAULT_WINDOW, Scope, SeenRollout
 from agent.shortcuts import shortcut_for
 from agent.shortcuts.verdicts import is_unsure, take_correction
 from agent.turn.context import Dependencies, Question, Turn
@@ -32,7 +32,6 @@ from stores.db.evidence import EvidenceStore
 from stores.db.journal import HEARD, Entry, Kind
 from stores.types.telemetry import HOUR, Window
 
-DEFAULT_WINDOW = HOUR
 # An incident older than this no longer sets what tools read by default.
 LONGEST_WINDOW = 6 * HOUR
 MOST_OVERHEARD = 20

@@ -37,7 +37,7 @@ async def what_changed(turn: Turn) -> str:
     if not _ABOUT_CHANGES.search(said) or re.match(r"\W*(?:why|how|should|will|would)\b", said):
         return ""
     overview = await sweeper.overview(scope, find_window(text, scope.now, scope.zone))
-    listed = changes(overview, turn, await sweeper.named(text, scope))
+    listed = changes(overview, scope, turn.evidence_log, await sweeper.named(text, scope))
     is_who = re.search(r"\bwho(?:se|m)?\b", said)
     return (
         f"**I cannot tell who made a change**, only what changed.\n{listed}" if is_who else listed

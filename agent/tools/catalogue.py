@@ -2,6 +2,7 @@
 
 from agent.sweeper import Sweeper
 from agent.tools import breakdown, cluster, logs, metrics, traces
+from agent.tools.gaps import naming_gaps
 from agent.tools.tool import AnyTool
 from agent.topology.names import GetTopology
 from stores.sources import Sources
@@ -17,6 +18,7 @@ def built_in_tools(sources: Sources, topology: GetTopology) -> list[AnyTool]:
     ]
 
 
-def sweep_tools(sources: Sources, sweeper: Sweeper) -> list[AnyTool]:
-    """Returns the tools that rest on what the sweep has discovered."""
-    return breakdown.tools(sources, sweeper)
+def read_only_tools(sources: Sources, sweeper: Sweeper) -> list[AnyTool]:
+    """Returns all of the bot's own tools. Each names the stores that it could not read."""
+    tools = [*built_in_tools(sources, sweeper.topology), *breakdown.tools(sources, sweeper)]
+    return list(map(naming_gaps, tools))

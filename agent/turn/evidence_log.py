@@ -8,28 +8,15 @@ from stores.db.evidence import EvidenceStore
 from stores.types.evidence import Evidence, Reading
 
 
-class EvidenceLog:
-    """Loads only the evidence that this turn needs, so that long threads do not get slower."""
+class EvidenceList:
+    """Redacts and numbers readings, and keeps them in memory."""
 
-    def __init__(self, store: EvidenceStore, thread: str, turn: str) -> None:
-        self._store = store
-        self._thread = thread
+    def __init__(self, turn: str = "") -> None:
         self._turn = turn
         self._last_number = 0
         self._unsaved: list[Evidence] = []
         self._cited: dict[Reading, str] = {}
         self.by_id: dict[str, Evidence] = {}
-
-    async def open(self, earlier_turns: Collection[str]) -> None:
-        self._last_number = await self._store.count(self._thread)
-        if self._last_number:
-            self._keep(await self._store.find(self._thread, turns={self._turn, *earlier_turns}))
-
-    async def recall(self, ids: Collection[str], fragments: Collection[str]) -> None:
-        """Loads older evidence that has one of the ids, or contains one of the fragments."""
-        missing = set(ids) - self.by_id.keys()
-        if len(self.by_id) < self._last_number and (missing or fragments):
-            self._keep(await self._store.find(self._thread, ids=missing, fragments=fragments))
 
     def cite(self, reading: Reading) -> str:
         """Returns the reading's evidence id."""
@@ -44,11 +31,6 @@ class EvidenceLog:
             self._keep([evidence])
         return self._cited[reading]
 
-    async def save(self) -> None:
-        unsaved, self._unsaved = self._unsaved, []
-        if unsaved:
-            await self._store.save(self._thread, unsaved)
-
     @property
     def evidence(self) -> list[Evidence]:
         """Oldest first."""
@@ -60,3 +42,28 @@ class EvidenceLog:
 
     def _keep(self, found: list[Evidence]) -> None:
         self.by_id.update((each.id, each) for each in found)
+
+
+class EvidenceLog(EvidenceList):
+    """A thread's stored evidence. It loads only what the turn needs, so long threads stay fast."""
+
+    def __init__(self, store: EvidenceStore, thread: str, turn: str) -> None:
+        super().__init__(turn)
+        self._store = store
+        self._thread = thread
+
+    async def open(self, earlier_turns: Collection[str]) -> None:
+        self._last_number = await self._store.count(self._thread)
+        if self._last_number:
+            self._keep(await self._store.find(self._thread, turns={self._turn, *earlier_turns}))
+
+    async def recall(self, ids: Collection[str], fragments: Collection[str]) -> None:
+        """Loads older evidence that has one of the ids, or contains one of the fragments."""
+        missing = set(ids) - self.by_id.keys()
+        if len(self.by_id) < self._last_number and (missing or fragments):
+            self._keep(await self._store.find(self._thread, ids=missing, fragments=fragments))
+
+    async def save(self) -> None:
+        unsaved, self._unsaved = self._unsaved, []
+        if unsaved:
+            await self._store.save(self._thread, unsaved)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from agent.events import Findings, Suspect
 from agent.report.findings import describe
 from agent.report.result import Report
-from agent.turn.evidence_log import EvidenceLog
+from agent.turn.evidence_log import EvidenceList
 from agent.turn.redaction import redacted_chart, redacted_entity
 from agent.wording import admitted
 from guards.answers.review import CheckContext
@@ -14,7 +14,7 @@ from guards.answers.rubric import review_findings
 
 async def checked_findings(
     report: Report,
-    evidence_log: EvidenceLog,
+    evidence_log: EvidenceList,
     context_for: Callable[[str], Awaitable[CheckContext]],
 ) -> Findings:
     """Adds the report's readings to `evidence_log`. `context_for` is given the text to check."""

@@ -5,42 +5,43 @@ from collections.abc import Sequence
 from agent.incidents.incident import may_be_same
 from agent.report.overview import Overview
 from agent.report.result import Fact
-from agent.turn.context import Turn
+from agent.scope import Scope
+from agent.turn.evidence_log import EvidenceList
 from agent.wording import admitted, period, plain
-from stores.types.telemetry import Entity, Window
+from stores.types.telemetry import Entity
 
 _MOST = 10
 
 
-async def history(turn: Turn, window: Window | None = None, about: Sequence[Entity] = ()) -> str:
-    """Returns both lists, by default for the last day and for every entity."""
-    overview = await turn.deps.sweeper.overview(turn.scope, window)
-    return f"{_episodes(overview, turn, about)}\n{changes(overview, turn, about)}"
-
-
-def _episodes(overview: Overview, turn: Turn, about: Sequence[Entity]) -> str:
+def history(
+    overview: Overview, scope: Scope, cited: EvidenceList, about: Sequence[Entity] = ()
+) -> str:
+    """Returns the episodes and then the changes, by default of every entity."""
     facts = [each.fact for each in overview.episodes if _concerns(each.entities, about)]
-    return _listed("Episodes", facts, overview, turn)
+    episodes = _listed("Episodes", facts, overview, scope, cited)
+    return f"{episodes}\n\n{changes(overview, scope, cited, about)}"
 
 
-def changes(overview: Overview, turn: Turn, about: Sequence[Entity]) -> str:
+def changes(overview: Overview, scope: Scope, cited: EvidenceList, about: Sequence[Entity]) -> str:
     facts = [each.fact for each in overview.changes if _concerns([each.entity], about)]
-    return _listed("Changes", facts, overview, turn)
+    return _listed("Changes", facts, overview, scope, cited)
 
 
 def _concerns(entities: Sequence[Entity], about: Sequence[Entity]) -> bool:
     return not about or any(may_be_same(one, other) for one in entities for other in about)
 
 
-def _listed(title: str, facts: Sequence[Fact], overview: Overview, turn: Turn) -> str:
+def _listed(
+    title: str, facts: Sequence[Fact], overview: Overview, scope: Scope, cited: EvidenceList
+) -> str:
     """Returns Markdown with the newest of `facts`, which are oldest first."""
-    heading = f"{title}, {period(overview.window, turn.scope)}"
+    heading = f"{title}, {period(overview.window, scope)}"
     if len(facts) > _MOST:
         heading += f" (the newest {_MOST} of {len(facts)})"
     lines = [f"{heading}:" if facts else f"{heading}: I found none."]
     for fact in facts[-_MOST:]:
-        cited = (f"[{turn.evidence_log.cite(reading)}]" for reading in fact.readings)
-        lines.append(" ".join(["-", fact.text, *cited]))
+        markers = (f"[{cited.cite(reading)}]" for reading in fact.readings)
+        lines.append(" ".join(["-", fact.text, *markers]))
     if overview.unread:
         # With a source unread, an empty list must not sound like good news.
         lines[0] = f"{heading}:" if facts else f"{heading}: I cannot tell."

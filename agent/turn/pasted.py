@@ -13,6 +13,7 @@ from agent.turn.context import Turn
 from agent.turn.pasted_logs import quotes_a_log
 from agent.wording import admitted, code, excerpt, period, plain
 from stores.errors import StoreError
+from stores.sources import Sources
 from stores.types.evidence import Reading
 
 MOST_QUERIES = 9
@@ -32,12 +33,15 @@ def notes_on(text: str, scope: Scope) -> Iterator[str]:
         yield f"The pasted trace ID is {trace_id}"
 
 
+def holds_a_paste(text: str, sources: Sources) -> bool:
+    """Whether the text holds a trace ID, a linked query or log lines. A sweep reads none."""
+    traced = trace_id_in(text) and sources.traces
+    return bool(traced or any(link.queries for link in links_in(text)) or quotes_a_log(text))
+
+
 def is_about_a_paste(turn: Turn) -> bool:
-    """Whether a person asks about a trace, a query or a log that they gave. A sweep reads none."""
-    text = turn.question.text
-    traced = trace_id_in(text) and turn.deps.sources.traces
-    given = traced or any(link.queries for link in links_in(text)) or quotes_a_log(text)
-    return bool(given) and not turn.question.alert
+    """Whether a person, and not an alert, asks about something that they pasted."""
+    return holds_a_paste(turn.question.text, turn.deps.sources) and not turn.question.alert
 
 
 async def answer_links(links: Sequence[PastedLink], turn: Turn) -> Answer:

@@ -60,6 +60,21 @@ def ask(
 
 
 @app.command()
+def mcp(
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="[DIR]", exists=True, file_okay=False, help="Where .env and oncall.toml are."
+        ),
+    ] = Path(),
+) -> None:
+    """Serve the sweep and the read-only tools to a coding agent, over stdio."""
+    from bot.cli.commands import mcp
+
+    mcp.run(folder)
+
+
+@app.command()
 def doctor() -> None:
     """Try every connection and permission, and say how to fix each failure."""
     from bot.cli.commands import doctor

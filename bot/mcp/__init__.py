@@ -1,1 +1,1 @@
-"""The Model Context Protocol: other systems' servers as tools."""
+"""The Model Context Protocol: `oncall mcp`, and other systems' servers as the model's tools."""

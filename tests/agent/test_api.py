@@ -5,19 +5,22 @@ from dataclasses import replace
 
 from agent.api import Inquiry
 from agent.report.result import Fact
-from lab.sweeping import scope_at
+from agent.sweeper import Sweeper
+from bot.config.file import load_config
+from bot.config.settings import load_settings
+from bot.wiring import open_read_only
+from lab.sweeping import PATIENT_ENV, scope_at
 from tests.running import question
 
 SECRET = "s3cr3t-Tr0ub4dor"
 URL = f"https://probe:{SECRET}@shop.example/health"
 
 
-async def test_a_sweep_is_checked_redacted_and_not_stored(new_core, shop, monkeypatch):
-    core = await new_core(**shop.env)
-    sweep = core.deps.sweeper.sweep
+async def test_a_sweep_is_checked_redacted_and_not_stored(shop, monkeypatch, tmp_path):
+    settings, sweep = load_settings(shop.env | PATIENT_ENV), Sweeper.sweep
 
-    async def leaking(inquiry):
-        report = await sweep(inquiry)
+    async def leaking(sweeper, inquiry):
+        report = await sweep(sweeper, inquiry)
         suspect = report.suspects[0].model_copy(update={"service": URL, "reason": URL})
         reading = report.readings[0]
         reading = replace(reading, query=replace(reading.query, text=URL))
@@ -30,15 +33,18 @@ async def test_a_sweep_is_checked_redacted_and_not_stored(new_core, shop, monkey
             chart=report.chart.model_copy(update=chart),
         )
 
-    monkeypatch.setattr(core.deps.sweeper, "sweep", leaking)
-    findings = await core.agent.sweep(Inquiry("why is checkout failing?", scope_at(time.time())))
+    monkeypatch.setattr(Sweeper, "sweep", leaking)
+    async with open_read_only(settings, load_config(settings)) as (agent, _):
+        findings, evidence = await agent.sweep(
+            Inquiry("why is checkout failing?", scope_at(time.time()))
+        )
 
     assert "rollout of payment" in findings.text
     assert findings.evidence["e1"].source == "prometheus"
     assert findings.traces
     assert "shop.example/health" in findings.suspects[0].service
-    assert SECRET not in findings.model_dump_json()
-    assert not await core.threads.activity()
+    assert SECRET not in findings.model_dump_json() + repr(evidence)
+    assert not list(tmp_path.iterdir())
 
 
 async def test_a_question_is_redacted_before_it_is_stored_or_sent_on(new_core, model):

@@ -1,9 +1,9 @@
 """The first node of a thread: runs the sweep, posts the findings and writes the model's brief."""
 
 from agent.llm import prompts
-from agent.turn import overview
 from agent.turn.context import Turn
 from agent.turn.correcting import correction_of
+from agent.turn.overview import history
 from agent.turn.state import NO_MODEL, State
 from agent.turn.sweeping import post_findings, run_sweep
 from agent.wording import admitted
@@ -30,4 +30,6 @@ async def sweep(state: State, turn: Turn) -> State:
 
 async def _day(state: State, turn: Turn) -> str:
     """Returns the last day's episodes and changes. They are read only if a model may need them."""
-    return "" if state["no_model"] == NO_MODEL else await overview.history(turn)
+    if state["no_model"] == NO_MODEL:
+        return ""
+    return history(await turn.deps.sweeper.overview(turn.scope), turn.scope, turn.evidence_log)

@@ -5,16 +5,14 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, get_args
+from typing import Any
 
 import structlog
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
-from pydantic import Field, ValidationError
 
 from agent.actions import DESCRIPTION, Request
 from agent.llm import prompts
-from agent.parsing.inquiry import Inquiry
-from agent.parsing.times import parse_window
+from agent.tools.calls import HistoryArguments, SweepArguments, has_history, not_run, readings_of
 from agent.tools.tool import UNREADABLE, AnyTool, Arguments, schema
 from agent.turn.context import Dependencies, Turn
 from agent.turn.overview import history
@@ -25,33 +23,18 @@ from agent.wording import admitted
 from guards.budget import Ruling, rule_on, signature
 from stores.errors import StoreError
 from stores.types.evidence import Reading
-from stores.types.telemetry import Query, Source
 
 log = structlog.get_logger()
 
 _SWEEP = "Rank suspects across all sources again, for now or another time or service."
 _HISTORY = "List episodes of trouble, and deploys and other changes, beyond the day in the brief."
-_SOURCES: dict[str, Source] = {name: name for name in get_args(Source)}
 _schema: Callable[[str, str, type[Arguments]], dict[str, Any]] = cache(schema)
-
-
-class SweepArguments(Arguments):
-    service: str = Field("", max_length=200)
-    place: str = Field("", max_length=200, description="namespace, cluster or environment")
-    start: str = Field("", description="e.g. 14:05 or 6h")
-    end: str = ""
-
-
-class HistoryArguments(Arguments):
-    service: str = Field("", max_length=200)
-    start: str = ""
-    end: str = ""
 
 
 def schemas(deps: Dependencies) -> list[dict[str, Any]]:
     offered = [(tool.name, tool.description, tool.arguments) for tool in deps.tools]
     offered.append(("sweep", _SWEEP, SweepArguments))
-    if deps.sources.metrics or deps.sources.logs or deps.sources.clusters:
+    if has_history(deps.sources):
         offered.append(("history", _HISTORY, HistoryArguments))
     if deps.proposer:
         offered.append(("propose", DESCRIPTION, Request))
@@ -98,12 +81,9 @@ async def _answer(
             return await _run(call, state, turn, update)
     except TimeoutError:
         return refusal(prompts.OVER_BUDGET)
-    except ValidationError as error:
-        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        return refusal(f"Not run: {'; '.join(problems)}.")
     except (StoreError, ValueError) as error:
-        log.info("a call could not be run", tool=call["name"], error=str(error))
-        return refusal(f"Not run: {error}")
+        log.info("a call could not be run", tool=call["name"], error=not_run(error))
+        return refusal(not_run(error))
 
 
 async def _run(call: ToolCall, state: State, turn: Turn, update: State) -> ToolMessage:
@@ -125,34 +105,21 @@ async def _run(call: ToolCall, state: State, turn: Turn, update: State) -> ToolM
 
 
 async def _sweep(given: SweepArguments, state: State, turn: Turn, update: State) -> str:
-    window = parse_window(given.start, given.end, turn.scope) if given.start else None
-    name, place = given.service.strip(), given.place.strip()
-    inquiry = Inquiry("", turn.scope, window=window, name=name, place=place)
-    findings, found = await run_sweep(inquiry, state, turn)
+    findings, found = await run_sweep(given.inquiry(turn.scope), state, turn)
     update.update(found)
     return findings.text
 
 
 async def _history(given: HistoryArguments, turn: Turn) -> str:
     turn.progress("Listing episodes and changes")
-    window = parse_window(given.start, given.end, turn.scope) if given.start else None
-    about = await turn.deps.sweeper.named(given.service, turn.scope)
-    if given.service and not about:
-        raise ValueError("no service has that name. Use one from the brief.")
-    return await history(turn, window, about)
+    overview, about = await given.read(turn.deps.sweeper, turn.scope)
+    return history(overview, turn.scope, turn.evidence_log, about)
 
 
 async def _read(tool: AnyTool, given: dict[str, Any], turn: Turn) -> Sequence[Reading]:
     arguments = tool.arguments.model_validate(given)
     turn.progress(tool.progress)
-    try:
-        return await _with_known_names(await tool.run(arguments, turn.scope), turn)
-    except StoreError as error:
-        if error.source not in _SOURCES:
-            # Such as Grafana, on the way to a source. Only a source's failure is evidence.
-            raise
-        query = Query(_SOURCES[error.source], "", turn.scope.window)
-        return [Reading(query, "failed", "other", str(error))]
+    return await _with_known_names(await readings_of(tool, arguments, turn.scope), turn)
 
 
 async def _with_known_names(readings: Sequence[Reading], turn: Turn) -> Sequence[Reading]:

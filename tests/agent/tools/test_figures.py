@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from agent.sweeper import Sweeper
-from agent.tools.catalogue import sweep_tools
+from agent.tools.catalogue import read_only_tools
 from agent.tools.totals import is_additive
 from agent.wording import clock
 from lab.servers.prometheus import prometheus
@@ -101,7 +101,7 @@ def test_only_what_adds_up_is_added_up(query, adds_up):
 
 
 async def break_down(sources, scope, **given):
-    tools = sweep_tools(sources, Sweeper(sources, {}))
+    tools = read_only_tools(sources, Sweeper(sources, {}))
     tool = next(each for each in tools if each.name == "break_down")
     return (await tool.run(tool.arguments(**given), scope))[0].text
 

@@ -1,0 +1,72 @@
+"""The sweep and the tools for a caller that has no thread, such as another program's agent."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agent.events import Findings, Prose
+from agent.parsing.inquiry import Inquiry
+from agent.parsing.links import links_in, with_links
+from agent.scope import Scope
+from agent.sweeper import Sweeper
+from agent.tools.calls import HistoryArguments, readings_of
+from agent.tools.tool import AnyTool, Arguments
+from agent.turn.evidence_log import EvidenceList
+from agent.turn.findings import checked_findings
+from agent.turn.overview import history
+from agent.turn.pasted import holds_a_paste
+from agent.wording import admitted
+from guards.answers.review import CheckContext
+from stores.sources import Sources
+from stores.types.evidence import Evidence
+
+_PASTE_NOT_READ = (
+    "**This says nothing about the trace, query or log lines in the question:** a sweep does not "
+    "read them. Look them up with another tool."
+)
+
+
+class ReadOnlyAgent:
+    """It asks no model, proposes no action and stores nothing. All that it returns is redacted."""
+
+    def __init__(self, sources: Sources, sweeper: Sweeper, tools: Sequence[AnyTool]) -> None:
+        self.sources = sources
+        self.tools = tools
+        self._sweeper = sweeper
+
+    async def sweep(self, inquiry: Inquiry) -> tuple[Findings, list[Evidence]]:
+        """Returns the findings that a turn would end with, and the evidence that they cite."""
+        question, cited = admitted(inquiry.question), EvidenceList()
+        inquiry = with_links(replace(inquiry, question=question), links_in(question))
+        report = await self._sweeper.sweep(inquiry)
+        if report.is_hasty and not (again := await self._sweeper.with_more_time(inquiry)).is_hasty:
+            report = again
+        if report.verdict == "nothing_unusual" and holds_a_paste(question, self.sources):
+            text = f"{_PASTE_NOT_READ} {report.conclusion.text}"
+            conclusion = replace(report.conclusion, text=text)
+            report = replace(report, verdict="no_data", conclusion=conclusion)
+
+        async def context_for(_: str) -> CheckContext:
+            return CheckContext(evidence=cited.evidence, turn="", trace_store=self.sources.traces)
+
+        return await checked_findings(report, cited, context_for), cited.evidence
+
+    async def history(
+        self, arguments: HistoryArguments, scope: Scope
+    ) -> tuple[Prose, list[Evidence]]:
+        """Returns a list of a window's episodes and changes, and the evidence that it cites."""
+        overview, about = await arguments.read(self._sweeper, scope)
+        cited = EvidenceList()
+        text = history(overview, scope, cited, about)
+        queries = {each.id: each.reading.query for each in cited.evidence}
+        return Prose(text=text, evidence=queries), cited.evidence
+
+    async def inventory(self, scope: Scope) -> str:
+        """Returns the services, metrics and log labels that exist."""
+        return admitted(await self._sweeper.inventory(scope))
+
+    async def read(self, tool: AnyTool, arguments: Arguments, scope: Scope) -> list[Evidence]:
+        """Runs one of `tools`."""
+        cited = EvidenceList()
+        for reading in await readings_of(tool, arguments, scope):
+            cited.cite(reading)
+        return cited.evidence
