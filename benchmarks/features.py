@@ -1,10 +1,10 @@
-"""Each feature through Slack, the terminal and the webhook, on a small and on a large estate.
+"""Each feature through Slack, the terminal, the webhook and MCP, on a small and a large estate.
 
 python -m benchmarks.features
 
 Small is the shop of 8 services, and large a fleet of 300 with one fault and a seed that nothing was
 tuned on. The model is instant. Slack's figures are medians of three, on a bot that is running; the
-terminal's are one cold process each.
+terminal's are one cold process each. MCP's are one call each, in order, to one new server.
 """
 
 import asyncio
@@ -16,6 +16,8 @@ from functools import partial
 from statistics import median
 
 import httpx
+from mcp import ClientSession, StdioServerParameters
+from mcp.client.stdio import stdio_client
 
 from benchmarks.stage import post_key, running_bot
 from lab.alerting import Sender, alert
@@ -112,6 +114,33 @@ async def in_terminal(env: dict[str, str], timings: Timings) -> None:
             assert process.returncode == (name == "doctor"), printed.decode()
 
 
+async def over_mcp(env: dict[str, str], service: str, timings: Timings) -> None:
+    calls = {
+        "first sweep": ("sweep", {"question": "what is wrong?"}),
+        "second sweep": ("sweep", {"service": service}),
+        "history": ("history", {}),
+        "inventory": ("inventory", {}),
+        "query_metrics": (
+            "query_metrics",
+            {"query": "sum(rate(traces_span_metrics_calls_total[5m]))"},
+        ),
+        "break_down": ("break_down", {"service": service}),
+        "search_traces": ("search_traces", {"service": service, "errors": True}),
+    }
+    with tempfile.TemporaryDirectory() as home:
+        command = StdioServerParameters(command=str(ONCALL), args=["mcp", home], env=env)
+        started = time.perf_counter()
+        async with stdio_client(command) as streams, ClientSession(*streams) as session:
+            await session.initialize()
+            await session.list_tools()
+            timings["MCP: start"].append(time.perf_counter() - started)
+            for name, (tool, arguments) in calls.items():
+                started = time.perf_counter()
+                result = await session.call_tool(tool, arguments)
+                timings[f"MCP: {name}"].append(time.perf_counter() - started)
+                assert not result.isError, result
+
+
 async def measure(scenario: Scenario, *, kubernetes: bool) -> Timings:
     timings: Timings = defaultdict(list)
     async with (
@@ -127,6 +156,7 @@ async def measure(scenario: Scenario, *, kubernetes: bool) -> Timings:
                 await asyncio.sleep(APART_SECONDS)
                 await in_slack(slack, shop.truth.culprit, timings)
             await in_terminal(env, timings)
+            await over_mcp(env, shop.truth.culprit, timings)
             for service in ("cart", "catalog", "shipping") if kubernetes else ():
                 await approving(slack, service, timings)
     return timings

@@ -43,13 +43,14 @@ async def serve(settings: Settings, config: Config) -> None:
             log.warning("the stores are not known yet; each call tries again", error=str(error))
         assert isinstance(sys.stdout, io.TextIOWrapper)
         sys.stdout.reconfigure(encoding="utf-8")
-        streams = await stack.enter_async_context(stdio_server(stdout=anyio.wrap_file(sys.stdout)))
+        stdio = stdio_server(stdout=anyio.wrap_file(sys.stdout))
+        requests, replies = await stack.enter_async_context(stdio)
         # A library's stray print would break the protocol.
         stack.enter_context(redirect_stdout(sys.stderr))
         options = handler.server.create_initialization_options(
             NotificationOptions(tools_changed=True)
         )
-        await handler.server.run(*streams, options)
+        await handler.server.run(requests, replies, options)
 
 
 class ToolServer:

@@ -132,8 +132,8 @@ async def test_the_namespace_limit_of_the_given_folder_holds(shop, tmp_path):
     (folder := tmp_path / "settings").mkdir()
     (folder / ".env").write_text("ONCALL_READ_NAMESPACES=another")
     payment = {"name": "payment", "namespace": shop.namespace}
-    # The shop's spans name no namespace, so no limit hides them.
-    async with client(shop.env | {"JAEGER_URL": ""}, str(folder)) as session:
+    env = {name: value for name, value in shop.env.items() if name != "ONCALL_READ_NAMESPACES"}
+    async with client(env, str(folder)) as session:
         answers = await asyncio.gather(
             session.call_tool("sweep", {"question": "what is wrong?"}),
             session.call_tool("history"),
@@ -145,7 +145,7 @@ async def test_the_namespace_limit_of_the_given_folder_holds(shop, tmp_path):
 
     assert answers[0].structuredContent["verdict"] == "no_data"
     said = "".join(each.model_dump_json() for each in answers)
-    assert [each for each in ("checkout", "2.4.0", "payment-") if each in said] == []
+    assert [each for each in ("2.4.0", "2.3.1", "payment-") if each in said] == []
 
 
 async def test_it_outlives_an_outage_and_a_cancelled_call():
