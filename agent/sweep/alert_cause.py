@@ -1,4 +1,9 @@
-"""Decides whether the trouble that a sweep found explains an alert that holds."""
+"""Decides whether the incident that a sweep found explains a firing alert.
+
+It does if its cause is the alert's own object, or something that the object depends on. For a
+service that fails or is slow, a link by timing alone is enough. Any failing service explains a rule
+on the total of a request metric.
+"""
 
 from dataclasses import replace
 
@@ -13,10 +18,11 @@ from agent.topology.graph import DependencyGraph
 from stores.types.evidence import Reading, RuleCheck, Symptom, Trouble
 from stores.types.telemetry import MINUTE, SERVER_KINDS, Entity, Query, Window, fits
 
-# The kinds of the faults that stand for a rule begin with this.
+# The prefix of `Fault.kind` for a fault that represents an alert.
 ALERT_FAULT = "alert "
 
-# A rate and a gauge show one moment up to this far apart, and an alert may be the first sign.
+# An incident may begin this long after the alert's condition and still explain it, since a rate
+# lags a gauge.
 _SLACK_SECONDS = 5 * MINUTE
 _SCORE = 5.0
 
@@ -24,9 +30,9 @@ _SCORE = 5.0
 def aimed_at(
     case: Case, alert: AlertReading, catalog: MetricCatalog
 ) -> tuple[Case, tuple[Case, Cause] | None]:
-    """Returns the case with only the suspects that bear on the alert, and the worst other trouble.
+    """Returns the case with only the suspects related to the alert, and the top unrelated suspect.
 
-    Where nothing explains the alert, its own object is the only suspect.
+    If nothing explains the alert, its own object becomes the only suspect.
     """
     evaluation = alert.evaluation
     if not (alert.holds and evaluation and evaluation.held):
@@ -58,20 +64,20 @@ def aimed_at(
 
 
 def _is_of_all_requests(about: AlertObject, evaluation: Evaluation, catalog: MetricCatalog) -> bool:
-    """Whether a rule is on requests that any service may fail. One on a proxy's backend is not."""
+    """Whether the rule measures requests across all services, and not one backend of a proxy."""
     metrics = evaluation.main.condition.metrics
     found = (catalog.families.get(key) for m in metrics for key in (m, m.rpartition("_")[0]))
     return any(each and not (each.family.proxy and about.details) for each in found)
 
 
 def _is_felt(case: Case, cause: Cause) -> bool:
-    """Whether requests fail or are slow in it, or in something that depends on it."""
+    """Whether requests fail or are slow in the cause, or in something that depends on it."""
     reached = (case.troubled.get(each) for each in (cause.entity, *cause.affected))
     return any(anomaly.hurts for each in reached if each for anomaly in each.anomalies)
 
 
 def _of_instance(cause: Cause, about: AlertObject) -> Cause | None:
-    """Leaves out the faults of the object's other instances. Returns None if it had only those."""
+    """Drops the faults of instances other than the alert's. None if the cause had only those."""
     if cause.entity != about.entity or not about.part:
         return cause
     own = tuple(fault for fault in cause.faults if fault.part in ("", about.part))
@@ -79,7 +85,7 @@ def _of_instance(cause: Cause, about: AlertObject) -> Cause | None:
 
 
 def _explains(case: Case, cause: Cause, entity: Entity, held: Window) -> bool:
-    # The cluster gives a node a place that its metrics may lack.
+    # Compare loosely: a node has a cluster name in Kubernetes, but may lack one in its metrics.
     if (cause.entity.name, cause.entity.kind) == (entity.name, entity.kind):
         return fits(cause.entity, entity)
     own = case.troubled.get(entity)
@@ -90,7 +96,8 @@ def _explains(case: Case, cause: Cause, entity: Entity, held: Window) -> bool:
     # A loss of traffic comes from the callers.
     if own and own.inherited and own.faults and cause.entity in graph.above(entity):
         return True
-    # Timing alone ties a failing service to a broken database, but not a disk to a failing service.
+    # Timing alone can link a failing service to a broken database, but not a disk alert to a
+    # failing service.
     return cause.entity in graph.below(entity) or bool(is_hurt and entity in cause.affected)
 
 
@@ -121,7 +128,10 @@ def _own_cause(case: Case, alert: AlertReading, evaluation: Evaluation, held: Wi
 
 
 def with_rule(symptom: Symptom | None, alert: AlertReading | None) -> Symptom | None:
-    """Makes recovery depend on the rule. With no other symptom, its measured side is one."""
+    """Returns the symptom, with the alert's rule added as a condition for recovery.
+
+    If there is no symptom, the value that the rule measures becomes one.
+    """
     if not (alert and alert.holds and alert.evaluation and alert.evaluation.source == "prometheus"):
         return symptom
     evaluation, name = alert.evaluation, alert.name or "the alert"

@@ -1,4 +1,7 @@
-"""Puts what each store said into one spelling, and ranks it. Pure: it runs in a thread."""
+"""Builds a `Case` from what was read: maps each store's names to entities, and ranks them.
+
+It does no I/O, and runs in a thread.
+"""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -36,7 +39,11 @@ _CLOCK_SKEW = 2.0
 
 
 def ranked(collected: Collected, catalog: Catalog, subject: Subject, scope: Scope) -> Case:
-    """A person's wording must not change the cause, so it steers only among separate troubles."""
+    """Builds the case and ranks its suspects.
+
+    A person's wording must not change an incident's cause. So the service and symptom in a typed
+    question are used only if the unbiased ranking does not explain them.
+    """
     case = assembled(collected, catalog, subject, scope)
     hint = case.recording.alert
 
@@ -56,7 +63,7 @@ def ranked(collected: Collected, catalog: Catalog, subject: Subject, scope: Scop
 
 
 def _covers(case: Case, hint: Hint) -> tuple[bool, bool, bool]:
-    """Whether its first suspect explains the entity asked about, does so now, and the symptom."""
+    """Whether the first suspect explains the entity asked about, does so now, and the symptom."""
     if not case.suspects:
         return False, False, False
     first = case.ranking.suspects[0]
@@ -67,6 +74,7 @@ def _covers(case: Case, hint: Hint) -> tuple[bool, bool, bool]:
 
 
 def assembled(collected: Collected, catalog: Catalog, subject: Subject, scope: Scope) -> Case:
+    """Builds the case for what was read, without ranking it."""
     scope = replace(scope, window=collected.grid.window)
     topology = catalog.topology(*_sightings(collected, catalog))
     view = View(subject, collected.measures, collected.workloads, topology)
@@ -84,12 +92,13 @@ def assembled(collected: Collected, catalog: Catalog, subject: Subject, scope: S
     earlier = collected.baseline
     usual = _measures(earlier, catalog, view) if earlier else {}
     shown = _series_faults(collected, measures, usual, view, graph, named, scope)
-    # The cluster says the same as a failed scrape, and also why.
+    # Drop failed scrapes for services with a cluster fault, which says the same and gives the
+    # reason.
     reported = {fault.entity for fault in cluster_faults if not fault.background}
     shown = {
         f: m for f, m in shown.items() if m.signal != standard.DOWN or f.entity not in reported
     }
-    # It also says the same as kube-state-metrics of a failed job, and decides whether that is news.
+    # Likewise drop kube-state-metrics' report of a failed job that the cluster also reports.
     failed = {fault.entity for fault in cluster_faults if fault.kind == FaultKind.RUN_FAILED}
     shown = {f: m for f, m in shown.items() if f.kind != "failed" or f.entity not in failed}
     telemetry = _telemetry(collected, measures, view, callees)
@@ -169,7 +178,11 @@ def _traces(collected: Collected, view: View) -> Iterator[Trace]:
 
 
 def _logs(collected: Collected, view: View) -> list[Log]:
-    """The ranker takes a line with a trace ID to come with all the others of that trace."""
+    """Returns the log lines for the ranker.
+
+    Only lines that were fetched by trace keep their IDs, because the ranker assumes that it has all
+    lines of any trace that it sees.
+    """
     lines = {(line.time, line.text): (line, "", "") for line in collected.lines} | {
         (line.time, line.text): (line, trace_id_of(line), span_id_of(line))
         for line in collected.traced_lines
@@ -199,7 +212,7 @@ def _series_faults(
         )
         return {replace(f, entity=known): m for f, m in pairs if (known := view.entity(f.entity))}
 
-    # What has been broken for a day is still the answer to a question about it.
+    # A fault that also existed yesterday is background, unless its entity was asked about.
     earlier = found(collected.baseline, usual, {}) if collected.baseline else {}
     yesterday = [fault for fault in earlier if fault.entity not in named]
     return {
@@ -224,7 +237,7 @@ def _from_cluster(
 
 
 def _unless_parked(fault: Fault, named: Collection[Entity], window: Window) -> Fault:
-    """Scaling to zero is somebody's decision: news within the window, or to whoever asks."""
+    """Marks a scale to zero from before the window as background, unless it was asked about."""
     parked = fault.kind == FaultKind.ZERO_REPLICAS and (fault.since or 0) < window.start
     return replace(fault, background=True) if parked and fault.entity not in named else fault
 
@@ -232,7 +245,10 @@ def _unless_parked(fault: Fault, named: Collection[Entity], window: Window) -> F
 def _placed(
     changes: Sequence[ClusterChange], faults: Sequence[Fault], topology: Topology
 ) -> list[ClusterChange]:
-    """In a cluster of unknown environment, only its own faults can be held against a change."""
+    """Drops the changes of workloads whose environment is ambiguous, unless they have a fault.
+
+    The telemetry may come from another environment than the one that changed.
+    """
     broken = {fault.entity for fault in faults if not fault.background}
     return [
         change
@@ -245,7 +261,10 @@ def _placed(
 def _possible_causes(
     changes: Sequence[ClusterChange], collected: Collected, topology: Topology
 ) -> list[Change]:
-    """A deploy line counts only where the cluster, which tells more, reports no change."""
+    """Returns the changes that may be blamed.
+
+    Log lines count only where the cluster reports none.
+    """
     reported = [
         Change(topology.resolve(change.service), change.time, change.kind, change.summary)
         for change in changes
@@ -258,6 +277,6 @@ def _possible_causes(
         for entity in mentions(line, topology)
         if entity not in known
     ]
-    # A change made after the trouble began did not cause it, however close it came.
+    # A change made after the onset did not cause it, however close it came.
     latest = (collected.sharp_onset or math.inf) + _CLOCK_SKEW
     return [change for change in (*reported, *logged) if change.time <= latest]

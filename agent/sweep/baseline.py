@@ -1,4 +1,4 @@
-"""Reads the same time yesterday, but only for what makes the suspects."""
+"""Reads the same time yesterday, but only for the series and faults of the suspects."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -15,9 +15,9 @@ from stores.types.telemetry import DAY, Window
 
 ReadChecks = Callable[[Grid], Awaitable[list[CheckSeries]]]
 
-# Nobody asked about yesterday, so nobody should wait long for it.
+# The baseline is optional, so the sweep waits only briefly for it.
 BASELINE_SECONDS = 1.0
-# But an old fault that is not known to be old becomes a suspect.
+# It waits longer for faults, since without a baseline a days-old fault becomes a suspect.
 _FAULT_SECONDS = 3.0
 _MOST_SERIES = 8
 
@@ -48,7 +48,7 @@ async def _series(case: Case, metrics: MetricReader, grid: Grid) -> list[Measure
 
 
 async def _faults(case: Case, metrics: MetricReader, checks: ReadChecks, grid: Grid) -> Collected:
-    """Reads what tells whether a fault that is older than the window is older than a day."""
+    """Reads yesterday's checks and targets, if some fault began before today's window."""
     if any(fault.since is None and not fault.background for fault in case.series_faults):
         others = [query.signal for query in metrics.catalog.probes if query.signal != standard.DOWN]
         with suppress(TimeoutError):

@@ -1,4 +1,4 @@
-"""Reads which part of a service a change is in: an instance, route, version, node or zone."""
+"""Queries which part of a service has the errors or latency, such as an instance or a route."""
 
 import asyncio
 import math
@@ -32,26 +32,28 @@ from stores.selectors import written
 from stores.types.evidence import Origin
 from stores.types.telemetry import HOUR, Query, Series, Window, fits
 
-# Of each label, so many of the busiest values are compared, and so many of the worst.
+# For each label, this many of the busiest values are compared, and this many of the worst.
 MAX_VALUES = 100
 
 _BEFORE_SECONDS = HOUR / 2
 _LONGEST_SECONDS = HOUR
 # With more outcome labels, counting new series from zero makes a query too deep to be parsed.
 _MOST_KINDS = 3
-# Labels of no known meaning, such as a tenant or a provider, that are tried too.
+# How many labels of no known meaning, such as a tenant or a provider, are also tried.
 _MOST_OTHERS = 3
 _TAG = "tally"
-# A class such as 5xx says no more than the signal does.
+# Specific statuses only: a class such as 5xx adds nothing to the signal's name.
 _STATUS = re.compile(r"\d{3}|0|(?!(?i:status_code|error|fail|server_|client_))[A-Za-z_]{6,30}")
 
 
 @dataclass(frozen=True, slots=True)
 class Breakdown:
+    """How the rise in one signal is distributed over a service's parts."""
+
     signal: Signal
-    # At most a place, a route and one other. Empty if the change is spread, or cannot be placed.
+    # At most one of `PLACES`, one route and one other label. Empty if no part stands out.
     parts: Sequence[Subset]
-    # The number of instances, if each is about as affected. Otherwise 0.
+    # The number of instances, if all are about equally affected. Otherwise 0.
     alike: int
     # Whether its instances are named as pods.
     pods: bool
@@ -59,7 +61,7 @@ class Breakdown:
     status: str
     # The dimensions with more values than were compared, and how many they have.
     capped: Mapping[Dimension, int]
-    # The signal for each value of the first dimension that is named.
+    # A query for the signal, split by the first dimension that is reported.
     query: Query
     origin: Origin
     # Whether no other status is among the failures or rejections.
@@ -68,7 +70,11 @@ class Breakdown:
 
 @dataclass(frozen=True, slots=True)
 class SplitSource:
-    """A metric that can split the signal. Its functions give a template for a grouping clause."""
+    """A metric by whose labels the signal can be split.
+
+    `amounts` and `trials` take a PromQL `by` clause, and return the templates for the numerator and
+    the denominator.
+    """
 
     base: SignalQuery
     labels: Mapping[str, str]
@@ -100,9 +106,10 @@ class _Split:
 async def breakdown(
     reader: MetricReader, measurement: Measurement, trouble: Window, earlier: Sequence[Window] = ()
 ) -> Breakdown | None:
-    """Where the rise of errors, 4xx, latency or down targets is. None if there is nothing to say.
+    """Returns which parts of a service account for a rise, or None if there is nothing to report.
 
-    `earlier` episodes are not compared with. It takes two instant queries for each dimension.
+    It works for errors, 4xx, latency and targets down, with two instant queries for each dimension.
+    The `earlier` episodes are kept out of the comparison.
     """
     sources = list(_sources(reader.catalog, measurement))
     least = shortest_rate(reader.catalog.interval(measurement.signal_query))
@@ -122,7 +129,8 @@ async def breakdown(
 
 
 def _judged(splits: Sequence[_Split], measurement: Measurement, window: Window) -> Breakdown | None:
-    # A service's own series may show little of what its proxy saw, and then cannot place it.
+    # Ignore a source that shows under half of the rise, as a service's own series may of what its
+    # proxy saw.
     rise = max((split.comparison.rise for split in splits), default=0)
     splits = [split for split in splits if split.comparison.rise >= rise / 2 > 0]
     found = {p: s for s in splits if s.dimension and (p := s.comparison.confined(s.dimension))}
@@ -163,7 +171,7 @@ def measure_of(signal: Signal) -> Measure:
 
 
 def _sources(catalog: MetricCatalog, measurement: Measurement) -> Iterator[SplitSource]:
-    """The service's own series first, and then its proxy's."""
+    """Yields the metrics that can split the signal: the service's own first, then its proxy's."""
     query, labels = measurement.signal_query, measurement.labels
     signal = standard.MEAN if measurement.signal.kind == "latency" else measurement.signal
     if signal not in (*standard.SHARES, standard.MEAN, standard.DOWN):
@@ -187,7 +195,7 @@ def _sources(catalog: MetricCatalog, measurement: Measurement) -> Iterator[Split
 
 
 def _own(catalog: MetricCatalog, proxied: Measurement, signal: Signal) -> list[SplitSource]:
-    """The best of the service's own families for a signal that a proxy gave, if it has one."""
+    """For a signal measured at a proxy, returns the service's own best metric for it, if any."""
     service = proxied.service
     found = [
         (catalog.families[query.family], labels)
@@ -202,7 +210,7 @@ def _own(catalog: MetricCatalog, proxied: Measurement, signal: Signal) -> list[S
 
 
 def request_source(family: FamilyQueries, labels: Mapping[str, str], signal: Signal) -> SplitSource:
-    """Splits a family's requests, or their failures, rejections or seconds."""
+    """Builds the source that splits a request metric's traffic, errors, 4xx or latency."""
     only = family.at_the_callee()
     if signal == standard.MEAN:
         amounts, scale = family.rates(*only, part="sum"), family.scale
@@ -232,7 +240,7 @@ def _scrapes(query: SignalQuery, labels: Mapping[str, str], names: Sequence[str]
 def _servers(family: FamilyQueries, labels: Mapping[str, str]) -> SplitSource:
     dimensions = family.dimensions
     each = family.servers_down(grouping(dimensions.get("instance", ())))
-    # A slot that is not in use has no share, and must not spoil the sums.
+    # An unused server slot gives NaN, which `>= 0` drops before it spoils the sums.
     down = f"avg_over_time(({each} >= 0)[<rate>:15s])"
     return SplitSource(
         family.query(standard.DOWN, ""),
@@ -269,7 +277,7 @@ async def _read(
 
 
 def _tallying(source: SplitSource, by: str) -> str:
-    """One query for the amounts and trials of the worst and busiest values, and for their sums."""
+    """Returns one query for the tallies of the worst and busiest values, and for their totals."""
     worst, trials = f"topk({MAX_VALUES}, {source.amounts(by)} > 0)", source.trials(by)
     busiest = f"topk({MAX_VALUES}, {trials} > 0)"
     pieces = {
@@ -286,7 +294,7 @@ def _tallying(source: SplitSource, by: str) -> str:
 def _tallies(
     found: Sequence[Series], labels: Sequence[str], dimension: Dimension | None, seconds: float
 ) -> Tallies:
-    """`seconds` turns rates into counts."""
+    """Parses the result of `_tallying`. Multiplying by `seconds` turns its rates into counts."""
     sums: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for series in found:
         if math.isfinite(number := float(series.values[0])):
@@ -304,7 +312,7 @@ def _tallies(
 
 
 def _value(found: Mapping[str, str], labels: Sequence[str], dimension: Dimension | None) -> str:
-    """The first of `labels` that names the series' part, or its status."""
+    """Returns the first value among `labels` that names the series' part, or its status."""
 
     def tells(label: str, value: str) -> bool:
         if dimension == "route":

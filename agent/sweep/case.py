@@ -1,4 +1,4 @@
-"""What a sweep has read about one window, and the ranking of it."""
+"""Defines `Collected`, the raw data of one window, and `Case`, that data resolved and ranked."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,24 +33,24 @@ _BLUR_SECONDS = 90.0
 
 @dataclass(frozen=True, slots=True)
 class Collected:
-    """Services are still spelled as each store spells them."""
+    """The data read for one window. Services are still named as each store names them."""
 
     grid: Grid
     measures: Sequence[Measurement] = ()
     checks: Sequence[CheckSeries] = ()
-    # Alerts that fire or are pending, and components that are out of sight.
+    # Alerts that are firing or pending, and components that have no current metrics.
     vitals: Sequence[Vital] = ()
     edges: Sequence[tuple[Entity, Entity]] = ()
     snapshots: Sequence[Snapshot] = ()
-    # The count of error lines. Its window ends with the last line of any kind.
+    # The query that counted error lines. Its window ends at the last log line of any level.
     counted_logs: Query | None = None
     # Whether every query of the metrics was answered.
     whole: bool = True
-    # The stores that are configured, and the services that Loki has lines of.
+    # The stores that are configured, and the services that have logs.
     sources: Collection[Source] = ()
     logging: Sequence[Entity] = ()
     alerts: Sequence[KnownAlert] = ()
-    # From the second stage.
+    # These come from the second stage, which reads the suspects in detail.
     searches: Sequence[Found] = ()
     lines: Sequence[LogLine] = ()
     traced_lines: Sequence[LogLine] = ()
@@ -64,7 +64,7 @@ class Collected:
 
     @property
     def fresh_logs(self) -> Query | None:
-        """The count of error lines, if lines were still arriving at the end of the window."""
+        """The query that counted error lines, if logs were still arriving at the window's end."""
         query, lately = self.counted_logs, self.grid.times[self.grid.recent][0]
         return query if query and query.window.end >= lately else None
 
@@ -74,13 +74,17 @@ class Collected:
 
     @property
     def unseen(self) -> set[Entity]:
-        """The components that are out of sight as the window ends."""
+        """The components that have no current metrics at the end of the window."""
         return {vital.entity for vital in self.vitals if vital.entity and vital.state == "stale"}
 
 
 @dataclass(frozen=True)
 class Case:
-    """Everything here is in view of the subject, and uses the topology's spelling."""
+    """One window's data, with its ranked suspects.
+
+    Names are resolved to entities, and those that the question excludes are left out, except in
+    `collected`.
+    """
 
     subject: Subject
     # Its window is the one that was read.
@@ -120,6 +124,7 @@ class Case:
 
     @property
     def named(self) -> list[Entity]:
+        """The entities that the question or alert names."""
         return [self.topology.resolve(service) for service in self.subject.named]
 
     @property
@@ -128,7 +133,7 @@ class Case:
 
     @property
     def troubled(self) -> dict[Entity, Cause]:
-        """The first suspect, and the others that are clearly not as usual."""
+        """The first suspect, and the other suspects that have a fault or a noticeable anomaly."""
         ranked = zip(self.suspects, self.ranking.suspects, strict=True)
         return {
             service: suspect
@@ -138,6 +143,7 @@ class Case:
 
     @property
     def is_present(self) -> bool:
+        """Whether the window ends now, and not in the past."""
         return self.scope.window.end >= self.scope.now - 60
 
     @cached_property
@@ -147,7 +153,7 @@ class Case:
 
     @cached_property
     def requests_end(self) -> float | None:
-        """Likewise for the metrics of requests."""
+        """The time of the last sample, if the request metrics stop before the window does."""
         return self._end_of([m for m in self.measures.values() if m.signal == standard.REQUESTS])
 
     @property
@@ -165,17 +171,18 @@ class Case:
 
     @property
     def is_ongoing(self) -> bool:
-        """Whether the trouble is seen to go on until now."""
+        """Whether there is an incident, and the data shows that it continues now."""
         if not self.ranking.suspects:
             return False
         fresh = self.metrics_end is None or bool(self.ranking.suspects[0].faults)
         return self.ranking.end is None and self.is_present and fresh
 
     def is_fresh(self, measure: Measurement) -> bool:
+        """Whether the measurement has a sample in the last minutes of the window."""
         return bool(np.isfinite(measure.values[self.collected.grid.recent]).any())
 
     def workload(self, service: Entity) -> Entity | None:
-        """As the cluster spells it."""
+        """Returns the service as Kubernetes names it, or None if it is in no cluster read."""
         known = self.collected.workloads
         return next((each for each in known if self.topology.resolve(each) == service), None)
 
@@ -186,10 +193,11 @@ class Case:
 
     @property
     def trouble(self) -> Window:
-        """From the onset until the end, or until the end of what was read."""
+        """The incident's time range: from its onset to its end, or to the end of the window."""
         window = self.scope.window
         onset, sharp = self.ranking.onset or window.start, self.collected.sharp_onset
-        # The second stage may have settled on other trouble than the first.
+        # Use the sharp onset only if it is near: the second ranking may have chosen another
+        # incident.
         if sharp and abs(sharp - onset) <= max(_BLUR_SECONDS, 4 * self.collected.grid.step):
             onset = sharp
         return Window(min(onset, window.end), self.ranking.end or window.end)
@@ -201,6 +209,9 @@ class Case:
 
 
 def marked(suspect: Cause) -> list[Anomaly]:
-    """Returns its anomalies that are worth telling, strongest first."""
+    """Returns the suspect's noticeable anomalies, strongest first.
+
+    If it has none and no fault either, returns its strongest anomaly.
+    """
     clear = [anomaly for anomaly in suspect.anomalies if anomaly.noticeable]
     return clear or ([] if suspect.faults else list(suspect.anomalies[:1]))

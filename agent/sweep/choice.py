@@ -13,20 +13,21 @@ from agent.topology.names import Topology
 from stores.types.telemetry import Entity
 
 _OF_REQUESTS = (standard.REQUESTS, *standard.SHARES, standard.MEAN)
-# How many times more trouble another source must show to be believed instead.
+# Another metric is preferred to the usual one if it shows this many times the rise.
 _MORE = 2.0
-# The points that a rise must last where one chance event could make it.
+# The points that a rise must last, in signals where one chance event could cause it.
 _LASTING = 5
 
-# The measurements that come from one family, for one spelling of a service.
+# One service's measurements from one request metric.
 _Source = Mapping[Signal, Measurement]
 
 
 def choose(measures: Iterable[Measurement], topology: Topology) -> Measurements:
-    """The team's own query comes first, then the best source of requests, then the catalog's order.
+    """Returns the best measurement for each service and signal.
 
-    A source that shows far more trouble than the usual choice is believed instead: a service
-    cannot count the requests that never reached it, and its HTTP says nothing of its gRPC.
+    A query from oncall.toml wins, then the best request metric, then the catalog's order. A metric
+    that shows a far larger rise overrides the usual choice: a service cannot count requests that
+    never reached it, and its HTTP metrics say nothing of its gRPC.
     """
     by_service = defaultdict(list)
     for measure in measures:
@@ -55,7 +56,7 @@ def _of_requests(own: Sequence[Measurement]) -> list[Measurement]:
         counted.sort(key=_standing, reverse=True)
     shares = {signal: _for_share(signal, counted) for signal in standard.SHARES}
     failing = shares[standard.ERRORS]
-    # A share and its traffic belong together, since the two give the count.
+    # Take the traffic from the same metric as the errors, since together they give the count.
     overruled = failing is not next((s for s in counted if standard.ERRORS in s), None)
     busy = failing if failing and overruled else next(iter(counted), None)
     timing = _for_latency([s for s in by_source.values() if standard.MEAN in s], counted[:1])
@@ -69,21 +70,21 @@ def _of_requests(own: Sequence[Measurement]) -> list[Measurement]:
 
 
 def _is_major(source: _Source) -> bool:
-    """Whether it is about the service's requests, and not about other work that may fail."""
+    """Whether the metric is about the service's requests, rather than other work such as jobs."""
     query = next(iter(source.values())).signal_query
     return bool(query.proxy) or standard.REJECTIONS in source or is_about_requests(query.metric)
 
 
 def _standing(source: _Source) -> tuple[bool, float]:
     traffic = source[standard.REQUESTS]
-    # Span metrics repeat the traces, and a proxy knows no routes, so own counters tell more.
+    # Prefer the service's own counters: span metrics repeat the traces, and a proxy has no routes.
     query = traffic.signal_query
     discount = 4 if query.origin != "metrics" else 2 if query.proxy else 1
     return _is_major(source), float(np.nansum(traffic.values)) / discount
 
 
 def _for_share(signal: Signal, counted: Sequence[_Source]) -> _Source | None:
-    """The source to believe about a share of requests. `counted` has the best first."""
+    """Returns the metric to use for an error or 4xx rate. `counted` is in order of preference."""
 
     def events(source: _Source) -> Floats:
         return source[signal].values * source[standard.REQUESTS].values
@@ -98,7 +99,7 @@ def _for_share(signal: Signal, counted: Sequence[_Source]) -> _Source | None:
     usual = able[0]
     if (worst := _worst(able, rise)) is not usual:
         return worst
-    # Failures that began before the window make no rise.
+    # Also prefer a proxy with far more failures in total, which may have begun before the window.
     for source in able[1:]:
         more = np.nansum(events(source)) > _MORE * np.nansum(events(usual))
         if more and source[signal].signal_query.proxy and _MORE * rise(source) >= rise(usual):
@@ -108,7 +109,7 @@ def _for_share(signal: Signal, counted: Sequence[_Source]) -> _Source | None:
 
 
 def _for_latency(timed: Sequence[_Source], busiest: Sequence[_Source]) -> _Source | None:
-    """The source that times the busiest requests, unless another has slowed far more."""
+    """Returns the metric that times the most requests, unless another has slowed far more."""
     counter = "".join(source[standard.REQUESTS].signal_query.metric for source in busiest)
 
     def nearness(source: _Source) -> tuple[bool, bool, int]:
@@ -127,7 +128,7 @@ def _for_latency(timed: Sequence[_Source], busiest: Sequence[_Source]) -> _Sourc
 
 
 def _worst(sources: Sequence[_Source], rise: Callable[[_Source], float]) -> _Source:
-    """The first, unless another has risen far more."""
+    """Returns the first source, unless another has risen over twice as much."""
     if len(sources) == 1:
         return sources[0]
     worst = max(sources, key=rise)
@@ -135,7 +136,7 @@ def _worst(sources: Sequence[_Source], rise: Callable[[_Source], float]) -> _Sou
 
 
 def _early_level(values: Floats) -> float:
-    """A high value of the window's first third, or 0 if that has none."""
+    """Returns the 90th percentile of the window's first third, or 0 if that has no values."""
     early = values[: len(values) // 3]
     known = np.sort(early[np.isfinite(early)])
     return float(known[int(0.9 * len(known))]) if len(known) else 0.0

@@ -1,4 +1,7 @@
-"""Reads the routes, statuses, error lines and deploys of an episode, to tell it from others."""
+"""Collects words that describe an episode, from its routes, statuses, error lines and deploys.
+
+`fit.py` matches them against the question, to decide which episode it means.
+"""
 
 import asyncio
 from dataclasses import replace
@@ -18,15 +21,16 @@ from agent.topology.labels import IDENTITY_LABELS
 from stores.selectors import written
 from stores.types.telemetry import Entity, Window
 
-# What a term from each adds to an episode's score.
+# What a matching word from each source adds to an episode's score.
 _ROUTE, _CALLERS_ROUTE, _LINE, _DEPLOY = 2.0, 1.4, 1.2, 2.5
 _MOST_SIGNS = 4
 _MOST_LOGGERS = 2
-# A route or a status with less of the trouble than this does not stand for it.
+# A route or status with a smaller share of the failures or time than this is ignored.
 _LEAST_SHARE = 0.15
 
 
 async def with_clues(sighting: Sighting, metrics: MetricReader, logs: LogReader) -> Sighting:
+    """Returns the episode with the weighted words that describe it."""
     episode = sighting.episode
     answering = [sign for sign in episode.signs if sign.signal in standard.OF_ANSWERS]
     gauges = [sign for sign in episode.signs if sign.kind == "gauge"]
@@ -54,7 +58,7 @@ async def _line_terms(
 async def _route_terms(
     sighting: Sighting, sign: Sign, metrics: MetricReader
 ) -> list[tuple[str, float]]:
-    """Returns the terms of the routes and statuses that have the bad requests, or take the time."""
+    """Returns the terms of the routes and statuses with the most failures, or the most time."""
     measure = sighting.case.measures.get((sign.entity, sign.signal)) if sign.signal else None
     family = measure and metrics.catalog.families.get(measure.signal_query.family)
     if not (measure and family):
@@ -96,7 +100,7 @@ async def _label_terms(
 
 
 async def _deploy_terms(sighting: Sighting, metrics: MetricReader) -> list[tuple[str, float]]:
-    """Returns the terms of the deploys of its services, if the question speaks of any."""
+    """Returns the terms of the episode's deploys, if the question mentions a deploy or version."""
     case, episode = sighting.case, sighting.episode
     if not any(term in ("deploy", "rollback") or "." in term for term, _ in case.subject.terms):
         return []

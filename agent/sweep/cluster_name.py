@@ -1,4 +1,4 @@
-"""Finds what telemetry calls a cluster that was given no name, by the pods that both know."""
+"""Finds what the metrics call an unnamed cluster, by looking up some of its pods in them."""
 
 import asyncio
 from collections import Counter
@@ -21,10 +21,10 @@ _BY = (*POD_LABELS, *PLAIN_CLUSTER_LABELS, *(n for n in ENVIRONMENT_LABELS if ".
 
 
 async def proved_name(cluster: Cluster, store: MetricStore, now: float) -> str:
-    """Returns the cluster, or else the environment, in the labels of its pods' series, or ""."""
+    """Returns the cluster label, or else the environment label, of its pods' series, or ""."""
     with suppress(StoreError, TimeoutError):
         async with asyncio.timeout(_SECONDS):
-            # The random end of a name picks pods from all over the cluster.
+            # Sorting by the random end of the names samples pods from all over the cluster.
             if pods := sorted(await pod_names(cluster), key=lambda name: name[::-1])[:_SAMPLE]:
                 own = " or ".join(f"{{{label}=~{any_of(pods)}}}" for label in POD_LABELS)
                 found = await store.instant(f"count by ({', '.join(_BY)}) ({own})", now)
@@ -33,7 +33,7 @@ async def proved_name(cluster: Cluster, store: MetricStore, now: float) -> str:
 
 
 def _name_in(series: Sequence[Series]) -> str:
-    """Most pods must agree, since an exporter may have a `cluster` label of its own."""
+    """Returns the name that most pods agree on: an exporter may have its own `cluster` label."""
     seen = {(pod_of(each.labels), place_of(each.labels)) for each in series}
     half = len({pod for pod, _ in seen}) / 2
     clusters = Counter(name for _, name in {(pod, at.cluster) for pod, at in seen} if name)
@@ -42,7 +42,8 @@ def _name_in(series: Sequence[Series]) -> str:
     if len({pod for pod, at in seen if at.environment}) <= half:
         return ""
     names = {at.environment for _, at in seen} - {""}
-    # A canary runs beside production. Where staging does, a workload may be either.
+    # Beside canaries, the answer is production. Beside staging there is none, since a workload may
+    # be either.
     marked = {name for name in names if environment_of(name)}
     if len(marked) == 1 and environment_of(min(marked)) == PRODUCTION:
         names = marked

@@ -1,4 +1,4 @@
-"""Reads every cluster side by side. One that is down or slow costs only its own part."""
+"""Reads all clusters in parallel, so that a slow or dead one does not hold up the others."""
 
 import asyncio
 import math
@@ -15,7 +15,8 @@ from stores.types.telemetry import Entity
 
 # A snapshot gives up before the sweep would, so that what has arrived is kept.
 _SNAPSHOT_SHARE = 0.8
-# A cluster that is not read by then may not be read whole, so what was asked about is read apart.
+# A cluster that is not read by then may never be read in full, so the workloads asked about are
+# requested separately.
 _HEAD_START_SECONDS = 0.25
 _MOST_PARTS = 4
 
@@ -28,7 +29,10 @@ class WorkloadPods(NamedTuple):
 
 
 class ClusterReader:
-    """`asked` are the workloads that a question is about. One with no name is a namespace."""
+    """Reads and keeps one sweep's snapshots of the clusters.
+
+    `asked` are the workloads that the question is about. One with no name stands for a namespace.
+    """
 
     def __init__(self, clusters: Sequence[Cluster], reads: Reads, asked: Sequence[Entity]) -> None:
         self._reads = reads.of_clusters(clusters)
@@ -37,7 +41,7 @@ class ClusterReader:
         self._since = 0.0
 
     async def snapshots(self, since: float) -> list[Snapshot]:
-        """Reads each cluster once, since a cluster can only be read as it is now."""
+        """Returns a snapshot of each cluster. Each is read once, since it has no past state."""
         self._since = since
         await asyncio.gather(*(self._read(c) for c in self._reads if c not in self._snapshots))
         return self._in_order()

@@ -1,4 +1,4 @@
-"""Finds the components that a metric store knows of, and reads their checks."""
+"""Finds the components that have metrics in Prometheus, and runs their checks' queries."""
 
 import asyncio
 import math
@@ -48,7 +48,7 @@ class Installed:
     # The labels that tell its instances apart, and their values for each instance.
     by: tuple[str, ...]
     instances: Sequence[Labels]
-    # The series of the component's `info`, by target.
+    # The series of the component's `info` selector, by scrape target.
     info: Mapping[ServiceSeries, Sequence[Labels]]
     # Seconds between scrapes.
     interval: float
@@ -62,6 +62,8 @@ class Installed:
 
 @dataclass(frozen=True, slots=True)
 class ComponentCatalog:
+    """The components that were found, with their instances and addresses."""
+
     installed: Sequence[Installed] = ()
     entities: Mapping[Entity, Component] = field(default_factory=dict)
     # The services, as `service_of` spells them, whose targets are all exporters.
@@ -69,7 +71,7 @@ class ComponentCatalog:
     # The servers by `host:port`, where labels tell it.
     addresses: Mapping[str, Entity] = field(default_factory=dict)
     names: frozenset[str] = frozenset()
-    # The titles of components that are there, but past a limit.
+    # The titles of components that exist, but were left out by a limit.
     unread: Sequence[str] = ()
 
     def __bool__(self) -> bool:
@@ -79,7 +81,7 @@ class ComponentCatalog:
 async def discover_components(
     store: MetricStore, names: Collection[str], now: float
 ) -> ComponentCatalog:
-    """`names` are the store's metric names. Raises StoreError if the store does not answer."""
+    """Finds each component's instances among the metric `names`. Raises StoreError."""
     present = components_in(names)
     if not present:
         return ComponentCatalog()
@@ -106,7 +108,7 @@ async def discover_components(
 async def read_checks(
     store: MetricStore, catalog: ComponentCatalog, reads: Reads, grid: Grid
 ) -> list[CheckSeries]:
-    """Every check of every component, in the order of the table: the most telling first."""
+    """Returns the series of every check of every component, in the order of their tables."""
     if catalog.unread:
         reads.cuts.add(_cut(catalog.unread))
     reader = _CheckReader(store, catalog.names, reads, grid)
@@ -119,10 +121,10 @@ async def read_checks(
 async def unseen_entities(
     store: MetricStore, catalog: ComponentCatalog, reads: Reads, grid: Grid
 ) -> dict[Entity, str]:
-    """The entities whose state at the grid's end is not known, each with the reason in words.
+    """Returns the components whose current state is unknown, each with the reason in words.
 
-    A node, queue or job that was removed in an orderly way is not among them. A server is, unless
-    another instance of it still reports.
+    A node, queue or job whose series ended normally was removed, and is not listed. A server is
+    listed, unless another instance of it still reports.
     """
 
     async def instant(query: str) -> Samples | None:
@@ -146,17 +148,17 @@ async def _census(store: MetricStore, query: str, by: Iterable[str], now: float)
     try:
         return await store.instant(f"max by ({', '.join(dict.fromkeys(by))}) ({query})", now)
     except (BadQuery, TooLarge):
-        # One unwieldy component must not cost all the others.
+        # One component's failed query must not stop the others from being found.
         return Samples([], truncated=True)
 
 
 async def _discover(
     store: MetricStore, component: Component, names: Collection[str], targets: Samples, now: float
 ) -> tuple[Installed, bool]:
-    """The component's instances, and whether they are all."""
+    """Returns the component's instances, and whether the list is complete."""
 
     async def lately(selectors: Templates, by: Iterable[str]) -> Samples:
-        """Looks further back if it finds nothing: what has gone silent is what people ask about."""
+        """Searches the last hour, then the last day, so that a dead component is still found."""
         found = Samples([])
         for window in ("1h", "1d"):
             parts = [
@@ -185,10 +187,10 @@ async def _discover(
 def _grouping(
     component: Component, marked: Sequence[Series], scraped: Sequence[Series]
 ) -> tuple[str, ...]:
-    """The labels that tell instances apart.
+    """Returns the labels that tell instances apart.
 
-    Some exporters write their server's own cluster name into `cluster`. That is no place, so the
-    label counts only if the scraper put it on the target.
+    Some exporters use `cluster` for the database's own cluster name. That is not a Kubernetes
+    cluster, so the label counts only if the scrape target has it too.
     """
     present = {name for series in marked for name in series.labels}
     if scraped and not any("cluster" in series.labels for series in scraped):
@@ -294,7 +296,7 @@ class _CheckReader:
 
 
 def _near_limit(check: Check, level: str, grid: Grid) -> str:
-    """PromQL for the worst level of each instance for which the check may hold in the window."""
+    """Returns PromQL that selects the instances for which the check may trigger, by worst level."""
     signal, step = check.signal, math.ceil(grid.step)
     # A subquery's points are not the grid's, so it reaches a step further at each end.
     seconds = math.ceil(grid.window.seconds) + 2 * step

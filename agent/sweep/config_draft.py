@@ -1,4 +1,4 @@
-"""Drafts the team's entries for oncall.toml from what the stores hold."""
+"""Drafts the `[services.NAME]` entries of oncall.toml from live data, for `oncall init`."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ _SIGNALS = {
 async def draft(
     catalog: Catalog, sources: Sources, reads: Reads, now: float
 ) -> dict[str, ServiceEntry]:
-    """An entry for each name. One that is used in several places gets no namespace or queries."""
+    """Returns an entry for each service name. One used in several places gets no queries."""
     topology = catalog.known
     tracer = TraceReader(sources.traces, catalog.traced, reads)
     searches = await tracer.sample(tracer.doors(_SEARCHED_SERVICES), [Window(now - HOUR, now)])

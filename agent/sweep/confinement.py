@@ -1,4 +1,7 @@
-"""Keeps a confined channel's own good news from answering a question about somewhere else."""
+"""Handles questions in a channel that may read only some clusters or namespaces.
+
+A question about somewhere else must not get an all-clear that is based on the channel's own data.
+"""
 
 from dataclasses import replace
 
@@ -14,7 +17,7 @@ from stores.types.telemetry import Entity
 
 
 def with_hidden_cluster(subject: Subject, inquiry: Inquiry, sources: Sources) -> Subject:
-    """Gives the subject a cluster that was asked about, though none of its data is in view."""
+    """Sets the subject's cluster if the question names one that this channel may not read."""
     if subject.place.cluster or not sources.confinement.clusters:
         return subject
     every = Topology([[Entity("any", cluster=name) for name in sources.cluster_names]], {})
@@ -25,6 +28,7 @@ def with_hidden_cluster(subject: Subject, inquiry: Inquiry, sources: Sources) ->
 
 
 def note_confinement(subject: Subject, sources: Sources, reads: Reads) -> None:
+    """Records what the channel may not read, so that the findings list it as not checked."""
     confinement, place = sources.confinement, subject.place
     if confinement.excludes(place.cluster, ""):
         reads.note(Gap("kubernetes", place.cluster, "", "this channel may not read it"))

@@ -37,13 +37,15 @@ _DETAILS_SECONDS = 1.0
 
 @dataclass(frozen=True, slots=True)
 class LogCatalog:
+    """The labels, fields and services that the log store has."""
+
     labels: Sequence[str] = ()
     # The label that names services, and its values.
     label: str = ""
     names: Sequence[str] = ()
     # Each field of the lines, with the parser that it needs.
     fields: Mapping[str, str] = field(default_factory=dict)
-    # The services that logged just now, which unlike `names` say where they are.
+    # The services that logged in the last minute. Unlike `names`, they include their namespace.
     members: Sequence[Entity] = ()
 
     def __bool__(self) -> bool:
@@ -51,7 +53,7 @@ class LogCatalog:
 
     @property
     def services(self) -> list[Entity]:
-        """All that have logged in the last day."""
+        """All services that have logged in the last day."""
         return list(filter(None, (service_of({self.label: name}) for name in self.names)))
 
     @property
@@ -62,6 +64,8 @@ class LogCatalog:
 
 @dataclass(frozen=True)
 class Catalog:
+    """The services, metrics and labels that exist in all the stores."""
+
     metrics: MetricCatalog
     logs: LogCatalog
     traced: Sequence[str]
@@ -70,17 +74,18 @@ class Catalog:
 
     @cached_property
     def known(self) -> Topology:
+        """The topology of all discovered entities."""
         return self._topology(())
 
     def entry(self, service: Entity, topology: Topology) -> ServiceEntry:
-        """What the team wrote about a service, which may be nothing."""
+        """Returns the service's entry in oncall.toml, or an empty one."""
         for name, entry in self.service_config.items():
             if service in topology.alike(Entity(name, entry.namespace)):
                 return entry
         return ServiceEntry()
 
     def targets(self, services: Sequence[Entity]) -> list[tuple[Entity, Mapping[str, str]]]:
-        """The sets of labels on what these services export themselves."""
+        """Returns the label sets that select the metrics which these services export themselves."""
         found = {
             (service, tuple(labels.items())): (service, labels)
             for signal_query in self.metrics.probes
@@ -91,18 +96,18 @@ class Catalog:
         return sorted(found.values(), key=lambda target: services.index(target[0]))
 
     def with_backends_named(self) -> "Catalog":
-        """The same, with proxies' backends matched to the services that any store knows."""
+        """Returns the catalog with proxies' backends matched to the known services."""
         listed = (Entity(name, entry.namespace) for name, entry in self.service_config.items())
         others = (*self.workloads, *map(Entity, self.traced), *self.logs.members, *listed)
         return replace(self, metrics=self.metrics.named(others))
 
     def topology(self, *more: Sequence[Entity]) -> Topology:
-        """`more` are services met since, which may say where one is better than the catalog."""
+        """Returns the topology, rebuilt if `more` has services or places that the catalog lacks."""
         is_news = not all(map(self._knows, set().union(*more) - self._sighted))
         return self._topology(more) if is_news else self.known
 
     def _knows(self, service: Entity) -> bool:
-        """Whether this spelling tells nothing that the catalog does not."""
+        """Whether the catalog already has this service, with at least as much of its place."""
         known = self.known.alike(service)
         return any(_says_no_more(service, each) for each in known) and not service.environment
 
@@ -155,6 +160,8 @@ class Catalog:
 
 
 class Discovery:
+    """Builds the `Catalog`, and reads each store's part of it again every five minutes."""
+
     def __init__(self, sources: Sources, service_config: ServiceConfig) -> None:
         self._service_config = service_config
         self._metrics = _cached(_metrics, sources.metrics)
@@ -169,7 +176,7 @@ class Discovery:
         self._last: Catalog | None = None
 
     async def known(self, reads: Reads, now: float) -> Catalog:
-        """The last catalog, if it holds anything: a follow-up should not wait on a slow source."""
+        """Returns the last catalog unless it is empty, so that a follow-up need not wait."""
         if self._last and self._last.known.services:
             return self._last
         return await self.catalog(reads, now)
@@ -179,7 +186,7 @@ class Discovery:
         return await self._read(reads, now) if await self._name_cluster(catalog, now) else catalog
 
     async def _name_cluster(self, catalog: Catalog, now: float) -> bool:
-        """Names a cluster that has no name, if that matters and its pods show which it is."""
+        """Names an unnamed cluster from its pods' metrics, if needed. Returns whether it did."""
         store = self._sources.metrics
         cluster = next((each for each in self._workloads if not each.name), None)
         if not (store and cluster and catalog.metrics) or now - self._name_tried < Cached.LIFETIME:
@@ -209,7 +216,7 @@ class Discovery:
             workloads,
             self._service_config,
         )
-        # The same catalog keeps its topology, which takes a while to build for a large fleet.
+        # Reuse an unchanged catalog, since its topology is slow to build for a large fleet.
         if self._last is None or found != self._found:
             self._found, self._last = found, found.with_backends_named()
         return self._last
@@ -244,7 +251,7 @@ async def _logs(store: LogStore, now: float) -> LogCatalog:
 
 
 async def _with_details(store: LogStore, catalog: LogCatalog, now: float) -> LogCatalog:
-    """These read lines, which an old or a busy store may not manage. The sweep can do without."""
+    """Adds the log fields and the active services, if the store gives them within a second."""
     streams = LogSearch((LabelMatch(catalog.label),))
     with suppress(StoreError, TimeoutError):
         async with asyncio.timeout(_DETAILS_SECONDS):

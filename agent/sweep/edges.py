@@ -1,4 +1,4 @@
-"""Gathers the dependencies that metrics, oncall.toml and the cluster state outright."""
+"""Collects the dependencies that metrics, oncall.toml and the cluster state explicitly."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ def stated_edges(
 
 
 def _in_each_place(edges: Sequence[tuple[Entity, Entity]], topology: Topology) -> Iterator[Edge]:
-    """Call graphs may not say where they are. Each cluster and environment has the same calls."""
+    """Yields the edges once for each cluster and environment, since call graphs may name none."""
 
     def placed(end: Entity, cluster: str, environment: str) -> Entity:
         end = replace(end, environment=environment)
@@ -50,7 +50,7 @@ def _configured(catalog: Catalog, topology: Topology) -> Iterator[Edge]:
 
 
 def _stranded(faults: Sequence[Fault]) -> Iterator[Edge]:
-    """Links each workload that lost pods to the node that took them down, whose time it has."""
+    """Links each workload that lost pods to the node that failed at the same time."""
     lost = [fault for fault in faults if fault.kind == FaultKind.BAD_NODE]
     nodes = [fault for fault in lost if fault.entity.kind == "node"]
     for fault in lost:

@@ -13,7 +13,7 @@ from stores.types.telemetry import Entity
 
 
 def as_asked(fault: Fault, named: Collection[Entity]) -> Fault:
-    """Makes a run's fault background unless it was asked about. Then it counts at any age."""
+    """Marks a failed run as background unless it was asked about, when it counts at any age."""
     if not is_of_a_run(fault):
         return fault
     if fault.entity not in named:
@@ -22,7 +22,7 @@ def as_asked(fault: Fault, named: Collection[Entity]) -> Fault:
 
 
 def with_failed_runs(case: Case) -> Case:
-    """Puts a failed run first if it was asked about, or if it is fresh and all else is well."""
+    """Ranks a failed run first if it was asked about, or if it is recent and the only problem."""
     runs = [fault for fault in case.faults if is_of_a_run(fault) and fault.until is None]
     if case.named:
         runs = [fault for fault in runs if fault.entity in case.named]

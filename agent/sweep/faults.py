@@ -1,4 +1,4 @@
-"""Gathers the faults that series show, each with its evidence."""
+"""Collects the faults that metrics show, and attaches the evidence to each."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -53,7 +53,7 @@ def traffic_faults(
     named: Collection[Entity],
     yesterday: Measurements,
 ) -> Iterator[tuple[Fault, Measurement]]:
-    """Yields lost traffic where it matters."""
+    """Yields a fault for each main service that has lost its traffic."""
     main = main_services(measures, graph, named)
     for (entity, signal), measure in measures.items():
         if signal == standard.REQUESTS and entity in main:
@@ -64,7 +64,11 @@ def traffic_faults(
 def main_services(
     measures: Measurements, graph: DependencyGraph, named: Collection[Entity]
 ) -> set[Entity]:
-    """Returns those whose traffic matters. A small service with no caller may be a batch job."""
+    """Returns the services that were asked about, have a caller, or are among the busiest.
+
+    That means at least half as busy as the busiest. Only their traffic matters, since a small
+    service with no caller may be a batch job.
+    """
     usual = {e: m.typical for (e, signal), m in measures.items() if signal == standard.REQUESTS}
     busiest = max(usual.values(), default=0)
     return {e for e in usual if e in named or graph.callers[e] or 2 * usual[e] >= busiest}
@@ -73,7 +77,7 @@ def main_services(
 def with_evidence(
     fault: Fault, measure: Measurement, title: str, yesterday: Sequence[Fault], scope: Scope
 ) -> Fault:
-    """Adds its reading, and marks it as background if it is not news."""
+    """Returns the fault with its reading, and marked as background or transient if it is."""
     background = _is_background(fault, yesterday)
     window = Window(fault.since or scope.window.start, fault.until or scope.window.end)
     transient = fault.until is not None and window.seconds < _LASTING_SECONDS
@@ -93,9 +97,9 @@ def with_evidence(
 
 
 def _is_background(fault: Fault, yesterday: Sequence[Fault]) -> bool:
-    """Whether it is older than the window, and is mere pressure or held throughout `yesterday`'s.
+    """Whether the fault predates the window, and is only pressure or also held all of yesterday's.
 
-    Something that runs out within a day is always news.
+    Something that runs out within a day is never background.
     """
     if fault.since is not None or (fault.seconds_left is not None and fault.seconds_left < DAY):
         return False

@@ -1,4 +1,7 @@
-"""Scores how well each episode fits a question: by its time, its symptom and its words."""
+"""Scores how well each episode fits a question: by its time, its symptom and its words.
+
+The words only choose the episode. They do not change which cause it has.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,19 +16,19 @@ from stores.types.telemetry import MINUTE, Window
 
 # Scores are about log-odds. An episode this close to the best fits about as well.
 AS_WELL = 0.6
-# These are what a term adds if it names an entity, a symptom, the kind
-# of a fault or a component, or some lesser word of a fault's description.
+# What a word of the question adds if it matches an entity's name, a symptom, the kind of a fault or
+# component, or another word of a fault's description.
 _NAME, _SYMPTOM, _KIND, _DETAIL = 3.0, 2.0, 2.5, 1.0
-# An entity that only suffers is named less often than the one in which the trouble is worst.
+# The weight of a merely affected entity, which people name less often than the worst one.
 _SUFFERER = 0.6
-# For each factor of e by which the time is further off than its precision.
+# The penalty for each factor of e by which the time is off, relative to its precision.
 _TIME = 2.5
-# Trouble may begin at any time after "since".
+# The largest time penalty for "since …", because a problem may begin at any time after that.
 _MOST_AFTER_ONSET = 5.0
 _DOUBTFUL_TIME = 2.0
-# What it adds that the trouble goes on, by the tense of the question.
+# What an ongoing episode gains, by the tense of the question.
 _ONGOING = {"present": 3.0, "both": 0.0, "": 0.5, "past": -2.0}
-# Between equals, the newer and the heavier is likelier.
+# Tie-breakers: the newer and the larger episode is likelier.
 _RECENCY, _HEAVINESS = 0.2, 0.05
 
 _SYMPTOM_OF = {
@@ -34,15 +37,17 @@ _SYMPTOM_OF = {
     "rejections": "rejections",
     "traffic": "traffic",
 }
-# People take a rejected request for an error, and call what is slow late.
+# People call a rejected request an error, and confuse slowness with a backlog.
 _TAKEN_FOR = {"rejections": "errors", "latency": "backlog", "backlog": "latency"}
 
 
 @dataclass(frozen=True, slots=True)
 class Fit:
+    """How well one episode matches the question."""
+
     sighting: Sighting
     score: float
-    # Whether nothing that the question states is true of it.
+    # Whether it matches none of the services and symptoms that the question states.
     is_misfit: bool
     # Whether it covers the moment that was named.
     is_on_time: bool
@@ -52,16 +57,20 @@ class Fit:
 
 
 def by_fit(sightings: Sequence[Sighting], subject: Subject) -> list[Fit]:
-    """Returns those within the time asked about, the best fit first.
+    """Scores the episodes within the time asked about, and returns the best fit first.
 
-    Of two that fit about as well, one that goes on comes first.
+    Of two that fit about equally, an ongoing one comes first.
     """
     fits = filter(None, (_fit(each, subject) for each in sightings))
     return sorted(fits, key=lambda f: (f.is_misfit, -f.score - AS_WELL * f.sighting.is_ongoing))
 
 
 def worth_examining(fits: Sequence[Fit]) -> list[Fit]:
-    """Returns those that fit. People misplace trouble, so the only one with its symptom may too."""
+    """Returns the episodes that fit the question.
+
+    People often name the wrong service, so the only episode with the stated symptom is also kept,
+    if it scores clearly best.
+    """
     fitting = [fit for fit in fits if not fit.is_misfit]
     alike = [fit for fit in fits if fit.has_symptom]
     if len(alike) == 1 and all(alike[0].score > fit.score + AS_WELL for fit in fitting):
@@ -70,7 +79,7 @@ def worth_examining(fits: Sequence[Fit]) -> list[Fit]:
 
 
 def terms_of(sighting: Sighting) -> dict[str, float]:
-    """Returns the terms in which people would speak of it, each with what it adds to the score."""
+    """Returns the words that people might use for an episode, each with its score."""
     pairs = [*sighting.clues]
     for sign in sighting.episode.signs:
         pairs += _terms_of_sign(sign, sighting)
@@ -109,7 +118,8 @@ def _fit(sighting: Sighting, subject: Subject) -> Fit | None:
     if not costs:
         return None
     terms, asked = terms_of(sighting), dict(subject.terms)
-    # "What was that?" says too little to turn away from trouble that goes on.
+    # Ignore the tense of a question as short as "what was that?", which may mean an ongoing
+    # incident.
     tense = subject.tense if len(asked) > 1 else ""
     score = _word_score(terms, asked) - min(costs) + _ONGOING[tense] * sighting.is_ongoing
     score -= _RECENCY * math.log1p(max(now - when.end, 0) / (10 * MINUTE))
@@ -124,7 +134,7 @@ def _fit(sighting: Sighting, subject: Subject) -> Fit | None:
 
 
 def _word_score(terms: Mapping[str, float], asked: Mapping[str, float]) -> float:
-    """Lacking every symptom that was stated counts against it as much as having one counts for."""
+    """Scores the question's words against an episode's, with a penalty if it lacks the symptom."""
     score = sum(weight * weight_of(term) * terms.get(term, 0) for term, weight in asked.items())
     shown = max((terms.get(term, 0) for term in _stated(asked) & SYMPTOMS), default=_SYMPTOM)
     return score - max(_SYMPTOM - shown, 0)
@@ -133,7 +143,8 @@ def _word_score(terms: Mapping[str, float], asked: Mapping[str, float]) -> float
 def _is_misfit(sighting: Sighting, terms: Mapping[str, float], subject: Subject) -> bool:
     stated = _stated(dict(subject.terms))
     shared = {term for term in stated if terms.get(term, 0) * weight_of(term) >= _DETAIL}
-    # Most incidents have errors or slowness, so those alone do not make up for another's name.
+    # Most incidents have errors or slowness, so those words alone do not outweigh a wrong service
+    # name.
     if shared - {"errors", "latency"} or {*subject.noticed} & {*sighting.episode.entities}:
         return False
     symptoms = stated & SYMPTOMS
@@ -145,7 +156,7 @@ def _stated(asked: Mapping[str, float]) -> set[str]:
 
 
 def _true_window(sighting: Sighting) -> Window:
-    """Returns when it was, without the lag of a rate."""
+    """Returns the episode's time range, corrected for the lag of rate queries."""
     episode, detector = sighting.episode, sighting.case.detector
     start = episode.window.start - detector.table.step
     if sighting.is_ongoing:
@@ -161,7 +172,10 @@ def _reach(phrase: TimePhrase) -> Window:
 
 
 def _time_cost(when: Window, phrase: TimePhrase) -> float:
-    """A vague phrase costs more even where it fits, so that an exact one beside it decides."""
+    """Returns the penalty for the distance between an episode and a time in the question.
+
+    A vague phrase costs more even where it fits, so that an exact one beside it decides.
+    """
     core = phrase.core
     cost = _TIME * math.log1p(_gap(when, phrase) / phrase.precision)
     if phrase.is_onset:
@@ -174,10 +188,10 @@ def _time_cost(when: Window, phrase: TimePhrase) -> float:
 
 
 def _gap(when: Window, phrase: TimePhrase) -> float:
-    """Returns the seconds between them. A moment such as 14:05 stands for its middle."""
+    """Returns the seconds between the episode and the phrase. "14:05" counts as 14:05:30."""
     core = phrase.core
     first = core.start + core.seconds / 2 if phrase.is_moment else core.start
     last = first if phrase.is_moment else core.end
-    # People notice trouble after it begins.
+    # People notice a problem some time after it begins.
     end = min(when.end, when.start + 2 * phrase.precision) if phrase.is_onset else when.end
     return max(when.start - last, first - end, 0)

@@ -1,4 +1,4 @@
-"""Turns the answers to queries of a whole fleet into each service's measurements."""
+"""Splits the results of queries for all services into each service's measurements."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ from agent.sweep.series_cache import Rows
 def by_service(
     signal_query: SignalQuery, rows: Rows, rate: float, catalog: MetricCatalog
 ) -> list[Measurement]:
-    """For a share of requests, this gives only the numerators."""
+    """Returns a measurement for each service in a result. For a share, it is only the numerator."""
     proxy = signal_query.proxy
     measures = [
         Measurement(service, signal_query, selecting(labels, proxy), rate, values)
@@ -38,7 +38,7 @@ def completed(
     catalog: MetricCatalog,
     grid: Grid,
 ) -> list[Measurement]:
-    """Makes shares of numerators, fills in zeros, and drops what another metric gives better."""
+    """Turns numerators into shares, fills in zeros, and drops duplicates of a better metric."""
     plain = [measure for measure in measures if not measure.signal_query.part]
     return [
         measure
@@ -50,10 +50,10 @@ def completed(
 def _shares(
     measures: Sequence[Measurement], whole: Mapping[SignalQuery, bool], catalog: MetricCatalog
 ) -> Iterator[Measurement]:
-    """Divides the failed and the rejected requests by all.
+    """Yields the error and 4xx rates, by dividing their counts by the traffic.
 
-    They have no series until they happen. That means zero, but only if their query was
-    answered in full, which `whole` tells, and the service's series have outcomes at all.
+    A series of failures does not exist until the first one. Its absence means zero only if the
+    query was answered in full, which `whole` says, and the service has an outcome label.
     """
     traffic = defaultdict(list)
     for measure in measures:
@@ -74,7 +74,7 @@ def _shares(
 
 
 def _with_zeros(measures: Sequence[Measurement], grid: Grid) -> list[Measurement]:
-    """Mishaps have no series until they happen. That means zero, but only where other data is."""
+    """Fills in zeros for series that exist only after a failure, where other data exists."""
     scraped = covered(measures, grid)
     of_service = defaultdict(list)
     for measure in measures:
@@ -84,7 +84,8 @@ def _with_zeros(measures: Sequence[Measurement], grid: Grid) -> list[Measurement
         if measure.signal == standard.STUCK:
             known = scraped
         elif standard.is_own(measure.signal) and is_counter(measure.signal_query.metric):
-            # Where nothing else of a service is read, its first failure is the first sign of it.
+            # If the service has no other metrics, its first failure is its first sample, so go by
+            # any service's data.
             is_alone = all(standard.is_own(each.signal) for each in of_service[measure.service])
             known = scraped if is_alone else covered(of_service[measure.service], grid)
         else:
@@ -95,7 +96,7 @@ def _with_zeros(measures: Sequence[Measurement], grid: Grid) -> list[Measurement
 
 
 def _added_up(measures: Sequence[Measurement]) -> list[Measurement]:
-    """One sum for each service, whose series may differ in labels that do not select it."""
+    """Sums the series of each service, which may differ in labels that do not identify it."""
     sums: dict[object, Measurement] = {}
     for measure in measures:
         if (earlier := sums.setdefault(measure.source_key, measure)) is not measure:
@@ -106,7 +107,7 @@ def _added_up(measures: Sequence[Measurement]) -> list[Measurement]:
 
 
 def _at_their_destination(measures: Sequence[Measurement], metric: Metric) -> list[Measurement]:
-    """Drops the calls that a caller's proxy files under a cluster where the callee does not run."""
+    """Drops the calls that a caller's proxy reports in a cluster where the callee does not run."""
     names = {(service.name, service.namespace) for service in metric.members}
     return [
         measure

@@ -1,4 +1,4 @@
-"""Reads whole events from a store that may hold a stack trace as a line to an entry."""
+"""Reads complete stack traces from a log store that may keep each line as a separate entry."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -27,10 +27,10 @@ _TRACE_ENTRIES_READ = 3000
 async def whole_events(
     read: ReadLines, streams: LogSearch, lines: Sequence[LogLine]
 ) -> list[LogLine]:
-    """The events that these entries belong to, oldest first.
+    """Returns the complete events that these entries belong to, oldest first.
 
-    A filter leaves the frames of a stack trace behind, so one more query fetches them. If there
-    are too many, the older entries like those of the events that were completed are left out.
+    A search for errors misses the frames of a stack trace, so one more query fetches them. If that
+    hits its limit, older entries that resemble a completed event are dropped.
     """
     times = [line.time for line in lines if may_open_trace(line) or is_trace_part(line)]
     rest = None
@@ -42,7 +42,7 @@ async def whole_events(
 
 def _completed(lines: Sequence[LogLine], rest: Lines) -> list[LogLine]:
     wanted, fetched = ({_key(line) for line in each} for each in (lines, rest.lines))
-    # In this order, a logger's line comes before a trace that has the same time.
+    # This order puts a logger's line before a stack trace with the same timestamp.
     entries = [*(line for line in lines if _key(line) not in fetched), *rest.lines]
     events = [e for e in events_of(entries) if not wanted.isdisjoint(map(_key, entries_of(e)))]
     if not (rest.truncated and rest.lines):

@@ -27,9 +27,9 @@ async def count_errors(
     reads: Reads,
     cache: SeriesCache,
 ) -> tuple[list[Measurement], Query | None]:
-    """The rate of each service of `search` that has errors, and a query up to the last line.
+    """Returns each service's rate of error lines, and the query, which ends at the last log line.
 
-    Counting reads every line, so only the minutes that `cache` does not hold are counted.
+    Counting scans every line, so only the minutes that `cache` lacks are counted.
     """
     over, failing = max(grid.step, MINUTE), replace(search, errors=True)
     unread = []
@@ -54,8 +54,8 @@ async def count_errors(
     errors, lines = await cache.rows((_ERRORS, _LINES), grid, read)
     if unread or not lines.labels:
         return [], None
-    # A store leaves out zeros, which are true only while it was receiving lines at all.
-    # Several stores give a row each, with their own labels.
+    # A store omits zero counts. Fill them in only where it was receiving any lines at all. With
+    # several stores, each has its own row.
     receiving = np.isfinite(lines.values)
     query, measures = store.query(failing, grid.window), []
     for given, rates in zip(errors.labels, errors.values, strict=True):

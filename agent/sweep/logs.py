@@ -1,4 +1,4 @@
-"""Reads logs: error counts for every service, then lines and what changed in them for a few."""
+"""Reads logs: error counts for every service, then the lines and pattern changes of a few."""
 
 import asyncio
 import math
@@ -51,7 +51,7 @@ _DEPLOY_LINES = 50
 
 @dataclass(frozen=True, slots=True)
 class Shift:
-    """A group of like lines, with the store's counts of it for two equally long windows."""
+    """A log pattern, with its counts in two equally long windows: before and during an incident."""
 
     example: LogLine
     is_error: bool
@@ -71,11 +71,11 @@ class Shift:
 
 @dataclass(frozen=True, slots=True)
 class LogChanges:
-    """How one service's lines differ from before."""
+    """How one service's log patterns changed with an incident."""
 
     query: Query
     has_lines: bool
-    # Without lines from before, nothing can be called new.
+    # Whether it has lines from before. Without them, no pattern can be called new.
     has_past: bool
     shifts: Sequence[Shift]
 
@@ -94,7 +94,8 @@ class LogReader:
         self._store = store if catalog else None
         self._catalog = catalog
         self._reads = reads
-        # A scan of all logs may take longer than everything else, and must not cost the rest.
+        # Scans of all logs get their own deadline, so that they cannot use up that of the other
+        # queries.
         self._scans = reads.apart()
         in_metadata = (name for name, parser in catalog.fields.items() if not parser)
         known = frozenset({*catalog.labels, *in_metadata})
@@ -107,15 +108,16 @@ class LogReader:
         return is_up and bool(self._lines_of(service, topology))
 
     async def error_rates(self, grid: Grid) -> tuple[list[Measurement], Query | None]:
-        """Error lines a second for each service that has any, and a query up to the last line.
+        """Returns each service's error lines a second, and the query, which ends at the last line.
 
-        If all services cannot be counted, it gives those that were named, and no query.
+        If counting all services fails, it returns only those that were named, and no query.
         """
         if (store := self._store) is None:
             return [], None
         count = partial(count_errors, store, grid, self._catalog.identity)
         last_step = Window(grid.window.end - grid.step, grid.window.end)
-        # The single line tells a store that is down from one that cannot scan so much in time.
+        # Fetching a single line distinguishes a store that is down from one that is too slow to
+        # scan.
         _, (measures, query), own = await asyncio.gather(
             self._lines(self._anything, last_step, 1),
             count(self._anything, self._scans, self._reads.series),
@@ -152,7 +154,7 @@ class LogReader:
         return [event for events in found for event in events or ()]
 
     async def of_traces(self, traces: Sequence[Trace], topology: Topology) -> list[LogLine]:
-        """The lines of the first of these traces. A trace is read whole or left out."""
+        """Returns the log lines of up to 240 traces. A trace's lines are all read, or none."""
         if self._store is None:
             return []
         some = sorted(traces[:MAX_TRACES], key=lambda trace: trace.spans[0].start)
@@ -178,7 +180,7 @@ class LogReader:
     async def story(
         self, service: Entity, topology: Topology, trouble: Window
     ) -> LogChanges | None:
-        """How the service's lines changed with the trouble, or None if that could not be read."""
+        """Returns how the service's logs changed with the incident, or None if reading failed."""
         store, search = self._store, self._lines_of(service, topology)
         if not (store and search):
             return None
@@ -209,7 +211,7 @@ class LogReader:
         return replace(self._anything, streams=streams) if streams else None
 
     def _note_unscanned(self, store: LogStore, part: str) -> None:
-        """Names `part` as unread in each store that failed a scan, unless all of that store is."""
+        """Records `part` as unread in each store whose scan failed, unless that store is down."""
         error, down = self._scans.failures.get(store.source), {g.name for g in self._reads.gaps}
         if error and not self._reads.is_down(store.source):
             self._reads.note(Gap(store.source, "", "", error.reason, is_down=False, part=part))
@@ -256,7 +258,7 @@ class LogReader:
         if was is None or now is None:
             return None
         query = store.query(search, Window(before.start, during.end))
-        # An estimate may miss a rare line, of which some were read.
+        # An estimate may miss a rare line, so it must be at least the number actually read.
         times = [line.time for line in group.lines]
         was_total, now_total = (
             max(counts.total, sum(w.start < t <= w.end for t in times) * counts.estimated)
@@ -267,7 +269,7 @@ class LogReader:
 
 
 def streams_of(service: Entity, catalog: LogCatalog, topology: Topology) -> tuple[LabelMatch, ...]:
-    """What selects the service's streams, or nothing if no labels set them apart from others."""
+    """Returns matchers for the service's log streams, or none if no labels identify them."""
     values = _values({service}, catalog, topology)
     if not values:
         return ()
@@ -296,20 +298,20 @@ def _environment_matches(environment: str, catalog: LogCatalog) -> list[LabelMat
 
 
 def _values(services: set[Entity], catalog: LogCatalog, topology: Topology) -> tuple[str, ...]:
-    """The values of the label that names services, for these."""
+    """Returns the values of the log store's service label that stand for these services."""
     spelled = {value: service_of({catalog.label: value}) for value in catalog.names}
     return tuple(value for value, s in spelled.items() if s and services & {*topology.alike(s)})
 
 
 def _whole_only(lines: Sequence[LogLine]) -> list[LogLine]:
-    """The events of a sample, without the frames of a stack trace whose beginning it missed."""
+    """Returns a sample's events, without stray frames of stack traces that began before it."""
     return [event for event in events_of(lines) if not is_trace_part(event)]
 
 
 def _candidates(
     earlier: Sequence[LogLine], later: Sequence[LogLine], errors: Sequence[LogLine]
 ) -> list[Group]:
-    """The groups worth counting: errors and new lines, and the commonest line that is gone."""
+    """Returns the patterns worth counting: errors, new lines, and the commonest that stopped."""
     old, new = _whole_only(earlier), _whole_only(later)
     old_ids = set(map(id, old))
     # Errors come only from their own query, which has the whole of each stack trace.

@@ -1,4 +1,4 @@
-"""How near a service's memory is to its limit. A leak may hurt nobody until it kills."""
+"""Finds services whose memory is near its limit. A leak may show no symptom until the OOM kill."""
 
 from dataclasses import dataclass, replace
 
@@ -17,14 +17,16 @@ from stores.kubernetes import Object, amount
 from stores.types.evidence import Trouble
 from stores.types.telemetry import HOUR, Entity, Window
 
-# The share of its limit from which a service's memory is worth a line.
+# The share of its limit from which a service's memory is reported.
 _NEAR = 0.75
-# A heap that fills up again after a restart stops where it was before.
+# A leak must exceed the earlier peak by this factor, since a heap that refills after a restart
+# stops there.
 _ABOVE_USUAL = 1.15
 # Memory drifts with the load, so this much of the climb does not yet mark its start.
 _DRIFT_SHARE = 0.05
 _TREND_SECONDS = 600.0
-# A heap that is warming up grows ever more slowly, and a leak does not.
+# Growth must keep this share of its earlier pace: a heap that is warming up slows down, and a leak
+# does not.
 _UNABATED = 0.6
 _FEWEST_STEPS = 3
 # A straight line says little about what lies further ahead.
@@ -48,7 +50,7 @@ class _Headroom:
 
 
 def memory_warning(case: Case, service: Entity) -> Fault | None:
-    """Returns how near its memory is to the limit, if it is near and that is not yet a fault."""
+    """Returns a warning if the service's memory is near its limit and it has no such fault yet."""
     known = any(f.entity == service and f.kind == FaultKind.MEMORY_NEAR_LIMIT for f in case.faults)
     workload = case.workload(service)
     headroom = _headroom(case, workload) if workload and not known else None
@@ -56,7 +58,7 @@ def memory_warning(case: Case, service: Entity) -> Fault | None:
 
 
 def with_leaks(case: Case) -> Case:
-    """Ranks the services that will run out of memory within the hour, if there are any."""
+    """Returns the case with a fault for each service that will run out of memory in an hour."""
     leaks = [leak for workload in case.collected.workloads if (leak := _leak(case, workload))]
     if not leaks:
         return case
@@ -70,7 +72,8 @@ def _leak(case: Case, workload: Entity) -> Fault | None:
         return None
     known = np.isfinite(headroom.measure.values)
     times, values = case.collected.grid.times[known], headroom.measure.values[known]
-    # Its opening peak, so that the sawtooth of a garbage collector is no climb.
+    # Compare with the peak of the first quarter, so that garbage collection's sawtooth is not taken
+    # for growth.
     usual = values[: len(values) // 4 + 1].max()
     if headroom.used < _ABOVE_USUAL * usual:
         return None
@@ -85,7 +88,7 @@ def _headroom(case: Case, workload: Entity) -> _Headroom | None:
     if not (measure and pods and case.is_present):
         return None
     limit, used = _largest_limit(max(pods, key=lambda pod: pod.created)), float(measure.values[-1])
-    # More than the limit is not one container's memory.
+    # A value above the limit cannot be one container's memory.
     if not 0 < _NEAR * limit <= used <= limit:
         return None
     grid = case.collected.grid
@@ -95,14 +98,17 @@ def _headroom(case: Case, workload: Entity) -> _Headroom | None:
 
 
 def _largest_limit(pod: Object) -> float:
-    """The metric is the fullest container's, which is taken to be the one allowed the most."""
+    """Returns the largest memory limit of the pod's containers, or 0 if one has none.
+
+    The metric is that of the fullest container, which is assumed to have the largest limit.
+    """
     specs = (container.spec for container in containers(pod) if not container.init)
     limits = [spec.get("resources", {}).get("limits", {}).get("memory") for spec in specs]
     return max(map(amount, limits)) if all(limits) else 0
 
 
 def _growth(measure: Measurement, grid: Grid, ago: float) -> float:
-    """Bytes a second. The median step ignores a restart, and a jump that has levelled off."""
+    """Returns the growth in bytes a second, as a median so as to ignore restarts and jumps."""
     ages = grid.window.end - grid.times
     steps = np.diff(measure.values[(ages >= ago) & (ages <= ago + _TREND_SECONDS)])
     steps = steps[np.isfinite(steps)]

@@ -1,4 +1,4 @@
-"""What a Prometheus holds that the sweep can read, and whose it is."""
+"""Defines `MetricCatalog`: the metrics that the sweep can read, and which services have each."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,9 +14,9 @@ from agent.topology.backends import BackendNames
 from agent.topology.labels import backend_identity, backend_of, identity, service_of
 from stores.types.telemetry import Entity
 
-# Taken where a metric has no fresh samples to tell by, and as the most that is believed.
+# The scrape interval assumed for a metric with no recent samples, and the longest assumed for any.
 SLOW_SCRAPE = 60.0
-# With more services than this, costly queries are asked only of those that a cheap one picks.
+# With more services than this, costly queries run only for the services that a cheap one selects.
 LARGE_FLEET = 200
 
 # The labels that select one service, in a form that can be a key.
@@ -30,7 +30,8 @@ class ServiceSeries:
     labels: Mapping[str, str]
     # Whether it has samples now, and not only earlier.
     live: bool = True
-    # Whether they tell failures, whether by a protocol's status codes, and whether by route.
+    # Whether they have an outcome label, whether that holds status codes, and whether they have
+    # routes.
     has_outcomes: bool = False
     has_codes: bool = False
     has_routes: bool = False
@@ -42,6 +43,8 @@ class ServiceSeries:
 
 @dataclass(frozen=True, slots=True)
 class Metric:
+    """One metric's labels and scrape interval, and the services that have it."""
+
     labels: Sequence[str] = ()
     # Seconds between its samples.
     interval: float = SLOW_SCRAPE
@@ -52,19 +55,22 @@ class Metric:
 
 @dataclass(frozen=True)
 class MetricCatalog:
+    """The metrics found in Prometheus, and the queries that the sweep runs on them."""
+
     names: frozenset[str] = frozenset()
     # The request metrics by their keys, in order of preference.
     families: Mapping[str, FamilyQueries] = field(default_factory=dict)
     # These and all other metrics that the sweep reads.
     metrics: Mapping[str, Metric] = field(default_factory=dict)
-    # What is read of the whole fleet.
+    # The queries that each sweep runs for all services.
     probes: Sequence[SignalQuery] = ()
-    # By family and signal: the services for which another family gives the same better, and
-    # those whose series cannot give it.
+    # By family and signal: the services for which another family is the better source, and those
+    # whose series cannot give the signal.
     repeated: Mapping[tuple[str, Signal], frozenset[Selection]] = field(default_factory=dict)
     lacking: Mapping[tuple[str, Signal], frozenset[Selection]] = field(default_factory=dict)
-    # Past the limits: queries of requests, request metrics that were not even examined, and
-    # services' own metrics. The first and the last are still read for a service asked about.
+    # What the limits left out: request queries, request metrics that were never examined, and
+    # services' own metrics. The first and the last are still read for a service that is asked
+    # about.
     spare: Sequence[SignalQuery] = ()
     unexamined: Sequence[str] = ()
     unread_own: Sequence[str] = ()
@@ -83,7 +89,7 @@ class MetricCatalog:
         return len(set().union(*(each.members for each in self.metrics.values()))) > LARGE_FLEET
 
     def interval(self, signal_query: SignalQuery) -> float:
-        """The seconds between samples. A team's own query is taken to use the slowest metric."""
+        """Returns the query's scrape interval. For one from oncall.toml, it assumes the longest."""
         if signal_query.family in self.metrics:
             return self.metrics[signal_query.family].interval
         return max((metric.interval for metric in self.metrics.values()), default=SLOW_SCRAPE)
@@ -93,7 +99,7 @@ class MetricCatalog:
         return found.quantile(percent, self.names) if found else None
 
     def entity(self, labels: Mapping[str, str], proxy: ProxyView | None = None) -> Entity | None:
-        """Whom a series is about. `proxy` is the view that its metric belongs to."""
+        """Returns the entity that a series is about. `proxy` is set for a proxy's metric."""
         if not (proxy and proxy.backend):
             found = service_of(labels)
             return replace(found, kind="proxy") if found and found in self.proxies else found
@@ -111,7 +117,10 @@ class MetricCatalog:
                 yield service, target.labels
 
     def named(self, others: Iterable[Entity] = ()) -> "MetricCatalog":
-        """The same with each metric's `members`. `others` are services known to other stores."""
+        """Returns the catalog with each metric's `members` set.
+
+        `others` are other stores' services.
+        """
         views = {key: each.family.proxy for key, each in self.families.items()}
         behind = {key: view for key, view in views.items() if view and view.backend}
         guessed = {key: view for key, view in behind.items() if not view.namespace}
@@ -137,7 +146,7 @@ class MetricCatalog:
 
 
 def selecting(labels: Mapping[str, str], proxy: ProxyView | None) -> dict[str, str]:
-    """The fewest of a series' labels that select whom it is about."""
+    """Returns just the labels that identify the service or backend that a series is about."""
     if proxy and proxy.backend:
         return backend_identity(labels, proxy.backend, proxy.namespace)
     return identity(labels)

@@ -28,11 +28,11 @@ T = TypeVar("T")
 
 MAX_FAMILIES = 32
 MAX_OWN_METRICS = 12
-# Own metrics that are tested for movement, and how many of them in one query.
+# How many of services' own metrics are tested for change, and how many of them in one query.
 MAX_TESTED = 120
 TESTED_AT_ONCE = 12
 
-# A census of some 20,000 targets.
+# Enough to list some 20,000 scrape targets.
 _MAX_BYTES = 4 * MEGABYTE
 _MAX_LABELS = 16
 _MAX_HEALTH_CHECKS = 30
@@ -46,7 +46,7 @@ async def discover_metrics(store: MetricStore, now: float) -> MetricCatalog:
 
 
 def movement_queries(names: Sequence[str]) -> list[tuple[Sequence[str], SignalQuery]]:
-    """The first of `names` in batches, each with the query of how much they moved."""
+    """Splits the first `names` into batches, each with the query for how much they changed."""
     starts = range(0, min(len(names), MAX_TESTED), TESTED_AT_ONCE)
     batches = (names[at : at + TESTED_AT_ONCE] for at in starts)
     return [(batch, queries.movement(batch)) for batch in batches]
@@ -62,7 +62,8 @@ class _Survey:
         self._store = store
         self._now = now
         self._window = Window(now - DAY, now)
-        # A service that has gone silent is the very one that people ask about.
+        # Also look 45 minutes back, since a service that has stopped reporting is the one that
+        # people ask about.
         self._moments = (now - _SILENT_SECONDS, now)
 
     async def catalog(self) -> MetricCatalog:
@@ -93,7 +94,9 @@ class _Survey:
     async def _requests(
         self, names: frozenset[str], labels: Sequence[str]
     ) -> tuple[dict[str, FamilyQueries], dict[str, Metric], list[str]]:
-        """The request families, their services, and the names of those past the limit."""
+        """Returns the request metrics' queries, their services, and the names that a limit left
+        out.
+        """
         with_outcomes, health_checks = await asyncio.gather(
             self._with_outcomes(labels), self._health_checks(labels)
         )
@@ -106,7 +109,7 @@ class _Survey:
         return families, {each.family.key: metric for each, metric in examined}, left
 
     async def _with_outcomes(self, labels: Sequence[str]) -> set[str]:
-        """The metrics that have an outcome label. The index answers this, for all at once."""
+        """Returns the metrics that have an outcome label, using only the server's label index."""
         ordered = sorted(labels, key=lambda label: not outcomes.is_sure_outcome(label))
         patterns = [(label, p) for label in ordered if (p := outcomes.outcome_values(label))]
         found = (self._values("__name__", *each) for each in patterns[:_MAX_LABELS])
@@ -145,7 +148,7 @@ class _Survey:
         return found, await self._census(found.census(), labels)
 
     async def _others(self, names: Sequence[str]) -> tuple[dict[str, Metric], list[str]]:
-        """Resources and the own metrics that moved most, then the names of the other own ones."""
+        """Returns the resource metrics and the most active own metrics, then the other own ones."""
         own = own_metrics(names)
         if len(own) > MAX_OWN_METRICS:
             moved = await self._movements(own)
@@ -155,7 +158,10 @@ class _Survey:
         return dict(zip(wanted, found, strict=True)), own[MAX_OWN_METRICS:]
 
     async def _movements(self, names: Sequence[str]) -> dict[str, float]:
-        """Empty if the server is slow to say: it only improves the choice."""
+        """Returns how much each metric changed.
+
+        Empty if the server is slow, as this is optional.
+        """
         texts = (signal_query.fleet(HOUR) for _, signal_query in movement_queries(names))
         with suppress(TimeoutError):
             async with asyncio.timeout(_MOVEMENT_SECONDS):
@@ -173,7 +179,7 @@ class _Survey:
         except BadQuery:
             if series_of(name) == name:
                 raise
-            # An old server takes in dotted names by remote write, but cannot be asked for them.
+            # An old server accepts dotted names by remote write, but cannot be queried for them.
             return []
 
     async def _census(self, census: SignalQuery, labels: Sequence[str]) -> Metric:
@@ -191,7 +197,7 @@ class _Survey:
                 seen.has_codes or outcome == "coded",
                 seen.has_routes or ROUTE_MARK in series.labels,
             )
-        # Nearly the slowest: the very slowest is often a service that has only just started.
+        # Use the 20th percentile: the service with the fewest samples has often only just started.
         samples = np.quantile(_most_samples(now, census.by), 0.2) if now else 1
         interval = min(_CENSUS_SECONDS / float(samples), SLOW_SCRAPE)
         return Metric(labels, interval, [target for target in targets.values() if target.labels])
@@ -221,7 +227,7 @@ class _Survey:
 
 
 async def _or_none(read: Awaitable[T]) -> T | None:
-    """None if the server refuses. One unwieldy metric must not cost all the others."""
+    """Returns None if the server refuses the query, so that one metric cannot fail discovery."""
     with suppress(BadQuery, TooLarge):
         return await read
     return None
@@ -239,7 +245,10 @@ def _most_samples(census: Sequence[Series], by: Collection[str]) -> list[float]:
 def _proxies(
     families: Mapping[str, FamilyQueries], metrics: Mapping[str, Metric]
 ) -> frozenset[Entity]:
-    """Those that report a proxy's front. One with requests of its own has it as a sidecar."""
+    """Returns the services that are proxies.
+
+    One with its own request metrics only has a sidecar.
+    """
 
     def exporters(keys: Iterable[str]) -> frozenset[Entity]:
         found = (service_of(target.labels) for key in keys for target in metrics[key].targets)

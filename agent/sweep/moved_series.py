@@ -1,4 +1,4 @@
-"""Looks through all of a suspect's series for others that moved at the onset."""
+"""Searches all of the first suspect's series for others that changed at the onset."""
 
 import asyncio
 import re
@@ -24,10 +24,10 @@ from stores.types.telemetry import Query, Series, Window
 _SHOWN = 3
 _SIDE_SECONDS = 1200.0
 _POINTS = 40
-# The findings can do without these, so nobody should wait long for them.
+# These are optional, so the sweep waits only this many seconds for them.
 _PATIENCE = 1.0
 _COUNTERS = ".+_(total|count|sum)"
-# Clocks, constants, and what the scrape itself adds.
+# Metrics to skip: clocks, constants, and those that the scrape itself adds.
 _NO_LEVELS = ".*(_created|_info|start_time|uptime|timestamp).*|(scrape|promhttp)_.+|ALERTS.*"
 
 _Key = tuple[str, frozenset[tuple[str, str]]]
@@ -35,6 +35,8 @@ _Key = tuple[str, frozenset[tuple[str, str]]]
 
 @dataclass(frozen=True, slots=True)
 class MovedSeries:
+    """A series whose level changed at the onset."""
+
     # A metric, with the labels that set the series apart from the service's others.
     metric: str
     labels: Mapping[str, str]
@@ -49,12 +51,12 @@ class _Candidate:
     labels: Mapping[str, str]
     unit: Unit
     values: Floats
-    # PromQL, with a hole for the matchers.
+    # PromQL, with a `<match>` placeholder for the matchers.
     template: str
 
 
 async def moved_series(reader: MetricReader, catalog: Catalog, case: Case) -> list[MovedSeries]:
-    """Returns the three that moved most, other than those that made it the first suspect."""
+    """Returns the three series that changed most, except those that the findings already show."""
     targets, trouble = catalog.targets(case.suspects[:1]), case.trouble
     if not targets or trouble.start <= case.scope.window.start:
         return []
@@ -71,7 +73,8 @@ async def moved_series(reader: MetricReader, catalog: Catalog, case: Case) -> li
             text = each.template.replace("<match>", ",".join(matchers))
             query = Query("prometheus", text, window)
             found.append(MovedSeries(each.metric, each.labels, each.unit, shift, query))
-    # A runtime's metrics mostly echo the trouble, and the service's own may explain it.
+    # Put runtime metrics last: they mostly reflect the problem, and the service's own may explain
+    # it.
     found.sort(key=lambda each: (is_plumbing(each.metric), -each.shift.strength))
     return [
         each for at, each in enumerate(found) if all(e.metric != each.metric for e in found[:at])
@@ -79,7 +82,7 @@ async def moved_series(reader: MetricReader, catalog: Catalog, case: Case) -> li
 
 
 def _of_requests(catalog: Catalog) -> list[str]:
-    """Returns patterns for the names of the metrics that give every service's usual signals."""
+    """Returns regexes for the request and resource metrics, which the sweep has already read."""
     requests = (each.family.name for each in catalog.metrics.families.values())
     return [*map(escape, RESOURCES), *(f"{escape(name)}(_.+)?" for name in requests)]
 
@@ -129,7 +132,7 @@ async def _read(
 
 
 def _common(found: Sequence[Series]) -> set[tuple[str, str]]:
-    """Returns the labels that all series have. They name the service, and no series of it."""
+    """Returns the labels that all the series share, which only identify the service."""
     each = [set(series.labels.items()) for series in found]
     return set.intersection(*each) if each else set()
 

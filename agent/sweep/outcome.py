@@ -1,4 +1,4 @@
-"""All that one sweep read, ready to be diagnosed."""
+"""Defines `Outcome`: everything that one sweep read, ready to be diagnosed."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,11 +19,11 @@ from stores.types.telemetry import Entity, LogLine, Trace
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Sighting:
-    """An episode, with the case that shows it."""
+    """An episode, with the case in which it was found."""
 
     case: Case
     episode: Episode
-    # Terms from its routes and its error lines, each with its weight.
+    # Words from its routes, error lines and deploys, each with its weight for matching a question.
     clues: tuple[tuple[str, float], ...] = ()
 
     @property
@@ -33,7 +33,7 @@ class Sighting:
 
 @dataclass(frozen=True, slots=True)
 class History:
-    """The episodes in a long window, oldest first. `case` is a coarse look at all of it."""
+    """The episodes in a long window, oldest first. `case` covers that window at a coarse step."""
 
     case: Case
     episodes: Sequence[Sighting]
@@ -41,7 +41,7 @@ class History:
 
 @dataclass(frozen=True, slots=True)
 class Deploys:
-    """The deploys that telemetry shows, which a cluster may not."""
+    """The deploys that metrics and logs show, which the cluster may not know of."""
 
     versions: Sequence[VersionChange] = ()
     lines: Sequence[LogLine] = ()
@@ -49,31 +49,33 @@ class Deploys:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """The examined case, with the further evidence that was read about its first suspect."""
+
     case: Case
     history: History | None = None
     # Another episode that fits the question about as well as the one examined.
     runner_up: Sighting | None = None
-    # Whether there was trouble in the time asked about, but none of the kind asked about.
+    # Whether there was an incident in the time asked about, but not of the kind asked about.
     is_misfit: bool = False
     deploys: Deploys = Deploys()
-    # About the first suspect.
+    # The first suspect's log changes, failed traces, pod logs and other changed series.
     story: LogChanges | None = None
     failing: Sequence[Trace] = ()
     pod_error: PodError | None = None
     last_lines: LastLines | None = None
     moved: Sequence[MovedSeries] = ()
-    # Of the first suspect, and of a few others that have trouble of their own.
+    # For the first suspect, and for a few others that have a problem of their own.
     breakdowns: Mapping[Entity, Breakdown] = field(default_factory=dict)
     symptom: Symptom | None = None
     latest: Latest | None = None
-    # The rule of the alert that was asked about, or of one that is the only sign of trouble.
+    # The rule of the alert that was asked about, or of a firing alert if nothing else was found.
     alert: AlertReading | None = None
-    # Trouble that goes on beside that alert, and does not explain it, with the case that shows it.
+    # An ongoing suspect that is unrelated to that alert, with its case.
     unrelated: tuple[Case, Cause] | None = None
     # The last hour, if `case` is about another time and something seems wrong now.
     present: "Outcome | None" = None
 
     @property
     def breakdown(self) -> Breakdown | None:
-        """The first suspect's."""
+        """The first suspect's breakdown."""
         return self.breakdowns.get(self.case.suspects[0]) if self.case.suspects else None

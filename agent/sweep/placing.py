@@ -1,4 +1,4 @@
-"""Decides which signal of a suspect to split into parts, and whether metrics or spans say more."""
+"""Finds which parts of the top suspects are affected, from metrics or else from spans."""
 
 import asyncio
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ async def places(reader: MetricReader, case: Case) -> dict[Entity, Breakdown]:
 
 
 async def _place(reader: MetricReader, case: Case, cause: Cause) -> Breakdown | None:
-    """Returns the instance, route or other part in which a suspect's own trouble lies."""
+    """Returns the instance, route or other part to which a suspect's own problem is confined."""
     signal = _own_signal(cause)
     measure = case.measures.get((cause.entity, signal)) if signal else None
     found = (
@@ -49,7 +49,7 @@ async def _place(reader: MetricReader, case: Case, cause: Cause) -> Breakdown | 
 
 
 def pods_in(part: Subset, pods: Sequence[Object]) -> list[Object]:
-    """Returns the pods that a part means: by their node, or by name, address or host name."""
+    """Returns the pods of a part, matched by node, pod name, IP address or host name."""
     if part.dimension == "node":
         return [pod for pod in pods if pod.spec.get("nodeName") in part.values]
     hosts = {(value.rpartition(":")[0] or value).strip("[]") for value in part.values}
@@ -58,7 +58,10 @@ def pods_in(part: Subset, pods: Sequence[Object]) -> list[Object]:
 
 
 def _by_node(part: Subset, pods: Sequence[Object]) -> Subset:
-    """Names the node if the instances are all of its pods. Metrics often have no node label."""
+    """Replaces a set of pods with their node, if they are all of the service's pods on it.
+
+    Metrics often have no node label, so the breakdown could not find this itself.
+    """
     if part.dimension != "instance":
         return part
     nodes = {pod.spec.get("nodeName", "") for pod in pods_in(part, pods)}

@@ -18,18 +18,25 @@ from agent.sweep.sightings import examined, least_step, refined, sightings_in, w
 from agent.topology.names import Topology
 from stores.types.telemetry import DAY, HOUR, MINUTE, Window
 
-# Longer windows are only searched coarsely, for the episode to look at.
+# A longer window is only searched at a coarse step, to find the episode to examine.
 _LONGEST_EXAMINED = 3 * HOUR
 _AFTER_AN_EPISODE = HOUR / 4
 # How far back a question in the past tense may reach, if it names no time.
 _WEEK = 7 * DAY
-# Routes and error lines can make up this much of a score, so they are read for those so close.
+# Routes and error lines can add this much to a score, so they are read for episodes this close to
+# the best.
 _WITHIN_REACH = 5.0
 _MOST_CONTENDERS = 6
 _MOST_EXAMINED = 2
 
 
 class SweepPlan:
+    """Decides which windows to read for one question, and which incident to report.
+
+    The present is always examined, so that an answer about the past cannot hide an ongoing
+    incident.
+    """
+
     def __init__(self, examiner: Examiner, subject: Subject, now: float) -> None:
         self._examiner = examiner
         self._subject = subject
@@ -53,7 +60,7 @@ class SweepPlan:
         return await self._choose(present, history)
 
     async def _without_a_time(self) -> Outcome:
-        """Answers about the present, unless only earlier trouble is of the kind asked about."""
+        """Examines the present, or an earlier episode that matches the question better."""
         subject = self._subject
         present, history = await self._lately(subject)
         if not (subject.asks_if_well or subject.is_about_now or present.metrics_end):
@@ -65,7 +72,7 @@ class SweepPlan:
         return replace(outcome, is_misfit=not outcome.alert and self._is_misfit(present))
 
     def _may_mean_another(self, present: Case) -> bool:
-        """Whether the question describes trouble, and the last hour's may not be that."""
+        """Whether the question describes a problem that may not be the last hour's incident."""
         subject = self._subject
         if not present.is_ongoing:
             return len(subject.terms) > 1 or bool(subject.symptom or subject.noticed)
@@ -95,7 +102,7 @@ class SweepPlan:
         return [each for each in found if each.episode.window.end < self._now - DAY]
 
     async def _completed(self, history: History | None, present: Case) -> History:
-        """Adds what finer points show: of the last hour, and of a moment that nothing covers."""
+        """Adds the episodes found at a finer step: in the last hour, and around the time asked."""
         found = refined(history.episodes if history else (), sightings_in(present), present)
         asked, subject = self._subject.window(self._now), self._subject
         is_short = asked.seconds <= _LONGEST_EXAMINED and asked.start < self._last_hour.start
@@ -114,13 +121,13 @@ class SweepPlan:
         return by_fit([*known, *(each for each in sightings if each not in near)], self._subject)
 
     async def _examine(self, sighting: Sighting, present: Case) -> Case:
-        """Examines an episode whole, in a window that depends on it alone."""
+        """Examines one episode, in a window that does not depend on the question's wording."""
         if sighting.case is present and sighting.is_ongoing and present.is_ongoing:
             return present
         window = sighting.episode.window
         around = self._around(window.start, window.end)
         closer = await self._examiner.glance(around, least_step(sighting))
-        # What coarse points showed as one episode may be several.
+        # What looked like one episode at a coarse step may be several.
         parts = [each for each in closer.episodes if each.episode.window.overlaps(window)]
         fits = await self._best_first(refined([sighting], parts, closer.case))
         episode = (fits[0].sighting if fits else sighting).episode
@@ -129,7 +136,10 @@ class SweepPlan:
         return await self._examiner.examine_further(closer.case.collected, subject)
 
     async def _without_a_fit(self, present: Case, history: History, fits: Sequence[Fit]) -> Outcome:
-        """Examines the time asked about as a whole, where traces or logs may show more."""
+        """Examines the whole time asked about, when no episode fits.
+
+        Traces or logs may show one.
+        """
         subject, examine = self._subject, self._examiner.examine
         window = subject.window(self._now)
         if subject.asked is None or (present.metrics_end and window.end >= self._now - MINUTE):
@@ -152,7 +162,7 @@ class SweepPlan:
         return all(fit.is_misfit for fit in by_fit([examined(case)], self._subject))
 
     async def _beside(self, present: Case, outcome: Outcome) -> Outcome:
-        """Adds trouble that goes on now, so that an answer about another time is no all-clear."""
+        """Adds any ongoing incident, so that an answer about the past is not an all-clear."""
         if outcome.case.is_ongoing or not present.is_ongoing:
             return outcome
         return replace(outcome, present=await self._examiner.with_symptom(Outcome(present)))
@@ -163,7 +173,7 @@ class SweepPlan:
         if case.suspects:
             return case, None
         history = await self._examiner.past_day(window.end)
-        # Trouble that began before the window looks like normal within it.
+        # A problem that began before the window looks normal within it, so widen the window.
         found = (each.episode for each in history.episodes) if history else ()
         starts = [each.window.start for each in found if each.ongoing and each.has_onset]
         starts += [fault.since for fault in case.detector.lasting_faults if fault.since]
@@ -182,7 +192,7 @@ class SweepPlan:
         return self._timeless.window(self._now)
 
     def _reach(self) -> Window:
-        """Returns the last day, or else a day or more around the times that were named."""
+        """Returns the window to search for episodes: the last day, or around the named times."""
         named = [phrase.window for phrase in self._subject.times]
         start = min((each.start for each in named), default=self._now) - 2 * HOUR
         if start >= self._now - DAY:
@@ -197,14 +207,17 @@ class SweepPlan:
 
 
 def for_object(subject: Subject, about: AlertObject, topology: Topology) -> Subject:
-    """Aims at an alert's object, and away from the exporter that its labels also name."""
+    """Returns the subject with the alert's object as its named entity, instead of the exporter."""
     if not about.title:
         return subject
     return replace(subject, named=tuple(e for e in topology.entities if e == about.entity))
 
 
 def for_reading(subject: Subject, alert: AlertReading, topology: Topology, now: float) -> Subject:
-    """Aims at an alert whose rule was evaluated. One that has held for hours is about now."""
+    """Adapts the subject to an evaluated alert.
+
+    One that has fired for hours is about the present.
+    """
     subject = replace(subject, unknown_names=())
     if alert.evaluation is None:
         return subject

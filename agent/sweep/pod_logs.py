@@ -1,4 +1,4 @@
-"""What a suspect's pod says, read from Kubernetes where Loki has none of its lines."""
+"""Reads a suspect's pod log from Kubernetes, for when the log store has none of its lines."""
 
 import asyncio
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _LAST_LINES = 3
 
 @dataclass(frozen=True, slots=True)
 class PodError:
-    """An error in one pod's log that came with the trouble."""
+    """An error pattern in one pod's log that surged during the incident."""
 
     pod: str
     group: Group
@@ -53,11 +53,11 @@ async def last_lines(cluster: Cluster, pods: Sequence[Object], reads: Reads) -> 
 async def pod_error(
     cluster: Cluster, pods: Sequence[Object], trouble: Window, reads: Reads
 ) -> PodError | None:
-    """Reads one of the pods' logs. None if it has no error that rose with the trouble."""
+    """Returns an error that surged during the incident, from one pod's log, or None."""
     started = [container for pod in pods for container in containers(pod) if container.has_run]
     if not started:
         return None
-    # An unready one is the best to read. While it waits to restart, its log is the crashed run's.
+    # Prefer an unready container. While it waits to restart, its log is that of the crashed run.
     container = min(started, key=lambda each: bool(each.status.get("ready")))
     pod = container.pod
     log = await reads.alone("kubernetes", cluster.logs, pod, container.name)
@@ -73,7 +73,7 @@ def _command(container: Container) -> str:
 
 
 def _risen(lines: Sequence[LogLine], trouble: Window) -> Group | None:
-    """The first group of errors whose share of the log surged during the trouble."""
+    """Returns the first error pattern whose share of the log surged during the incident."""
 
     def split(some: Sequence[LogLine]) -> tuple[int, int]:
         before = sum(line.time < trouble.start - DOUBT for line in some)

@@ -1,4 +1,7 @@
-"""Reads how often a quiet service failed before the window, which holds too few of its requests."""
+"""Reads a low-traffic service's failures from the 12 hours before the window.
+
+The window itself has too few requests to show its normal error rate.
+"""
 
 import asyncio
 from collections.abc import Sequence
@@ -14,14 +17,14 @@ from stores.types.telemetry import HOUR, Window
 
 _HOURS = 12
 _MOST_SERIES = 6
-# The hours that are kept. The worst may have been incidents too.
+# The share of those hours that is kept. The worst may have been incidents too.
 _ORDINARY_SHARE = 0.75
 
 
 async def with_earlier_counts(
     reader: MetricReader, measures: Sequence[Measurement], grid: Grid
 ) -> list[Measurement]:
-    """Adds `earlier` to the shares that have the most failures among few requests."""
+    """Sets `earlier` on the error rates of the quiet services that have the most failures."""
     traffic = {m.source_key: m for m in measures if m.signal == standard.REQUESTS}
     failures: dict[int, float] = {}
     for at, share in enumerate(measures):

@@ -1,4 +1,4 @@
-"""How a sweep reads: within a deadline for each source, and never the same thing twice at once."""
+"""Runs a sweep's reads within a deadline for each source, and shares identical concurrent reads."""
 
 import asyncio
 import time
@@ -49,19 +49,21 @@ class Shared:
         finally:
             self._waiting[task] -= 1
             if not self._waiting[task]:
-                # A struggling store should not go on working for nobody.
+                # Cancel work that nobody waits for, to spare a struggling store.
                 del self._waiting[task], self._running[key]
                 task.cancel()
 
 
 class Cached(Generic[T]):
-    """What a source holds, read again now and then. A failure or an empty answer is not kept.
+    """Caches a value from a source for five minutes. A failure or an empty answer is not cached.
 
-    What was read while one of several stores was down is used, with its gap, until that is back.
+    A value that was read while one of several stores was down is used, and reported as incomplete,
+    but is refreshed on each call until that store is back.
     """
 
     LIFETIME = 300.0
-    # An old list of services is nearly right, and not worth a long wait during an incident.
+    # The longest wait for a refresh. An old list of services is nearly right, so it is used after
+    # that.
     _PATIENCE = 0.5
 
     def __init__(self, load: Callable[[float], Awaitable[T]]) -> None:
@@ -76,7 +78,7 @@ class Cached(Generic[T]):
             return self._value
         if self._loading is None or self._loading.done():
             self._loading = asyncio.create_task(self._refresh(now))
-        # The load outlives a sweep that gives up on it, so that the next sweep gains by it.
+        # The load continues if this sweep stops waiting, so that the next sweep can use it.
         loading = self._loading
         await asyncio.wait([loading], timeout=self._PATIENCE if self._value else None)
         note(self._gaps)
@@ -98,7 +100,10 @@ class Cached(Generic[T]):
 
 
 class Reads:
-    """One sweep's reads. One that fails gives None, and `failures` keeps why."""
+    """Runs one sweep's reads, and records what could not be read.
+
+    A read that fails returns None, and `failures` keeps the reason.
+    """
 
     def __init__(
         self, shared: Shared, deadlines: Mapping[Source, float], series: SeriesCache | None = None
@@ -110,9 +115,9 @@ class Reads:
         self._open: Counter[Source] = Counter()
         self._since: dict[Source, float] = {}
         self.failures: dict[Source, StoreError] = {}
-        # What a limit or a server left out, in words.
+        # Descriptions of what a limit or a server left out. They can rule out an all-clear.
         self.cuts: set[str] = set()
-        # The same for reads that nobody asked for, and that say nothing about the present.
+        # The same for optional reads. They are reported, but do not rule out an all-clear.
         self.skips: set[str] = set()
         # Whether a source used up its time.
         self.is_late = False
@@ -121,7 +126,7 @@ class Reads:
 
     @property
     def gaps(self) -> list[Gap]:
-        """Those of several stores or clusters that did not answer."""
+        """The stores and clusters that did not answer, where a source has several."""
         clusters = (
             Gap("kubernetes", cluster.title, cluster.name, error.reason)
             for cluster, reads in self._of_clusters.items()
@@ -132,7 +137,7 @@ class Reads:
         return sorted(found, key=lambda gap: (gap.source != "prometheus", gap))
 
     def of_clusters(self, clusters: Sequence[Cluster]) -> Mapping[Cluster, "Reads"]:
-        """The reads of each cluster. Each of several has a deadline and failures of its own."""
+        """Returns a `Reads` for each cluster, so that each has its own deadline and failures."""
         if len(clusters) == 1:
             return {clusters[0]: self}
         for cluster in clusters:
@@ -140,7 +145,7 @@ class Reads:
         return self._of_clusters
 
     def apart(self) -> "Reads":
-        """Reads with deadlines, failures and gaps of their own."""
+        """Returns a new `Reads`, with its own deadlines, failures and gaps."""
         return Reads(self._shared, self.deadlines)
 
     def note(self, gap: Gap) -> None:
@@ -152,13 +157,17 @@ class Reads:
     async def ask(
         self, source: Source, read: Callable[P, Awaitable[T]], *args: P.args, **kwargs: P.kwargs
     ) -> T | None:
-        """Shares the answer with other sweeps that make the same call meanwhile."""
+        """Calls `read` within the source's deadline. Returns None if it fails.
+
+        Sweeps that make the same call at the same time share one request.
+        """
         key = (read, args, tuple(kwargs.items()))
         return await self._timed(source, partial(read, *args, **kwargs), key)
 
     async def alone(
         self, source: Source, read: Callable[P, Awaitable[T]], *args: P.args, **kwargs: P.kwargs
     ) -> T | None:
+        """Like `ask`, but never shares the request with other sweeps."""
         return await self._timed(source, partial(read, *args, **kwargs), None)
 
     async def _timed(
@@ -170,7 +179,7 @@ class Reads:
         if not self._open[source]:
             self._since[source] = time.monotonic()
         self._open[source] += 1
-        # One of several stores may use only half of what is left, so that the others get theirs.
+        # One of several stores may use only half of the time left, so that the others get some.
         work = partial(with_gaps, read, self.time_left(source) / 2, self._gaps)
         try:
             async with asyncio.timeout(self.time_left(source)):

@@ -1,4 +1,4 @@
-"""Decides which request metrics are worth reading. Most libraries count a request several times."""
+"""Decides which request metrics to read, since libraries often count a request in several."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +19,10 @@ _Source = tuple[FamilyQueries, ServiceSeries]
 
 @dataclass(frozen=True, slots=True)
 class RequestPlan:
-    """See the fields of the same names in `MetricCatalog`."""
+    """The request queries to run.
+
+    `read` becomes `MetricCatalog.probes`; the rest keep their names.
+    """
 
     read: Sequence[SignalQuery]
     spare: Sequence[SignalQuery]
@@ -30,7 +33,7 @@ class RequestPlan:
 def plan_requests(
     families: Mapping[str, FamilyQueries], metrics: Mapping[str, Metric]
 ) -> RequestPlan:
-    """A query is needed if it gives some service a signal that no better family gives it."""
+    """Chooses the queries that give some service a signal which no better metric gives it."""
     sources: dict[Selection, list[_Source]] = defaultdict(list)
     for name, each in families.items():
         for target in metrics[name].targets:
@@ -44,7 +47,8 @@ def plan_requests(
             able = {t.selection for t in targets if _gives(each, t, signal_query.signal)}
             lacking[key] = frozenset(target.selection for target in targets) - able
             repeated[key] = frozenset(one for one in able if (key, one) not in best)
-            # Without a census, it may be of a service that has long been silent.
+            # A metric with no recent series may belong to a service that stopped reporting long
+            # ago.
             if able - repeated[key] or (not targets and is_about_requests(each.family.name)):
                 needed[name].append(signal_query)
     read: list[SignalQuery] = []
@@ -65,7 +69,9 @@ def _gives(queries: FamilyQueries, target: ServiceSeries, signal: Signal) -> boo
 
 
 def _best(sources: Sequence[_Source]) -> Iterator[_Key]:
-    """Each signal of one service, with every family that gives it for requests of its own."""
+    """Yields the best family for each signal of one service, once for each distinct set of
+    requests.
+    """
     judged = _distinct([s for s in sources if s[1].has_outcomes], exactly=True)
     counted = [s for s in sources if s[0].family.counts and not _among(s[0], judged)]
     for each in judged:
@@ -81,7 +87,10 @@ def _best(sources: Sequence[_Source]) -> Iterator[_Key]:
 
 
 def _distinct(sources: Sequence[_Source], *, exactly: bool = False) -> list[FamilyQueries]:
-    """The best family for each set of requests. Only with routes can health checks be left out."""
+    """Returns the best family for each set of requests.
+
+    One with routes is preferred, because only then can health checks be left out.
+    """
 
     def preference(source: _Source) -> tuple[bool, ...]:
         family, target = source[0].family, source[1]
@@ -110,7 +119,7 @@ def _among(one: FamilyQueries, others: Sequence[FamilyQueries], *, exactly: bool
 def _widest_first(
     names: Sequence[str], families: Mapping[str, FamilyQueries], metrics: Mapping[str, Metric]
 ) -> list[str]:
-    """Families that are a service's first come before those that would be its second."""
+    """Sorts the families that are some service's only or first source before all others."""
     seen: set[tuple[Selection, bool]] = set()
     firsts = set()
     for name in names:

@@ -1,4 +1,4 @@
-"""Evaluates one instance of an alert rule, and the parts that it is made of."""
+"""Evaluates an alert rule, and each of its terms, for the labels of one alert."""
 
 import asyncio
 import operator
@@ -35,7 +35,7 @@ _IS_MET = {
 
 @dataclass(frozen=True, slots=True)
 class RuleEvaluator:
-    """Every method raises StoreError."""
+    """Runs a rule's queries over a grid. Every method raises StoreError."""
 
     store: MetricStore | LogQLStore
     recorded: Recorded
@@ -44,9 +44,10 @@ class RuleEvaluator:
     async def evaluate(
         self, query: str, labels: Labels, words: Collection[str]
     ) -> tuple[RuleState, Evaluation, Labels]:
-        """Returns how the instance with `labels` stands, and all the labels of its series.
+        """Returns the rule's state for the series with `labels`, its values, and all its labels.
 
-        Of several, it takes the one whose labels are most among `words`, and that held last.
+        If several series match, it takes the one with the most label values among `words`, and then
+        the one that held last.
         """
         to = self._narrowing(labels, exact=False)
         results = [each for each in await self._range(narrowed(query, to)) if _fits(each, labels)]
@@ -81,7 +82,10 @@ class RuleEvaluator:
         return state, evaluation, labels
 
     def _narrowing(self, labels: Labels, *, exact: bool) -> Narrowing:
-        """Narrows nothing in Loki, where a result's labels need not be those of a stream."""
+        """Returns the restriction to `labels`.
+
+        Empty for Loki, where they may not be stream labels.
+        """
         return Narrowing(labels if self.store.source == "prometheus" else {}, exact)
 
     async def _with_parts(self, evaluation: Evaluation, labels: Labels) -> Evaluation:
@@ -106,7 +110,10 @@ class RuleEvaluator:
     async def _condition(
         self, condition: Condition, labels: Labels, at: int = -1
     ) -> ConditionValues:
-        """Of several series that fit, it takes the one that is worst at the point `at`."""
+        """Reads a condition's values.
+
+        Of several matching series, it takes the worst at point `at`.
+        """
         term, limit = condition.measured, condition.threshold
         found, limits = await asyncio.gather(
             self._range(term.query), self._range(limit.query if isinstance(limit, Term) else "")
@@ -133,12 +140,15 @@ class RuleEvaluator:
         return max(fitting, key=badness) if fitting else values_of(None)
 
     async def _term(self, term: Term, labels: Labels) -> TermValues:
-        """Has no values if several series fit, since the rule then uses their total."""
+        """Reads a term's values. They are NaN if several series match, as the rule sums them."""
         found = await self._range(term.query)
         return TermValues(term, self._placed(found[0] if len(found) == 1 else None) * term.scale)
 
     async def _is_reporting(self, main: ConditionValues) -> bool:
-        """Whether its series go on. `count(up == 0)` has no value when all is well."""
+        """Whether the rule's metrics still have samples, even if its expression has no value.
+
+        For example, `count(up == 0)` has none while all is well.
+        """
         if np.isfinite(main.measured.values[-1]):
             return True
         selectors = outline(main.measured.term.query).selectors
@@ -156,13 +166,14 @@ class RuleEvaluator:
         return answer.series
 
     def _placed(self, series: Series | None, *, any_value: bool = False) -> Floats:
-        """With `any_value`, an infinite value or a NaN counts as a point too."""
+        """Aligns a series to the grid. With `any_value`, infinity and NaN count as samples too."""
         if series is None:
             return np.full(len(self.grid.times), np.nan)
         return self.grid.place(replace(series, values=series.times) if any_value else series)
 
 
 def mentions(labels: Labels, words: Collection[str]) -> int:
+    """Returns how many of the labels' values are among `words`."""
     return sum(value in words for value in labels.values())
 
 
@@ -190,7 +201,10 @@ def _has_past(read: ConditionValues, start: int) -> bool:
 
 
 def _times_left(evaluation: Evaluation, forecast: ConditionValues | None) -> Iterator[float | None]:
-    """Yields each estimate. A rule's own forecast looks back hours, and misses a recent rush."""
+    """Yields estimates of the time left, from the recent trend and from the rule's own forecast.
+
+    The latter looks back hours, so alone it would miss a recent speed-up.
+    """
     main, times, projected = evaluation.main, evaluation.grid.times, evaluation.projected
     if main.condition.can_fill and main.condition.sign[0] in "<>":
         yield time_left.by_trend(

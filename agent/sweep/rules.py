@@ -1,4 +1,7 @@
-"""Finds the rules and the active alerts of every ruler, and reads the rule of one alert."""
+"""Reads alert rules and active alerts, and evaluates the rule of one alert.
+
+A ruler is any server that evaluates rules: Prometheus, Loki's ruler or Grafana.
+"""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -28,7 +31,7 @@ from stores.prometheus.store import MetricStore
 from stores.sources import Sources
 from stores.types.telemetry import MINUTE, Entity, Window
 
-# An alert is worth a wait for its rule. Other questions do not wait again for a slow ruler.
+# The first sweep, and one for an alert, wait longer for a slow ruler than others do.
 _LONG_WAIT_SECONDS = 3.0
 _SHORT_WAIT_SECONDS = 0.5
 _EVALUATION_SECONDS = 5.0
@@ -47,13 +50,16 @@ class KnownRules:
 
 @dataclass(frozen=True, slots=True)
 class _Listed:
-    """A ruler's rules. Unlike a list it is true when empty, so that `Cached` keeps it."""
+    """A ruler's rules. Unlike a list it is truthy when empty, so that `Cached` keeps it."""
 
     rules: Sequence[RuleDefinition]
 
 
 class RuleDiscovery:
-    """A ruler that fails costs a sweep only its rules, and is not counted as a failed source."""
+    """Reads and caches every ruler's rules.
+
+    A ruler that fails is not counted as a failed source.
+    """
 
     def __init__(self, sources: Sources, patience: float) -> None:
         self._patience = patience
@@ -82,7 +88,7 @@ class RuleDiscovery:
 
 
 async def _list(ruler: Ruler, _now: float) -> _Listed:
-    """Many servers have no rules API, or keep it from this token. That will not change soon."""
+    """Returns a ruler's rules, or none if it has no rules API or refuses the token."""
     try:
         return _Listed(await ruler.rules())
     except StoreError as error:
@@ -102,7 +108,7 @@ class RuleReader:
     now: float
 
     async def waking(self, time: float) -> list[KnownAlert]:
-        """Returns the alerts that say something is wrong at `time`, the most urgent first."""
+        """Returns the alerts at `time`, without heartbeats and notices, most urgent first."""
         alerts, book = sorted(await self._active(time), key=urgency), self.rules.book
         rules = {a.name: rule for a in alerts for rule in book.alerting.get(a.name, [])[:1]}
         metrics = {name: self._metrics(rule) for name, rule in rules.items()}
@@ -113,14 +119,14 @@ class RuleReader:
         ]
 
     def about(self, asked: AskedAlert) -> AlertObject | None:
-        """Returns its object without reading anything, or None if it has no known rule."""
+        """Returns the alert's object without any query, or None if its rule is unknown."""
         labels = dict(asked.labels)
         for rule in self.rules.book.rules_for(asked.name, labels, asked.expression)[:1]:
             return self._object({**pinned_labels(rule.query), **labels}, self._metrics(rule), rule)
         return None
 
     async def read(self, asked: AskedAlert, window: Window) -> AlertReading:
-        """Evaluates its rule over `window`."""
+        """Finds the alert's rule, and evaluates it over `window`."""
         instance = await self._instance(asked, window.end)
         labels = dict(asked.labels) or (instance.labels if instance else {})
         unread = AlertReading(
@@ -175,7 +181,7 @@ class RuleReader:
         if isinstance(result, PartDown):
             return replace(failed, reason=result.reason)
         state, evaluation, own = result
-        # It may hold in just the store that is missing.
+        # The rule may hold in the very store that did not answer.
         missing = [gap for gap in gaps if gap.source == rule.source and not gap.is_covered]
         if state != "holds" and missing:
             return replace(failed, reason=f"{min(missing).title} did not answer")
@@ -183,7 +189,7 @@ class RuleReader:
         return replace(unread, about=about, state=state, evaluation=evaluation, reason="")
 
     async def _instance(self, asked: AskedAlert, time: float) -> ActiveAlert | None:
-        """Returns the active alert that is meant. External labels are only on a delivered one."""
+        """Returns the active alert that `asked` means, ignoring labels that only `asked` has."""
         given = dict(asked.labels)
         alike = (
             each
@@ -195,7 +201,10 @@ class RuleReader:
         )
 
     async def _active(self, time: float) -> list[ActiveAlert]:
-        """A ruler's own list is of the present only, so its series are read where there are any."""
+        """Returns the alerts at `time`, from the `ALERTS` series where there is one.
+
+        A ruler's alerts API is the fallback, since it shows only the present.
+        """
         store, asking = self.sources.metrics, []
         has_series = store and ALERTS in self.catalog.metrics.names
         if store and has_series:
@@ -226,7 +235,8 @@ class RuleReader:
         about = object_of(
             labels, metrics, self.catalog.known, self._entity_of, self.catalog.addresses
         )
-        # A rule's own labels route it, and what it selects is in the name of what it measures.
+        # Leave out the rule's routing labels, and those already shown in the name of what it
+        # measures.
         said = {*rule.labels, *pinned_labels(rule.query)} if rule else ()
         return replace(about, details=tuple(each for each in about.details if each[0] not in said))
 
@@ -238,7 +248,7 @@ class RuleReader:
 
 
 def _begun(evaluation: Evaluation, since: float) -> Evaluation:
-    """Takes the ruler's start, which is exact, where it agrees with the data or lies before it."""
+    """Uses the ruler's exact start time, if it agrees with the data or is older than the data."""
     held, step = evaluation.held, evaluation.grid.step
     if held and since and held.start - step <= since <= held.start:
         return replace(evaluation, held=Window(since, held.end))
@@ -248,5 +258,5 @@ def _begun(evaluation: Evaluation, since: float) -> Evaluation:
 
 
 def _loki(sources: Sources) -> LogQLStore | None:
-    """Of the log stores, only Loki has rules."""
+    """Returns the log store if it is Loki, the only one that has rules."""
     return sources.logs if speaks_logql(sources.logs) else None

@@ -1,4 +1,4 @@
-"""Lists the episodes that cases show, and joins the lists of coarser and finer looks."""
+"""Lists a case's episodes, and merges the lists found at coarse and fine steps."""
 
 from collections.abc import Sequence
 
@@ -8,15 +8,15 @@ from agent.sweep.case import Case, marked
 from agent.sweep.outcome import Sighting
 from stores.types.telemetry import HOUR, MINUTE, Window
 
-# An episode that begins sooner than this after a window does has too little calm time before it.
+# An episode that begins sooner than this into a window has too little normal time before it.
 _LEAD_IN = 10 * MINUTE
 _REQUESTS_A_POINT = 10
-# Error lines this much above the noise of coarse points stand out among fine ones too.
+# A rise in error lines this strong at a coarse step also shows at a fine one.
 _PLAIN_STRENGTH = 3.0
 
 
 def sightings_in(case: Case) -> list[Sighting]:
-    """Returns its episodes, oldest first. For trouble that goes on, its ranking knows more."""
+    """Returns the case's episodes, oldest first. An ongoing one is taken from its ranking."""
     found = [Sighting(case, each) for each in episodes(case.detector)]
     if not case.is_ongoing:
         return found
@@ -27,7 +27,7 @@ def sightings_in(case: Case) -> list[Sighting]:
 
 
 def examined(case: Case) -> Sighting:
-    """Returns the episode that a case was ranked for. Its cause leads."""
+    """Returns the ranked incident of a case as an episode, with the first suspect as its lead."""
     trouble, ongoing = case.trouble, case.ranking.end is None
     signs = []
     for cause in case.troubled.values():
@@ -41,9 +41,10 @@ def examined(case: Case) -> Sighting:
 
 
 def refined(coarse: Sequence[Sighting], fine: Sequence[Sighting], finer: Case) -> list[Sighting]:
-    """Replaces each of `coarse` with those of `fine` that show the whole of it, oldest first.
+    """Merges episodes from a coarse step with those from a fine one, oldest first.
 
-    `finer` is the case that shows `fine`. With few requests, it may show only bits of an episode.
+    A coarse episode is replaced only if the fine ones cover most of it: with few requests, a fine
+    step may show only fragments. `finer` is the case in which `fine` were found.
     """
     seen, kept, found = finer.scope.window, [], list(fine)
     for each in coarse:
@@ -60,7 +61,7 @@ def refined(coarse: Sequence[Sighting], fine: Sequence[Sighting], finer: Case) -
 
 
 def least_step(sighting: Sighting) -> float:
-    """Returns the seconds between points at which it still shows, though requests are few."""
+    """Returns the smallest step, in seconds, at which a low-traffic episode is still visible."""
     episode, table = sighting.episode, sighting.case.detector.table
     lead, seconds = episode.lead, 0.0
     if lead.kind == "latency" and (traffic := table.traffic.get(lead.entity)):
@@ -71,7 +72,7 @@ def least_step(sighting: Sighting) -> float:
 
 
 def with_data(case: Case) -> Window | None:
-    """Returns the part of its window that has data, if that is less than half."""
+    """Returns the part of the case's window that has data if that is under half, or else None."""
     if case.data_start is None:
         return None
     window = case.scope.window

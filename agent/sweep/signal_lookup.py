@@ -12,7 +12,7 @@ from stores.types.telemetry import Entity
 def queries_for(
     service: Entity, signal: Signal, catalog: Catalog
 ) -> Iterator[tuple[SignalQuery, Mapping[str, str]]]:
-    """The queries that give a signal of a service, with its labels in each. The best is first."""
+    """Yields the queries for a signal of a service, each with the service's labels, best first."""
     team = queries.team_queries(catalog.entry(service, catalog.known).queries)
     yield from ((signal_query, {}) for signal_query in team if signal_query.signal == signal)
     metrics = catalog.metrics

@@ -1,4 +1,4 @@
-"""Samples traces with the same searches on both sides of an onset, so that they compare."""
+"""Samples traces with the same searches before and after an onset, so that they are comparable."""
 
 import asyncio
 import re
@@ -12,16 +12,17 @@ from agent.topology.names import Topology
 from stores.traces.store import Found, TraceStore
 from stores.types.telemetry import Entity, Trace, Window
 
-# In each of two rounds. Jaeger returns whole traces; Tempo needs a request for each.
+# The limit for each of two rounds of searches. Jaeger returns whole traces; Tempo needs a request
+# for each.
 MAX_TRACES = {"jaeger": 320, "tempo": 80}
-# An onset is often found late, so the last minute before it is not taken for normal.
+# An onset is often found late, so the last minute before it is not counted as normal.
 DOUBT = 60.0
 # Each service sends its spans in batches, so a younger trace still lacks some.
 ARRIVAL_SECONDS = 15.0
 
 _SEARCHED = 3
 _RARE = 4
-# A service in fewer of the sampled traces than this share is searched for by itself.
+# A service that is in less than this share of the sampled traces gets its own search.
 _RARE_SHARE = 0.3
 # Services share traces, so each is sampled at a slightly different moment.
 _STAGGER = 15.0
@@ -31,10 +32,10 @@ _FRONT_DOOR = re.compile(r"gateway|ingress|front|proxy|edge|web|api", re.IGNOREC
 
 
 def slices(window: Window, onsets: Sequence[float], earlier: Sequence[Window] = ()) -> list[Window]:
-    """A search gives the newest matches, so each slice is a sample of the time at its end.
+    """Splits a window into slices to search, since a search returns only its newest matches.
 
-    `onsets` are the guesses so far. No slice ends between them, where it would be on neither side,
-    and none ends within an `earlier` episode.
+    Each slice therefore samples the time at its end. `onsets` are the estimates so far. No slice
+    ends between them, where it would be neither before nor after, or within an `earlier` episode.
     """
     if onsets:
         first, last = min(onsets), max(onsets)
@@ -47,7 +48,7 @@ def slices(window: Window, onsets: Sequence[float], earlier: Sequence[Window] = 
 
 
 def _before(episodes: Sequence[Window], time: float) -> float:
-    """Returns `time`, or the last calm moment before it if it lies within an episode."""
+    """Returns `time`, or the last normal moment before it if it lies within an episode."""
     for episode in sorted(episodes, key=lambda each: -each.start):
         if episode.start - DOUBT <= time <= episode.end:
             time = episode.start - DOUBT
@@ -55,7 +56,7 @@ def _before(episodes: Sequence[Window], time: float) -> float:
 
 
 def distinct(searches: Iterable[Found]) -> dict[str, Trace]:
-    """By ID, taken from each search in turn, so that any number of the first speak for them all."""
+    """Returns the traces by ID, interleaved so that any first few represent all the searches."""
     turns = zip_longest(*(found.traces for found in searches))
     return {trace.trace_id: trace for turn in turns for trace in turn if trace}
 
@@ -68,7 +69,7 @@ def _seldom_reached(traces: Collection[Trace], wanted: Sequence[str]) -> list[st
 
 
 def _apart(names: Sequence[str], traces: Collection[Trace]) -> list[str]:
-    """The first few, leaving out any that mostly comes along with one already taken."""
+    """Returns the first few names, skipping any that is mostly in the traces of an earlier one."""
     reached = [{span.service for span in trace.spans} for trace in traces]
     taken: list[str] = []
     for name in names:
@@ -79,7 +80,7 @@ def _apart(names: Sequence[str], traces: Collection[Trace]) -> list[str]:
 
 
 class TraceReader:
-    """Without a store, or with one that is down, every read gives nothing."""
+    """The sweep's trace searches. Each returns nothing if the store is missing or down."""
 
     def __init__(self, store: TraceStore | None, names: Sequence[str], reads: Reads) -> None:
         self._store = store
@@ -89,7 +90,10 @@ class TraceReader:
     async def around(
         self, wanted: Sequence[Entity], topology: Topology, windows: Sequence[Window]
     ) -> list[Found]:
-        """Traces from the front door and through `wanted`, then through those seldom reached."""
+        """Samples traces of the entry service and of `wanted`, then of services those rarely reach.
+
+        Any trace budget left over is spent on older traces of the entry service.
+        """
         spelled = [n for service in wanted for n in topology.spellings(service, self._names)[:1]]
         door = await self._door_to(spelled[0], windows) if spelled else None
         first_names = [door, *spelled] if door else [*spelled, *self.doors(_SEARCHED)]
@@ -108,14 +112,14 @@ class TraceReader:
         return [*searches, *chain(*more)]
 
     def doors(self, most: int) -> list[str]:
-        """Names that suggest a front door come first: their traces reach furthest."""
+        """Returns service names, likely entry services first, since their traces cover the most."""
         return sorted(self._names, key=lambda name: not _FRONT_DOOR.search(name))[:most]
 
     async def sample(self, names: Sequence[str], windows: Sequence[Window]) -> list[Found]:
         return [*chain(*await self._each(names, windows))]
 
     async def failing(self, service: Entity, topology: Topology, window: Window) -> list[Trace]:
-        """For an example, when failures are too rare to turn up in the sample."""
+        """Returns a few failed traces of the service, which may be too rare for the sample."""
         for name in topology.spellings(service, self._names)[:1]:
             if found := await self._search(name, window, _EXAMPLES, errors=True):
                 return [
@@ -127,7 +131,7 @@ class TraceReader:
         return []
 
     async def _each(self, names: Sequence[str], windows: Sequence[Window]) -> list[list[Found]]:
-        """One round of searches, by name."""
+        """Searches each window for each service, and returns one list for each service."""
         if self._store is None:
             return []
         limit = MAX_TRACES[self._store.source] // max(len(names) * len(windows), 1)
@@ -144,7 +148,7 @@ class TraceReader:
         )
 
     async def _older(self, name: str, searches: Sequence[Found], room: int) -> list[Found]:
-        """Goes on from where each search reached its limit, for `room` more traces in all."""
+        """Continues each truncated search further back, for `room` more traces in all."""
         rest = [
             Window(found.query.window.start, oldest)
             for found in searches
@@ -160,7 +164,7 @@ class TraceReader:
         return [each for each in found if each]
 
     async def _door_to(self, name: str, windows: Sequence[Window]) -> str | None:
-        """Where the requests that reach a service mostly come in."""
+        """Returns the service at the root of most traces that reach `name`."""
         found = await self._search(name, Window(windows[0].start, windows[-1].end), _EXAMPLES)
         roots = Counter(Tree(trace).roots[0].service for trace in found.traces) if found else None
         return roots.most_common(1)[0][0] if roots else None

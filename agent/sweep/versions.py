@@ -1,4 +1,4 @@
-"""Finds deploys in metrics: a service's series turn up with another version or image."""
+"""Finds deploys in metrics, where a service's series appear with a new version or image label."""
 
 import asyncio
 from collections import defaultdict
@@ -22,7 +22,7 @@ from stores.types.telemetry import Entity, Query, Window
 _MOST_METRICS = 6
 _POINTS = 60
 _AFTER_SECONDS = 180.0
-# Of metrics that exist only to carry such labels.
+# The name endings of info metrics, which exist only to carry such labels.
 _INFO_ENDINGS = ("_build_info", "target_info")
 _INFO_LABELS = ("service_version", "version")
 
@@ -40,14 +40,14 @@ class VersionChange:
 
 
 async def version_changes(reader: MetricReader, grid: Grid) -> list[VersionChange]:
-    """Returns them oldest first. It takes two queries a metric, however many services."""
+    """Returns the version changes, oldest first, with two queries a metric for all services."""
     wanted = list(_versioned(reader.catalog))[:_MOST_METRICS]
     found = await asyncio.gather(*(_changes_in(reader, grid, *each) for each in wanted))
     return sorted((change for each in found for change in each), key=lambda change: change.time)
 
 
 async def versions_around(reader: MetricReader, trouble: Window, now: float) -> list[VersionChange]:
-    """Returns those that may have begun the trouble, or ended it."""
+    """Returns the version changes near an incident, which may have started or ended it."""
     window = Window(trouble.start - LEAD_SECONDS, min(trouble.end + _AFTER_SECONDS, now))
     return await version_changes(reader, Grid.over(window, _POINTS))
 
@@ -97,11 +97,11 @@ async def _changes_of(
 
 
 def _successions(versions: Mapping[str, Presence]) -> Iterator[tuple[int, str, str]]:
-    """Yields where one version turned up while another of the same program was running."""
+    """Yields the index, old version and new version wherever a new version appeared."""
     for after, present in versions.items():
         for start, _ in stretches(present):
             running = (v for v, there in versions.items() if there[max(start - 2, 0) : start].any())
-            # A sidecar's image is no earlier version of the service's.
+            # A sidecar's image is not an earlier version of the service's.
             alike = (each for each in running if _repository(each) == _repository(after))
             if (before := next(alike, after)) != after:
                 yield start, before, after

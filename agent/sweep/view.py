@@ -1,4 +1,4 @@
-"""Whose data a question is answered from, where services have namesakes in other places."""
+"""Decides which entities' data a question may use, when services have namesakes elsewhere."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,11 @@ from stores.types.telemetry import Entity
 
 
 class View:
+    """Filters entities by the question's namespace, cluster or environment.
+
+    `hidden` are those that it excludes, such as staging's copies in a question about production.
+    """
+
     def __init__(
         self,
         subject: Subject,
@@ -22,24 +27,27 @@ class View:
         self._sampled: dict[Entity, Entity | None] = {}
         measured = {m.service for m in measures if m.source == "prometheus"}
         self._local = set(map(topology.resolve, (*measured, *workloads)))
-        # A canary's spans are as good as production's. Staging's are not.
+        # Unlabelled spans may be staging's if the service runs there too. A canary's may count as
+        # production's.
         others = (s for s in measured if environment_of(s.environment) not in ("", PRODUCTION))
         self._mixed = {(each.name, each.namespace) for each in map(topology.resolve, others)}
 
     def entity(self, spelled: Entity) -> Entity | None:
-        """Returns the known entity for a store's spelling, or None if it is out of view."""
+        """Returns the known entity for a store's name, or None if the question excludes it."""
         return self.topology.resolve(spelled) if self.shows(spelled) else None
 
     def sampled_entity(self, spelled: Entity | None) -> Entity | None:
-        """Does the same for the service of a span or a log line."""
+        """Like `entity`, for the service of a span or a log line."""
         if spelled and spelled not in self._sampled:
             self._sampled[spelled] = self.entity(spelled) if self.shows_sample(spelled) else None
         return self._sampled[spelled] if spelled else None
 
     def shows(self, service: Entity) -> bool:
-        """Whether its data may be used. It may not if it could be that of a hidden namesake.
+        """Whether the service's data may be used, which it may not if it could be a hidden
+        namesake's.
 
-        But a cluster and its own Prometheus often know one copy, where shared stores know several.
+        The exception is a service that the cluster or Prometheus knows while they know none of its
+        hidden namesakes.
         """
         if not self.hidden:
             return True
@@ -48,7 +56,7 @@ class View:
         return not doubts or (service in self._local and not doubts & self._local)
 
     def shows_sample(self, service: Entity) -> bool:
-        """For spans and logs. Where the metrics come from several environments, so may they."""
+        """Like `shows`, for spans and logs. False if they might come from another environment."""
         known = self.topology.resolve(service)
         assumed = self.topology.environments.leaves_open(service)
         mixed = assumed and (known.name, known.namespace) in self._mixed
