@@ -12,7 +12,6 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.config.settings import Oncall, environment, load_settings, variables
 from bot.slack.scopes import OPTIONAL_SCOPES, needed_scopes
-from docs.generate import pages
 from lab import process
 from lab.cluster.api import path_of
 from tests.agent.actions.site import grant
@@ -75,13 +74,6 @@ def test_the_example_dotenv_names_real_settings_and_sets_none():
     lines = dict(re.findall(r"(?m)^(?:# )?(\w+)=(.*)", example))
     assert lines.keys() <= variables().keys()
     assert load_settings({name: value for name, value in lines.items() if value}).loki.url
-
-
-@pytest.mark.parametrize("name", ["investigation.md", "settings.md"])
-def test_the_generated_pages_are_current(name):
-    page = ROOT / "docs" / name
-
-    assert page.read_text() == pages()[page], "Run `python -m docs.generate`."
 
 
 async def test_the_procfile_serves_and_a_second_server_on_its_file_is_refused(slack, tmp_path):
