@@ -56,7 +56,7 @@ SHORTCUTS = {
     "A chart. PromQL works too": ("graph checkout's p99 since 14:00",),
     "One mention when it is over, or after 4 hours": ("tell me when it recovers", "stop watching"),
     "The section of your runbooks that fits": ("runbook", "runbook for DiskFull"),
-    "The cause is remembered, or corrected": ("that's right", "that's wrong", "the cause was DNS"),
+    "The cause is remembered, or corrected": ("that's right", "that's wrong"),
     "This thread, or what it recalled, is forgotten": ("forget this", "forget the hint"),
 }
 

@@ -1,1 +1,1 @@
-"""How well alerts are explained from their own rules. docs/rules.md has the commands."""
+"""How well alerts are explained from their own rules. docs/benchmarks.md has the commands."""
