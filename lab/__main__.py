@@ -10,6 +10,7 @@ from pathlib import Path
 from lab.errors import LabError
 from lab.scenarios import SCENARIOS
 from lab.shop.model import Scenario
+from lab.slack import APPROVER
 from lab.two_clusters import two_clusters
 from lab.world import World, world
 
@@ -37,7 +38,9 @@ def _print_addresses(title: str, shop: World) -> None:
 
 
 def _dotenv(env: Mapping[str, str]) -> str:
-    return "".join(f"{name}='{value}'\n" for name, value in env.items())
+    """Adds an approver, without whom `oncall doctor` fails."""
+    settings = {**env, "ONCALL_APPROVERS": APPROVER}
+    return "".join(f"{name}='{value}'\n" for name, value in settings.items())
 
 
 async def _stay(folder: Path, files: Mapping[str, str]) -> None:
