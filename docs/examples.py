@@ -7,7 +7,11 @@ that the code recognises each example, and that every action and listed shortcut
 # By convention: a metric's name, and a label with a value that means a failed request.
 REQUEST_METRICS = {
     "Prometheus clients": ("http_requests_total", "code", "500"),
-    "OpenTelemetry": ("http_server_request_duration_seconds_count", "http_response_status_code", "503"),
+    "OpenTelemetry": (
+        "http_server_request_duration_seconds_count",
+        "http_response_status_code",
+        "503",
+    ),
     "Span metrics": ("traces_span_metrics_calls_total", "status_code", "STATUS_CODE_ERROR"),
     "Micrometer": ("http_server_requests_seconds_count", "outcome", "SERVER_ERROR"),
     "gRPC": ("grpc_server_handled_total", "grpc_code", "Unavailable"),

@@ -6,7 +6,6 @@ import sysconfig
 import venv
 from pathlib import Path
 
-import pytest
 import yaml
 from slack_sdk.web.async_client import AsyncWebClient
 
