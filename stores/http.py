@@ -30,6 +30,8 @@ MAX_BYTES = 8 * MEGABYTE
 MAX_SECONDS = 20.0
 # Below the 20 queries that a Prometheus runs at once by default.
 MAX_PARALLEL = 16
+# A follow-up then needs no new TLS handshakes. Load balancers often close idle connections at 60 s.
+_KEEP_ALIVE = httpx.Limits(max_connections=None, keepalive_expiry=50)
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 # Larger answers are parsed in a thread, so that other conversations carry on.
@@ -180,6 +182,7 @@ def client_for(source: str, endpoint: Endpoint) -> httpx.AsyncClient:
         auth=(endpoint.username, endpoint.password) if endpoint.username else None,
         verify=verify,
         timeout=httpx.Timeout(None, connect=5),
+        limits=_KEEP_ALIVE,
         # A proxy named in the environment cannot reach this machine's loopback.
         trust_env=url.host not in LOOPBACK,
     )

@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from pydantic_core import from_json
 
 from stores.errors import BadQuery
 from stores.http import without_addresses
@@ -65,7 +66,9 @@ def parse_names(document: Any, cut: bool) -> list[str]:
 
 def _series(row: Any) -> Series:
     if isinstance(packed := row.get("values"), str):
-        numbers = np.fromiter(map(float, packed.split(",")), np.float64)
+        # JSON's parser reads numbers three times as fast as `float` does.
+        text = packed.replace("+Inf", "Inf").replace("Inf", "Infinity")
+        numbers = np.fromiter(from_json(f"[{text}]"), np.float64)
         return Series(row["metric"], *numbers.reshape(-1, 2).T)
     points = _points(row, "value") or [(time, "NaN") for time, _ in _points(row, "histogram")]
     times = np.fromiter(map(itemgetter(0), points), np.float64)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from agent.signals import outcomes, standard
@@ -221,6 +221,18 @@ class FamilyQueries:
         beside = f"and ignoring ({varying}) {select_all(*matchers)} offset <rate>"
         return f"(({now}) unless ({before}) {beside}) / <seconds> or {rates}"
 
+    def new_failure_series(self) -> SignalQuery:
+        """The services with a series of failures that began, or restarted, within the rate window.
+
+        Only for these does `rates_from_birth` differ from `rates_of`.
+        """
+        found = (self._select(self.family.metric, k) for k in self.matchers_of(standard.ERRORS))
+        new = (
+            f"(resets({each}[<rate>]) > 0 or (resets({each}[<rate>]) unless {each} offset <rate>))"
+            for each in found
+        )
+        return self.query(SAMPLES, f"count<by>({' or '.join(new)})")
+
     def servers_down(self, by: str) -> str:
         """The share of a backend's servers that are down. `by` is the grouping clause."""
         servers = self.family.servers
@@ -243,12 +255,13 @@ class FamilyQueries:
     def _share(self, signal: Signal, kinds: Sequence[str]) -> SignalQuery:
         total, own_total = self._summed(self.rates)
         some, own_some = self._summed(partial(self.rates_of, kinds))
+        single = f"({own_some} or vector(0)) / {own_total}"
+        share = self.query(signal, f"{some} / {total}", single, some)
         # Only errors are worth the costlier query that also counts new series.
-        newborn = self._summed(partial(self.rates_from_birth, kinds))[0]
-        part = newborn if signal == standard.ERRORS else some
-        return self.query(
-            signal, f"{some} / {total}", f"({own_some} or vector(0)) / {own_total}", part
-        )
+        if signal != standard.ERRORS or self.family.form == "native":
+            return share
+        from_birth = self._summed(partial(self.rates_from_birth, kinds))[0]
+        return replace(share, part=from_birth, quick_part=f"{some} > 0")
 
     def _mean(self) -> str:
         if self.family.form == "average":

@@ -149,9 +149,14 @@ class Collector:
             alerts=alerts,
         )
 
-    async def with_failing_parts(self, collected: Collected) -> Collected | None:
-        """Returns None if no route or instance fails beneath a calm total."""
-        parts = await failing_parts(self._metrics, collected.grid)
+    async def with_failing_parts(self, case: Case) -> Collected | None:
+        """Adds the routes and instances that fail while their service's total looks normal.
+
+        During an incident, only the services asked about are searched. Returns None if none fails.
+        """
+        collected, named = case.collected, case.named
+        is_named = (lambda each: case.topology.resolve(each) in named) if case.is_ongoing else None
+        parts = await failing_parts(self._metrics, collected.grid, is_named)
         return replace(collected, measures=[*collected.measures, *parts]) if parts else None
 
     async def closely(self, case: Case) -> Collected:

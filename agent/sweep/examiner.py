@@ -71,7 +71,7 @@ class Examiner:
         is_answered = case.is_ongoing and set(case.named) <= set(case.troubled)
         if is_answered or not case.is_present:
             return case
-        collected = await self._collector.with_failing_parts(case.collected)
+        collected = await self._collector.with_failing_parts(case)
         return await self._rank(collected, case.subject) if collected else case
 
     async def _first_ranking(self, collected: Collected, subject: Subject) -> Case:

@@ -1,7 +1,9 @@
 """Finds a route, instance or version that fails while its service's error rate looks fine."""
 
+from agent.sweep.screening import queries_for
+from stores.types.telemetry import Entity
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from agent.detect.bursts import FEWEST_FAILURES
@@ -20,25 +22,36 @@ _MOST_PARTS = 4
 _CONTRAST = 3
 
 
-async def failing_parts(reader: MetricReader, grid: Grid) -> list[Measurement]:
-    """Returns the error rates of the parts that fail most as the grid ends.
+async def failing_parts(
+    reader: MetricReader, grid: Grid, is_wanted: Callable[[Entity], bool] | None = None
+) -> list[Measurement]:
+    """Returns the error rates of the parts that fail most at the end of the grid.
 
     It takes a query or two for each family of request metrics, however many services there are.
+    `is_wanted` limits it to some services.
     """
-    catalog = reader.catalog
-    wanted = [q for q in catalog.probes if q.signal == standard.ERRORS and q.family]
-    found = await asyncio.gather(*(_of_family(reader, query, grid) for query in wanted))
+    wanted = [q for q in reader.catalog.probes if q.signal == standard.ERRORS and q.family]
+    found = await asyncio.gather(*(_of_family(reader, query, grid, is_wanted) for query in wanted))
     return [measure for measures in found for measure in measures]
 
 
-async def _of_family(reader: MetricReader, errors: SignalQuery, grid: Grid) -> list[Measurement]:
+async def _of_family(
+    reader: MetricReader,
+    errors: SignalQuery,
+    grid: Grid,
+    is_wanted: Callable[[Entity], bool] | None,
+) -> list[Measurement]:
     family = reader.catalog.families[errors.family]
     labels = [names[0] for names in family.dimensions.values()]
     if not labels:
         return []
     query = replace(errors, template=_worst_parts(family, labels), part="")
-    screen = replace(query, template=_failing_anywhere(family, labels)).fleet(_SECONDS)
-    texts = await reader.narrowed(query, _SECONDS, screen, grid.window.end)
+    if is_wanted:
+        members = reader.catalog.metrics[errors.family].members
+        texts = queries_for(query, (members[each] for each in filter(is_wanted, members)), _SECONDS)
+    else:
+        screen = replace(query, template=_failing_anywhere(family, labels)).fleet(_SECONDS)
+        texts = await reader.narrowed(query, _SECONDS, screen, grid.window.end)
     answers = await asyncio.gather(*(reader.instant(text, grid.window.end) for text in texts))
     found = (series for answer in answers if answer for series in answer.series)
     reads = {}

@@ -1,5 +1,6 @@
 """Reads metrics onto one time grid: aggregated for every service, then in detail for a few."""
 
+from dataclasses import replace
 import asyncio
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -21,7 +22,7 @@ from agent.sweep.fleet_measures import by_service, completed
 from agent.sweep.metric_catalog import MetricCatalog
 from agent.sweep.metric_discovery import movement_queries, movements
 from agent.sweep.reads import Reads
-from agent.sweep.series_cache import Rows
+from agent.sweep.series_cache import Rows, highest
 from agent.topology.config import ServiceConfig
 from agent.topology.labels import environment_selected, stem
 from agent.topology.names import Topology
@@ -236,19 +237,36 @@ class MetricReader:
         self, wanted: Sequence[SignalQuery], grid: Grid, may_lag: float = 0
     ) -> dict[SignalQuery, Rows]:
         texts = [query.fleet_part(self.rate(query, grid)) for query in wanted]
-        found = await self._reads.series.rows(texts, grid, self._rows, may_lag=may_lag)
+        by_text = dict(zip(texts, wanted, strict=True))
+
+        async def read(text: str, part: Grid) -> Rows:
+            query = by_text[text]
+            # For the few new points of a cached answer, a screen costs more than it saves.
+            if query.quick_part and part == grid and self._uses_screens(grid):
+                return await self._failures(query, self.rate(query, grid), grid)
+            return await self._rows(text, part)
+
+        found = await self._reads.series.rows(texts, grid, read, may_lag=may_lag)
         if any(gap.source == "prometheus" and gap.hides("") for gap in self._reads.gaps):
             self._reads.series.clear()
         return dict(zip(wanted, found, strict=True))
 
+    async def _failures(self, errors: SignalQuery, rate: float, grid: Grid) -> Rows:
+        """Reads a large fleet's failures. The costly query is put only to services that need it."""
+        window, family = grid.window, self.catalog.families[errors.family]
+        screen = family.new_failure_series().fleet(window.seconds + rate)
+        texts = await self.narrowed(replace(errors, template=errors.part), rate, screen, window.end)
+        if errors.fleet_part(rate) not in texts:
+            texts.append(replace(errors, template=errors.quick_part).fleet(rate))
+        return highest(*await asyncio.gather(*(self._rows(text, grid) for text in texts)))
+
+    def _uses_screens(self, grid: Grid) -> bool:
+        return self.catalog.is_large and grid.step <= _LONGEST_SCREENED_STEP
+
     def _is_screened(self, query: SignalQuery, grid: Grid) -> bool:
-        """Without request metrics, resources are all that there is to go by."""
-        return (
-            query.signal in screening.SCREENED
-            and self.catalog.is_large
-            and bool(self.catalog.families)
-            and grid.step <= _LONGEST_SCREENED_STEP
-        )
+        """Whether it is a resource that is first read coarsely. That needs request metrics."""
+        has_requests = bool(self.catalog.families)
+        return query.signal in screening.SCREENED and has_requests and self._uses_screens(grid)
 
     async def _risen_resources(
         self, wanted: Sequence[SignalQuery], grid: Grid

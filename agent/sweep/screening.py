@@ -43,8 +43,9 @@ def queries_for(
 ) -> list[str]:
     """Returns PromQL that gives the series of the services with these labels, and maybe others."""
     names = defaultdict(set)
+    backends = query.proxy.backend if query.proxy else ()
     for labels in services:
-        if not (label := service_label(labels)):
+        if not (label := next(filter(labels.get, backends), None) or service_label(labels)):
             return [query.fleet(rate)]
         names[label].add(labels[label])
     if sum(map(len, names.values())) > _MOST_NAMES:

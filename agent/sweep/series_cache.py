@@ -1,5 +1,6 @@
 """Holds what was read of a whole fleet, so that the next sweep fetches only the new points."""
 
+from itertools import chain
 import asyncio
 import math
 import time
@@ -29,6 +30,12 @@ class Rows:
     values: Floats
     # Whether they are all that the query has.
     whole: bool
+
+
+def highest(*answers: Rows) -> Rows:
+    """Joins answers on one grid. A series that several have keeps its highest values."""
+    labels, tables = _aligned(*answers)
+    return Rows(labels, np.fmax.reduce(tables), all(each.whole for each in answers))
 
 
 ReadRows = Callable[[str, Grid], Awaitable[Rows]]
@@ -103,15 +110,22 @@ def _joined(old: Rows, new: Rows, back: int) -> Rows | None:
     """The first point of `new` is the one that `old` has `back` points before its last."""
     if not _can_be_held(new):
         return None
-    labels = {_key(each): each for each in (*old.labels, *new.labels)}
-    row_of = {key: row for row, key in enumerate(labels)}
-    earlier, later = (np.full((len(labels), each.values.shape[1]), np.nan) for each in (old, new))
-    earlier[: len(old.labels)] = old.values
-    later[[row_of[_key(each)] for each in new.labels]] = new.values
+    labels, (earlier, later) = _aligned(old, new)
     if not np.allclose(earlier[:, -back - 1], later[:, 0], rtol=_ROUNDING, atol=0, equal_nan=True):
         return None
     values = np.hstack([earlier[:, : -back - 1], later])[:, -earlier.shape[1] :]
-    return Rows(list(labels.values()), values, whole=True)
+    return Rows(labels, values, whole=True)
+
+
+def _aligned(*answers: Rows) -> tuple[list[Mapping[str, str]], list[Floats]]:
+    """Returns the labels of all their series, and each answer's values with a row for each."""
+    keys = [list(map(_key, answer.labels)) for answer in answers]
+    labels = dict(zip(chain(*keys), chain(*(answer.labels for answer in answers)), strict=True))
+    row_of = {key: row for row, key in enumerate(labels)}
+    tables = [np.full((len(labels), answer.values.shape[1]), np.nan) for answer in answers]
+    for table, own, answer in zip(tables, keys, answers, strict=True):
+        table[[row_of[key] for key in own]] = answer.values
+    return list(labels.values()), tables
 
 
 def _can_be_held(rows: Rows) -> bool:

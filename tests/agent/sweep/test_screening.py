@@ -1,5 +1,7 @@
 """In a large fleet, costly queries are asked only of the services that a cheap one picks."""
 
+import numpy as np
+from tests.agent.sweep.counters import AGES, LATELY, counter, gauge, holding, requests
 import time
 from contextlib import aclosing, asynccontextmanager
 
@@ -21,6 +23,8 @@ from stores.endpoint import Endpoint
 from stores.prometheus.client import Prometheus
 from stores.sources import Sources
 from stores.types.telemetry import HOUR, Window
+
+HTTP = "http_requests_total"
 
 
 @pytest.fixture(autouse=True)
@@ -64,3 +68,29 @@ async def test_a_failing_pod_passes_the_screen(tmp_path):
 async def test_a_new_version_passes_the_screen(shop_sources):
     changes = await version_changes(*await last_hour_of(shop_sources.metrics))
     assert "payment" in {change.service.name for change in changes}
+
+
+async def test_the_cheap_query_and_its_screen_count_the_same_failures(monkeypatch):
+    def failing(name, totals, scraped):
+        good = counter(HTTP, {"app": name, "code": "200"}, 50)
+        return good, gauge(HTTP, {"app": name, "code": "500"}, totals, scraped=scraped)
+
+    series = [
+        *requests("calm"),
+        *requests("steady", bad=5 * LATELY),
+        # One burst, which is over by the first sample of its series.
+        *failing("first", 900, LATELY),
+        *failing("restarted", np.where(LATELY, 900, 5000), LATELY | (AGES > 1200)),
+    ]
+    async with holding(*series) as store:
+        reader, grid = await last_hour_of(store)
+        screened = await reader.fleet(grid)
+        monkeypatch.setattr(MetricReader, "_uses_screens", lambda *_: False)
+        exact = await MetricReader(store, reader.catalog, Reads(Shared(), PATIENT)).fleet(grid)
+
+    def shares(found):
+        return {m.service.name: m.values.tolist() for m in found if m.signal == standard.ERRORS}
+
+    assert shares(screened) == shares(exact)
+    failed = {name for name, values in shares(screened).items() if max(values) > 0.05}
+    assert failed == {"steady", "first", "restarted"}
