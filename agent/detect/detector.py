@@ -28,6 +28,8 @@ class Detector:
     traced: Traced
     # The times of the traces and log lines, ascending.
     sample_times: list[float]
+    # Anomalies by period, because a recording is ranked with and without the asker's hint.
+    _in_metrics: dict[Period, list[Anomaly]] = field(default_factory=dict)
     _sampled: dict[Period, list[Anomaly]] = field(default_factory=dict)
 
     @classmethod
@@ -67,6 +69,11 @@ class Detector:
 
     def anomalies(self, period: Period) -> list[Anomaly]:
         """Returns the period's anomalies in metrics, traces and logs."""
+        if period not in self._in_metrics:
+            self._in_metrics[period] = self._metric_anomalies(period)
+        return self._in_metrics[period] + self.sampled_anomalies(period)
+
+    def _metric_anomalies(self, period: Period) -> list[Anomaly]:
         starts = {
             s.column: s.end + 1
             for s in self.spikes
@@ -79,9 +86,7 @@ class Detector:
                 s.column: s.start for s in self.spikes if s.ongoing and s.weight >= INCIDENT_WEIGHT
             }
         routine = {spike.column for spike in self.spikes_in(period) if spike.repeats > 1}
-        return metric_anomalies(self.table, period, routine, starts) + self.sampled_anomalies(
-            period
-        )
+        return metric_anomalies(self.table, period, routine, starts)
 
     def sampled_anomalies(self, period: Period) -> list[Anomaly]:
         """Returns the period's anomalies in traces and logs."""

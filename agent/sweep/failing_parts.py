@@ -1,7 +1,5 @@
 """Finds a route, instance or version that fails while its service's error rate looks fine."""
 
-from agent.sweep.screening import queries_for
-from stores.types.telemetry import Entity
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,7 +12,9 @@ from agent.signals.queries import SignalQuery
 from agent.signals.request_queries import FamilyQueries
 from agent.sweep.metric_catalog import selecting
 from agent.sweep.metrics import MetricReader
+from agent.sweep.screening import queries_for
 from stores.selectors import written
+from stores.types.telemetry import Entity
 
 _SECONDS = 300.0
 _MOST_PARTS = 4

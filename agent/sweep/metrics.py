@@ -1,10 +1,10 @@
 """Reads metrics onto one time grid: aggregated for every service, then in detail for a few."""
 
-from dataclasses import replace
 import asyncio
 import math
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np

@@ -1,11 +1,11 @@
 """Holds what was read of a whole fleet, so that the next sweep fetches only the new points."""
 
-from itertools import chain
 import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 from stores.samples import pack_points, parse_samples
 
-VALUES = st.floats(allow_nan=False, allow_infinity=False).map(repr) | st.sampled_from(["+Inf", "-Inf", "NaN", "-0", "1" + "0" * 20])
+VALUES = st.floats(allow_nan=False, allow_infinity=False).map(repr) | st.sampled_from(
+    ["+Inf", "-Inf", "NaN", "-0", "1" + "0" * 20]
+)
 POINTS = st.lists(st.tuples(st.floats(0, 2e9), VALUES), max_size=4)
 ROWS = st.fixed_dictionaries({"metric": st.dictionaries(st.text(), st.text()), "values": POINTS})
 

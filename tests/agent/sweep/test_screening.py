@@ -1,10 +1,9 @@
 """In a large fleet, costly queries are asked only of the services that a cheap one picks."""
 
-import numpy as np
-from tests.agent.sweep.counters import AGES, LATELY, counter, gauge, holding, requests
 import time
 from contextlib import aclosing, asynccontextmanager
 
+import numpy as np
 import pytest
 
 from agent.parsing.inquiry import Inquiry
@@ -23,6 +22,7 @@ from stores.endpoint import Endpoint
 from stores.prometheus.client import Prometheus
 from stores.sources import Sources
 from stores.types.telemetry import HOUR, Window
+from tests.agent.sweep.counters import AGES, LATELY, counter, gauge, holding, requests
 
 HTTP = "http_requests_total"
 
