@@ -10,10 +10,12 @@ from zoneinfo import ZoneInfo
 
 from agent.detect.recording import Recording
 from agent.diagnosis.diagnose import diagnose
+from agent.diagnosis.vitals import trouble_beside
 from agent.events import Suspect
+from agent.health.recovery import Recovery, with_doubts
 from agent.parsing.alerts import asked_alert
 from agent.parsing.inquiry import Inquiry
-from agent.parsing.subject import MAX_WINDOW, Subject, named_in, subject_of
+from agent.parsing.subject import MAX_NAMED, MAX_WINDOW, Subject, named_in, subject_of
 from agent.parsing.unknown_names import introduction, unknown_names_in
 from agent.report.inventory import inventory
 from agent.report.layout import report
@@ -22,6 +24,8 @@ from agent.report.overview import Overview, overview
 from agent.report.result import Report
 from agent.scope import Scope, SeenRollout
 from agent.signals.rules.reading import AlertReading
+from agent.sweep.assembly import ranked
+from agent.sweep.collector import Collector
 from agent.sweep.config_draft import draft
 from agent.sweep.confinement import note_confinement, with_hidden_cluster
 from agent.sweep.discovery import Catalog, Discovery
@@ -32,11 +36,13 @@ from agent.sweep.plan import SweepPlan, for_object, for_reading
 from agent.sweep.reads import DEADLINES, Reads, Shared
 from agent.sweep.rules import RuleDiscovery, RuleReader
 from agent.sweep.series_cache import LIFETIME_SECONDS, SeriesCache
+from agent.sweep.symptoms import fallen_series
 from agent.topology.config import ServiceConfig
 from agent.topology.names import Topology
 from stores.errors import StoreError
 from stores.sources import Sources
-from stores.types.telemetry import DAY, Entity, Source, Window
+from stores.types.evidence import Symptom
+from stores.types.telemetry import DAY, HOUR, Entity, Source, Window
 
 # Questions asked this close to a sweep that is still running take its time as theirs.
 _SAME_MOMENT = 3.0
@@ -46,6 +52,8 @@ _FRESH_SECONDS = 10.0
 _DEEP_AT_ONCE = 2
 # How many times longer a second sweep waits for a source that was late.
 _PATIENCE = 2
+# How much of an incident is read to confirm its recovery.
+_LONGEST_CONFIRMED = 6 * HOUR
 
 
 @dataclass(slots=True)
@@ -96,6 +104,24 @@ class Sweeper:
         reader = await self._reader(inquiry, self._reads(_PATIENCE))
         outcome = await self._investigate(reader, _subject(inquiry, reader), inquiry.scope)
         return await self._report(outcome, reader.catalog, reader.reads)
+
+    async def confirm(self, recovery: Recovery, symptom: Symptom, now: float) -> Recovery:
+        """Holds a symptom's recovery to the first stage of a sweep, which reads all else."""
+        if recovery.verdict != "recovered":
+            return recovery
+        scope = Scope(now, ZoneInfo("UTC"), Window(now - HOUR, now))
+        reader = await self._reader(Inquiry("", scope), fresh=False)
+        catalog, reads = reader.catalog, reader.reads
+        own = dict.fromkeys(map(catalog.known.resolve, (symptom.service, *symptom.involved)))
+        named = tuple(each for each in own if each in catalog.known.entities)[:MAX_NAMED]
+        onset = max(symptom.onset or now, now - _LONGEST_CONFIRMED)
+        subject = Subject(None, onset, named, Entity("", *symptom.service.place), None)
+        collector = Collector(self._sources, catalog, reads, subject, scope, reader)
+        collected = await collector.broadly(subject.window(now))
+        case = await asyncio.to_thread(ranked, collected, catalog, subject, scope)
+        metrics = MetricReader(self._sources.metrics, catalog.metrics, reads)
+        fallen = await fallen_series(metrics, case, symptom)
+        return with_doubts(recovery, *trouble_beside(symptom, case, reads, fallen))
 
     async def overview(self, scope: Scope, window: Window | None = None) -> Overview:
         """The episodes and the changes of a window, by default the last day."""

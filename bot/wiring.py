@@ -75,8 +75,8 @@ async def open_core(settings: Settings) -> AsyncIterator[Core]:
             sweeper = _sweeper(sources, settings, config)
             actions, alertmanager = None, open_alertmanager(settings, stack, within)
             if sources.clusters or alertmanager:
-                reached = sources.clusters, sources.metrics, sweeper.topology, alertmanager
-                actions = Actions(ledger, config.actions, *reached, within)
+                reached = sources.clusters, sources.metrics, sweeper.confirm, sweeper.topology
+                actions = Actions(ledger, config.actions, *reached, alertmanager, within)
             tools = read_only_tools(sources, sweeper)
             # Nothing can hold another program's tools to a cluster or a namespace.
             if model and not within:

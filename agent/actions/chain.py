@@ -40,12 +40,14 @@ class Chain:
         proposer: Proposer,
         backends: Backends,
         metrics: MetricStore | None,
+        confirm: recovery.Confirm,
     ) -> None:
         self._ledger = ledger
         self._policy = policy
         self._proposer = proposer
         self._backends = backends
         self._metrics = metrics
+        self._confirm = confirm
 
     async def advance(self, proposal: Proposal) -> Proposal:
         """Takes every step that can be taken now. `wait` says when to call again."""
@@ -181,6 +183,7 @@ class Chain:
         result = await recovery.measure(
             self._metrics, symptom, since=since, now=now, before_at=proposal.claimed_at or since
         )
+        result = await self._confirm(result, symptom, now)
         deadline = since + symptom.lookback + self._policy.recovery_minutes * 60
         if result.verdict != "recovered" and now < deadline:
             return await self._with_bad_news(proposal)

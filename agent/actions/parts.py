@@ -9,6 +9,7 @@ from agent.actions.clusters_backend import ClustersBackend
 from agent.actions.decisions import Decisions
 from agent.actions.proposal import Ledger
 from agent.actions.proposer import Proposer
+from agent.health.recovery import Confirm
 from agent.topology.names import GetTopology
 from guards.policy import Policy
 from stores.alertmanager import Alertmanager
@@ -24,6 +25,7 @@ class Actions:
         policy: Policy,
         clusters: Sequence[Cluster],
         metrics: MetricStore | None,
+        confirm: Confirm,
         topology: GetTopology,
         alertmanager: Alertmanager | None = None,
         confinement: Confinement = EVERYWHERE,
@@ -35,4 +37,4 @@ class Actions:
         self.ledger = ledger
         self.proposer = Proposer(ledger, policy, backends, confinement)
         self.decisions = Decisions(ledger, policy, self.proposer)
-        self.chain = Chain(ledger, policy, self.proposer, backends, metrics)
+        self.chain = Chain(ledger, policy, self.proposer, backends, metrics, confirm)

@@ -5,6 +5,9 @@ import numpy as np
 from agent.detect.bursts import FEWEST_FAILURES
 from agent.signals.measurement import Floats, Grid
 
+# The least share of failing requests that can be trouble by its size alone.
+FAILING = 0.05
+
 # How many of the newest requests are judged. It takes more of them to show a lower share.
 _SAMPLE_SIZES = (6, 12, 24, 48)
 _PARTS = 3

@@ -91,8 +91,7 @@ def _doubts(outcome: Outcome, reads: Reads) -> list[Vital]:
         if fault.until is None
     ]
     own = doubts([*latest.vitals, *lasting], [symptom.service])
-    measured = {vital.entity for vital in latest.vitals if vital.entity}
-    return own + doubts_about_all(case, reads, {first.entity, *measured})
+    return own + doubts_about_all(case, reads, latest.fallen)
 
 
 def _without_later_trouble(case: Case, found: Sequence[Vital]) -> list[Vital]:

@@ -1,21 +1,25 @@
 """Works out the state of everything that a sweep read, for the rule on good news."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
 from agent.detect.cluster import FaultKind
-from agent.detect.failures import failing_share
+from agent.detect.failures import FAILING, failing_share
 from agent.health.proof import Vital, doubts
 from agent.signals import standard
 from agent.signals.measurement import Measurement
+from agent.signals.signal import Signal
 from agent.sweep.case import Case
 from agent.sweep.faults import main_services
 from agent.sweep.reads import Reads
 from agent.topology.cluster_snapshot import Snapshot
 from agent.topology.graph import DependencyGraph
 from stores.kubernetes import WORKLOADS, Kind
-from stores.types.telemetry import Entity, source_title
+from stores.types.evidence import Symptom
+from stores.types.telemetry import Entity, Source, source_title
 
 # What a vital is called if it is about a whole source.
 METRICS = "metrics"
@@ -24,24 +28,25 @@ ALERT_CONDITION = "what the alert measures"
 
 # Requests a second above which neither silence nor a share of errors is chance.
 _STEADY_TRAFFIC = 0.2
-_FAILING = 0.05
 # No service is healthy while this share of its requests fail, however long they have done so.
 # Less is enough for one that was asked about. Clients always make some bad requests, and a
 # minor service, such as a default backend, may reject them all.
 _NEVER_NORMAL = {standard.ERRORS: 0.15}
 _NEVER_NORMAL_IF_MAIN = {**_NEVER_NORMAL, standard.REJECTIONS: 0.9}
-_NEVER_NORMAL_IF_NAMED = {standard.ERRORS: _FAILING, standard.REJECTIONS: 0.5}
+_NEVER_NORMAL_IF_NAMED = {standard.ERRORS: FAILING, standard.REJECTIONS: 0.5}
 # A share of 4xx that is not normal for a service which had far fewer as its data began.
 _SURGE = 0.3
 _FIRST_SAMPLES = 2
 
+# The series that have come down, though the grid's rates still show them raised.
+Fallen = Collection[tuple[Entity, Signal]]
 
-def doubts_about_all(case: Case, reads: Reads, measured: Collection[Entity] = ()) -> list[Vital]:
+
+def doubts_about_all(case: Case, reads: Reads, fallen: Fallen = ()) -> list[Vital]:
     """Returns what stands in the way of saying that nothing is wrong.
 
     One service that has gone quiet does so only if it is a main one, and an alert about another
-    only if none was asked about. `measured` have been read more finely than the grid, whose rates
-    lag.
+    only if none was asked about.
     """
     named, counted, first = case.named, _request_counts(case), case.suspects[:1]
     quiet = silent(case)
@@ -62,14 +67,28 @@ def doubts_about_all(case: Case, reads: Reads, measured: Collection[Entity] = ()
             return vital.entity not in counted and (vanished or not named)
         return vital.state == "abnormal" or not named
 
-    vitals = [v for v in _vitals(case) if v.entity not in measured or v.state != "abnormal"]
-    vitals = [*_of_sources(case, reads, cuts=not named), *filter(matters, vitals)]
+    vitals = [*_of_sources(case, reads, cuts=not named), *filter(matters, _vitals(case, fallen))]
     busy = [
         entity
         for entity, m in counted.items()
         if case.is_fresh(m) and m.values[-1] > _STEADY_TRAFFIC
     ]
     return doubts(vitals, named or busy)
+
+
+def trouble_beside(
+    symptom: Symptom, case: Case, reads: Reads, fallen: Fallen
+) -> tuple[list[Vital], list[Vital]]:
+    """Returns the doubts about the symptom's incident, and the trouble that is seen elsewhere.
+
+    Metrics show the symptom, so a store of logs or traces that is down does not hold up a recovery.
+    """
+    involved = set(map(case.topology.resolve, symptom.entities))
+    # Asking about an entity makes its old faults count, and those are no part of the incident.
+    vitals = _vitals(replace(case, subject=replace(case.subject, named=())), fallen)
+    own = (v for v in vitals if v.entity in involved and v.state not in ("normal", "new"))
+    others = (v for v in vitals if v.entity not in involved and v.state in ("abnormal", "firing"))
+    return [*_unread(case, reads, ("prometheus", "kubernetes")), *own], list(others)
 
 
 def is_healthy(case: Case, reads: Reads, entity: Entity) -> bool:
@@ -99,7 +118,7 @@ def newcomers(case: Case) -> list[Entity]:
 
     def is_failing(entity: Entity, count: Measurement) -> bool:
         errors = case.measures.get((entity, standard.ERRORS))
-        failing = errors is not None and bool(errors.typical >= _FAILING)
+        failing = errors is not None and bool(errors.typical >= FAILING)
 
         return failing and count.typical > _STEADY_TRAFFIC
 
@@ -114,21 +133,26 @@ def newcomers(case: Case) -> list[Entity]:
 
 def _of_sources(case: Case, reads: Reads, *, cuts: bool = False) -> Iterator[Vital]:
     """Yields the sources that were not read whole, and the metrics if they have all stopped."""
-    collected, asked = case.collected, case.subject.place.cluster
-    if not collected.whole:
-        yield Vital(None, METRICS, "unread")
-    for source in reads.failures:
-        yield Vital(None, METRICS if source == "prometheus" else source_title(source), "unread")
-    yield from (Vital(None, gap.title, "unread") for gap in reads.gaps if gap.hides(asked))
-    in_view = (s for s in collected.snapshots if not asked or s.cluster in ("", asked))
-    if not all(_has_pods_asked_about(case, snapshot) for snapshot in in_view):
-        yield Vital(None, "all of the cluster's pods", "unread")
+    yield from _unread(case, reads, get_args(Source))
     yield from (Vital(None, cut, "unread") for cut in sorted(reads.cuts) if cuts)
     fresh = any(m.source == "prometheus" and case.is_fresh(m) for m in case.measures.values())
-    if "prometheus" in collected.sources and not (fresh or case.checked):
+    if "prometheus" in case.collected.sources and not (fresh or case.checked):
         yield Vital(None, METRICS, "stale", last_seen=case.metrics_end)
     elif case.requests_end:
         yield Vital(None, REQUEST_METRICS, "stale", last_seen=case.requests_end)
+
+
+def _unread(case: Case, reads: Reads, sources: Collection[Source]) -> Iterator[Vital]:
+    collected, asked = case.collected, case.subject.place.cluster
+    if not collected.whole:
+        yield Vital(None, METRICS, "unread")
+    for source in (each for each in reads.failures if each in sources):
+        yield Vital(None, METRICS if source == "prometheus" else source_title(source), "unread")
+    gaps = (gap for gap in reads.gaps if gap.source in sources and gap.hides(asked))
+    yield from (Vital(None, gap.title, "unread") for gap in gaps)
+    in_view = (s for s in collected.snapshots if not asked or s.cluster in ("", asked))
+    if not all(_has_pods_asked_about(case, snapshot) for snapshot in in_view):
+        yield Vital(None, "all of the cluster's pods", "unread")
 
 
 def _has_pods_asked_about(case: Case, snapshot: Snapshot) -> bool:
@@ -142,7 +166,7 @@ def _has_pods_asked_about(case: Case, snapshot: Snapshot) -> bool:
     return is_listed and all(map(snapshot.has_all_pods, own))
 
 
-def _vitals(case: Case) -> list[Vital]:
+def _vitals(case: Case, fallen: Fallen = ()) -> list[Vital]:
     stated = (
         vital if vital.entity is None else Vital(known, vital.label, vital.state, query=vital.query)
         for vital in case.collected.vitals
@@ -152,18 +176,21 @@ def _vitals(case: Case) -> list[Vital]:
         *stated,
         *(Vital(entity, "requests", "new") for entity in newcomers(case)),
         *(Vital(entity, "requests", "silent") for entity in silent(case)),
-        *_of_series(case),
+        *_of_series(case, fallen),
         *_of_faults(case),
         *(Vital(entity, "errors", "normal", shows_failure=True) for entity in _watched(case)),
     ]
 
 
-def _of_series(case: Case) -> Iterator[Vital]:
+def _of_series(case: Case, fallen: Fallen) -> Iterator[Vital]:
     raised = {spike.column for spike in case.detector.spikes if spike.is_raised}
     grid, counts, new = case.collected.grid, _request_counts(case), newcomers(case)
     limits = dict.fromkeys(_main_services(case), _NEVER_NORMAL_IF_MAIN)
     limits |= dict.fromkeys(case.named, _NEVER_NORMAL_IF_NAMED)
     for (entity, signal), measure in case.measures.items():
+        # Error lines cannot be counted more finely, and follow the failing requests.
+        if (entity, standard.ERRORS if signal.counts_lines else signal) in fallen:
+            continue
         value, count = None, counts.get(entity)
         limit = limits.get(entity, _NEVER_NORMAL).get(signal)
         if signal.kind == "rejections" and _began_low(measure):

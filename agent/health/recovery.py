@@ -2,7 +2,8 @@
 
 import asyncio
 import math
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -41,6 +42,12 @@ class Recovery:
     query: Query | None = None
     # For "recovered": what to say in place of `text` if it had not been bad.
     unchanged: str = ""
+    # For "recovered": whether `text` also tells of trouble outside the incident.
+    has_other_trouble: bool = False
+
+
+# Holds a symptom's recovery at a moment to everything else that can be read. See `with_doubts`.
+Confirm = Callable[[Recovery, Symptom, float], Awaitable[Recovery]]
 
 
 def has_risen(signal: Signal, usual: float, during: float) -> bool:
@@ -99,7 +106,10 @@ def _state(bound: Bound, level: float | None) -> State:
 async def measure(
     metrics: MetricStore, symptom: Symptom, *, since: float, now: float, before_at: float
 ) -> Recovery:
-    """Judges only what happened after `since`, and compares it with the level at `before_at`."""
+    """Judges only what happened after `since`, and compares it with the level at `before_at`.
+
+    It reads the symptom's own signals. Pass a recovery through `Confirm` before anyone is told.
+    """
     name = f"{plain(symptom.service.name)} {plain(symptom.label)}"
     # Until then the query still looks at the time before `since`.
     clear = since + symptom.lookback
@@ -135,10 +145,28 @@ async def measure(
         return Recovery("not_recovered", figures, query)
     if any(level is None or level > limit for level in recent):
         return Recovery("unknown", f"{figures} It has not held at that level yet.", query)
-    for doubt in doubts(vitals, [symptom.service])[:1]:
-        text = f"{figures} But {doubt_phrase(doubt, doubt.entity.name if doubt.entity else '')}."
-        return Recovery("not_recovered" if doubt.state == "abnormal" else "unknown", text, query)
-    return Recovery("recovered", figures, query, f"{name} was normal, and still is: {is_}.")
+    found = Recovery("recovered", figures, query, f"{name} was normal, and still is: {is_}.")
+    return with_doubts(found, doubts(vitals, [symptom.service]))
+
+
+def with_doubts(
+    recovery: Recovery, own: Sequence[Vital], elsewhere: Sequence[Vital] = ()
+) -> Recovery:
+    """A doubt about the incident takes the recovery back. One about anything else is only told."""
+    if own:
+        is_bad = any(doubt.state == "abnormal" for doubt in own)
+        doubt = next(each for each in own if each.state == "abnormal" or not is_bad)
+        text = f"{recovery.text} But {_phrase(doubt)}."
+        return Recovery("not_recovered" if is_bad else "unknown", text, recovery.query)
+    if elsewhere:
+        note = f" Elsewhere, {_phrase(elsewhere[0])}."
+        text, unchanged = recovery.text + note, recovery.unchanged + note
+        return replace(recovery, text=text, unchanged=unchanged, has_other_trouble=True)
+    return recovery
+
+
+def _phrase(doubt: Vital) -> str:
+    return doubt_phrase(doubt, doubt.entity.name if doubt.entity else "")
 
 
 async def _shown(metrics: MetricStore, symptom: Symptom, before_at: float, now: float) -> Query:
@@ -173,10 +201,10 @@ async def _measure_rule(
     text = f"The condition of {name} no longer holds{values}"
     if any(lately):
         return Recovery("unknown", f"{text} It has only just stopped.", query)
-    for doubt in doubts(await read_vitals(metrics, symptom, now), [symptom.service])[:1]:
-        phrase = doubt_phrase(doubt, doubt.entity.name if doubt.entity else "")
-        return Recovery("unknown", f"{text} But {phrase}.", query)
-    return Recovery("recovered", text, query, f"The condition of {name} did not hold, nor does it.")
+    found = Recovery(
+        "recovered", text, query, f"The condition of {name} did not hold, nor does it."
+    )
+    return with_doubts(found, doubts(await read_vitals(metrics, symptom, now), [symptom.service]))
 
 
 def _figure(value: float, symptom: Symptom) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel
 
 from agent.health.course import BadPeriod, bad_periods
-from agent.health.recovery import Recovery, measure
+from agent.health.recovery import Confirm, Recovery, measure
 from agent.incidents.incident import Incident
 from stores.db.journal import Entry
 from stores.errors import StoreError
@@ -56,8 +56,10 @@ class Trail:
 
     @property
     def symptom(self) -> Symptom | None:
-        """As first seen, so that every message gives the same levels."""
-        return self.incidents[0].symptom
+        """As first seen, so that every message gives the same levels, but with all it spread to."""
+        first = self.incidents[0].symptom
+        involved = (e for each in self.incidents if each.symptom for e in each.symptom.involved)
+        return first and replace(first, involved=tuple(dict.fromkeys(involved)))
 
     @property
     def episodes(self) -> list[ThreadEpisode]:
@@ -79,13 +81,14 @@ class Trail:
         end = episode.end or now
         return min(max((episode.onset + end) / 2, episode.onset + lookback), end)
 
-    async def measure(self, metrics: MetricStore, now: float) -> Recovery:
+    async def measure(self, metrics: MetricStore, confirm: Confirm, now: float) -> Recovery:
         """Compares the symptom at `now` with its latest episode."""
         assert self.symptom is not None
         episodes = self.episodes
         symptom = replace(self.symptom, onset=episodes[-1].onset)
         since, before_at = episodes[0].onset - symptom.lookback, self.bad_moment(now)
-        return await measure(metrics, symptom, since=since, now=now, before_at=before_at)
+        found = await measure(metrics, symptom, since=since, now=now, before_at=before_at)
+        return await confirm(found, symptom, now)
 
     async def new_crossings(self, metrics: MetricStore, now: float) -> list[Crossing]:
         """Measures from the last stored crossing on. Returns none if the store cannot be read."""

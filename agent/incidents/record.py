@@ -7,7 +7,7 @@ from functools import cached_property
 from agent.actions import Proposal, Status
 from agent.actions.report import title
 from agent.events import Answer, Findings
-from agent.health.recovery import Recovery
+from agent.health.recovery import Confirm, Recovery
 from agent.incidents.alerts import Alert
 from agent.incidents.episodes import ThreadEpisode, Trail
 from agent.incidents.incident import Incident, may_be_same
@@ -45,6 +45,7 @@ class IncidentRecord:
     # Oldest first.
     alerts: list[Alert]
     metrics: MetricStore | None
+    confirm: Confirm
     # Adds a reading to the thread's evidence, and returns its id.
     cite: Callable[[Reading], str]
     # A sweep of this moment, if one was needed, and the sources that it could not read.
@@ -164,7 +165,7 @@ class IncidentRecord:
         """Measures the symptom now and cites the reading. Returns None if there is no symptom."""
         if not (trail and trail.symptom and self.metrics):
             return None
-        found = await trail.measure(self.metrics, self.scope.now)
+        found = await trail.measure(self.metrics, self.confirm, self.scope.now)
         if found.query is None:
             return found
         evidence = self.cite(Reading(found.query, "observed", "metrics", found.text))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from agent.health.recovery import Recovery, measure
+from agent.health.recovery import Confirm, Recovery, measure
 from agent.wording import plain
 from stores.db.inbox import Item
 from stores.db.journal import Entry
@@ -38,9 +38,10 @@ class Watch(BaseModel):
     def ending_key(self) -> str:
         return f"watch:{self.id}:ended"
 
-    async def measure(self, metrics: MetricStore, now: float) -> Recovery:
+    async def measure(self, metrics: MetricStore, confirm: Confirm, now: float) -> Recovery:
         since, before_at = self.since, self.bad_at
-        return await measure(metrics, self.symptom, since=since, now=now, before_at=before_at)
+        found = await measure(metrics, self.symptom, since=since, now=now, before_at=before_at)
+        return await confirm(found, self.symptom, now)
 
     def check(self, number: int) -> Item:
         payload = {"watch": self.model_dump(mode="json"), "number": number}

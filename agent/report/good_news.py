@@ -39,4 +39,6 @@ def _doubt(diagnosis: Diagnosis) -> str:
         )
     if diagnosis.doubts:
         return doubt_clause(diagnosis, diagnosis.doubts[0])
+    if live := diagnosis.live:
+        return f"the trouble in {title(live, live.suspects[0])} is not known to be over"
     return "" if is_over else "what was asked about could not be found"

@@ -53,7 +53,7 @@ async def _begin(incident: Incident | None, turn: Turn) -> str:
             until=scope.now + WATCH_SECONDS,
         )
     )
-    recovery = await watch.measure(deps.sources.metrics, scope.now)
+    recovery = await watch.measure(deps.sources.metrics, deps.sweeper.confirm, scope.now)
     if recovery.verdict == "recovered":
         return f"It has recovered already. {recovery.text}"
     if question.thread.startswith(TERMINAL):

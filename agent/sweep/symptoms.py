@@ -1,17 +1,20 @@
 """The one signal that best shows an incident: its exact onset, its chart and its recovery query."""
 
+import asyncio
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from agent.detect.failures import FAILING
 from agent.detect.onset import first_bad
 from agent.health.course import healthy_below
 from agent.health.proof import Vital
 from agent.health.recovery import has_risen, usual_bound
 from agent.signals import standard
 from agent.signals.measurement import Grid, Measurement
+from agent.signals.signal import Signal
 from agent.sweep.case import Case, marked
 from agent.sweep.metrics import MetricReader, shortest_rate
 from stores.types.evidence import Bound, Origin, Symptom
@@ -30,6 +33,10 @@ _RECENT_SECONDS = 180.0
 _FINE_POINTS = 120
 _LATEST_SECONDS = 600.0
 _MOST_BOUNDED = 5
+_MOST_INVOLVED = 50
+_MOST_READ_AGAIN = 30
+# A series is on its way down once no more than this share of its rise is left.
+_RISE_LEFT = 1 / 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +50,7 @@ class Latest:
     was_steady: bool
     # If it is at its normal level, all else that bears on whether that is good news.
     vitals: Sequence[Vital]
+    fallen: Collection[tuple[Entity, Signal]]
     query: Query
     origin: Origin
 
@@ -127,7 +135,8 @@ async def symptom_of(reader: MetricReader, case: Case) -> Symptom | None:
     label, unit = measure.signal.label, measure.signal.unit
     query = measure.signal_query.of(measure.labels, lookback)
     bounds = tuple(_bounds(case, service, measure, lookback))
-    return Symptom(service, label, query, unit, *levels(measure, case), lookback, bounds=bounds)
+    symptom = Symptom(service, label, query, unit, *levels(measure, case), lookback)
+    return replace(symptom, bounds=bounds, involved=tuple(case.troubled)[:_MOST_INVOLVED])
 
 
 def _bounds(case: Case, service: Entity, lead: Measurement, lookback: float) -> Iterator[Bound]:
@@ -192,8 +201,40 @@ async def latest_of(reader: MetricReader, case: Case, symptom: Symptom | None) -
     steady &= measure.signal in standard.OF_ANSWERS
     since = None if high[-1] else float(times[high][-1] if high.any() else times[0])
     vitals = await reader.vitals(symptom, end) if since else ()
+    fallen = await fallen_series(reader, case, symptom) if since else ()
     evidence = fine.query(grid.window), measure.signal_query.origin
-    return Latest(float(fine.values[-1]), since, steady, vitals, *evidence)
+    return Latest(float(fine.values[-1]), since, steady, vitals, fallen, *evidence)
+
+
+async def fallen_series(
+    reader: MetricReader, case: Case, symptom: Symptom
+) -> set[tuple[Entity, Signal]]:
+    """Returns the series that are raised on the grid, whose rates lag, but have since come down."""
+    recent, end = case.collected.grid.recent, case.scope.window.end
+
+    async def has_fallen(entity: Entity, signal: Signal) -> bool:
+        measure = case.measures[entity, signal]
+        lookback = max(symptom.lookback, _lookback(case, entity, measure, 0))
+        fine = await reader.again(measure, Grid.over(Window(end - 1, end), 1), lookback)
+        peak = float(np.nan_to_num(measure.values[recent]).max())
+        # Trouble that has filled most of the window is its typical level.
+        usual = min(measure.typical, peak / 2)
+        return bool(fine and fine.values[-1] <= usual + _RISE_LEFT * (peak - usual))
+
+    raised = {spike.column for spike in case.detector.spikes if spike.is_raised}
+    columns = [
+        (entity, signal)
+        for (entity, signal), measure in case.measures.items()
+        if measure.source == "prometheus"
+        and (
+            (entity, signal) in raised
+            or (signal in standard.SHARES and (measure.values[recent] >= FAILING).any())
+        )
+    ]
+    own = symptom.entities
+    columns = sorted(columns, key=lambda each: each[0] not in own)[:_MOST_READ_AGAIN]
+    found = await asyncio.gather(*(has_fallen(*column) for column in columns))
+    return {column for column, has in zip(columns, found, strict=True) if has}
 
 
 def _lookback(case: Case, service: Entity, measure: Measurement, interval: float) -> float:

@@ -17,6 +17,7 @@ async def read_record(turn: Turn, *, measured: bool = False) -> IncidentRecord:
         entries=await deps.journal.read(thread, ["alert", "findings", "answer"]),
         alerts=await read_alerts(turn),
         metrics=metrics,
+        confirm=deps.sweeper.confirm,
         cite=turn.evidence_log.cite,
     )
 

@@ -35,7 +35,7 @@ class Watches:
         if deps.sources.metrics is None:
             await self._give_up(batch)
         elif timeline.watchers(watch):
-            recovery = await watch.measure(deps.sources.metrics, now)
+            recovery = await watch.measure(deps.sources.metrics, deps.sweeper.confirm, now)
             # The card's message also says which action it was, and mentions the watchers.
             if recovery.verdict == "recovered" and not timeline.is_measured_by_card(watch, now):
                 await deps.timelines.measured(watch.thread, deps.sources.metrics, now)

@@ -102,3 +102,11 @@ class Symptom:
     # When the trouble began, and what an action must act on to be credited with its end.
     onset: float | None = None
     suspects: tuple[Entity, ...] = ()
+    # All that was in trouble with it. Any trouble that is left in these is no recovery.
+    involved: tuple[Entity, ...] = ()
+
+    @property
+    def entities(self) -> set[Entity]:
+        """All that its incident is about."""
+        bounded = (bound.entity for bound in self.bounds)
+        return {self.service, *bounded, *self.suspects, *self.involved}

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 
 from agent.events import Answer, Chart
+from agent.health.recovery import Recovery
+from agent.incidents.alerts import Alert
 from agent.incidents.incident import Incident, may_be_same
 from agent.parsing.inquiry import Inquiry
 from agent.parsing.links import PastedLink, links_in, with_links
@@ -22,7 +24,7 @@ from agent.turn.pasted_logs import answer_log, quotes_a_log
 from agent.turn.record import read_record
 from agent.turn.state import NO_MODEL, State, drafted, incident_of
 from agent.turn.sweeping import post_findings, run_sweep
-from agent.wording import plain
+from agent.wording import code, excerpt, plain
 from stores.errors import StoreError
 
 _ABOUT_NOW = re.compile(
@@ -46,10 +48,6 @@ _ASKS_TO_SEE = re.compile(
 )
 # Thanks with no question after them.
 _THANKS = re.compile(r"(?i)\W*(?:\w+\W+)?(?:thanks?|thx|ty|cheers|nice one|well done)\b[^?]{0,60}")
-_RECOVERY_HEADLINES = {
-    "recovered": "**It has recovered.**",
-    "not_recovered": "**It is still going on.**",
-}
 
 
 async def direct(state: State, turn: Turn) -> State:
@@ -164,14 +162,27 @@ async def _recovery_answer(state: State, turn: Turn) -> str:
         return ""
     record = await read_record(turn, measured=True)
     recovery = await record.recovery(record.timeline.trail_of(incident.symptom))
-    if recovery is None or recovery.verdict not in _RECOVERY_HEADLINES:
+    if recovery is None or recovery.verdict == "unknown":
         return ""
-    verdict = f"{_RECOVERY_HEADLINES[recovery.verdict]} {recovery.text}"
+    rule = incident.symptom and incident.symptom.rule
+    alerts = record.alerts or filter(None, [turn.question.alert])
+    verdict = _standing(recovery, [each for each in alerts if not rule or each.name != rule.name])
     measured = incident.symptom.service if incident.symptom else incident.entity
     if all(each.name == measured.name for each in named):
         return verdict
     own = await _own_figures(incident, turn)
     return f"{own}\n\nAs for its cause: {verdict}" if own else ""
+
+
+def _standing(recovery: Recovery, alerts: Sequence[Alert]) -> str:
+    """`alerts` are those whose rule was not evaluated, so that only their sender can end them."""
+    if recovery.verdict == "not_recovered":
+        return f"**It is still going on.** {recovery.text}"
+    firing = [each.name for each in alerts if each.firing and not each.is_heartbeat]
+    if not (firing or recovery.has_other_trouble):
+        return f"**It has recovered.** {recovery.text}"
+    note = f" I have not seen the alert {code(excerpt(firing[0], 80))} end." if firing else ""
+    return f"**That symptom is gone, but this is no all-clear.** {recovery.text}{note}"
 
 
 async def _own_figures(incident: Incident, turn: Turn) -> str:

@@ -10,6 +10,7 @@ import yaml
 
 from agent.actions import Actions, Click, Ledger, Person, Request, Status
 from agent.scope import Scope
+from agent.sweeper import Sweeper
 from agent.topology.config import ServiceEntry
 from guards.policy import Policy
 from lab.cluster.api import path_of
@@ -17,6 +18,7 @@ from lab.programs import program
 from lab.slack import APPROVER
 from lab.tasks import until
 from lab.topology import fixed_topology
+from stores.sources import Sources
 from stores.types.telemetry import Window
 
 DEPLOY = Path(__file__).parents[3] / "deploy"
@@ -76,6 +78,7 @@ class Site:
             self.policy,
             [self.cluster] if self.cluster else [],
             metrics,
+            Sweeper(Sources(metrics=metrics), {}).confirm,
             topology,
             self.alertmanager,
         )

@@ -94,7 +94,7 @@ async def card_for(sweep, cluster, room):
     async with open_database("sqlite:///oncall.db") as database:
         policy = Policy(approvers=["U1"], namespaces=[room.name])
         proposer = Actions(
-            Ledger(database, time.time), policy, [cluster], None, fixed_topology()
+            Ledger(database, time.time), policy, [cluster], None, None, fixed_topology()
         ).proposer
         request = Request(action="rollback", target="payment", namespace=room.name)
         scope = scope_at(time.time())
