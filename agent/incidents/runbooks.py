@@ -187,6 +187,8 @@ class Runbooks:
 
 def _split(file: Path, text: str) -> Iterator[_Section]:
     """Yields the whole file as a section, and then the section under each heading."""
+    # Text pasted from a wiki has no-break spaces, which would hide a heading and break a command.
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     front = _FRONT_MATTER.match(text)
     text = text[front.end() :] if front else text
     lines = text.split("\n")

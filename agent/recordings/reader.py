@@ -2,6 +2,7 @@
 
 import json
 import math
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -52,7 +53,13 @@ class _Entities(dict[str, Entity]):
     """What each name in the files stands for. One that entities.csv does not list is a service."""
 
     def __missing__(self, key: str) -> Entity:
-        return self.setdefault(key, Entity(key))
+        """Takes a new name for a known one that differs only in case or in Unicode form."""
+        same = (entity for name, entity in self.items() if _folded(name) == _folded(key))
+        return self.setdefault(key, next(same, Entity(key)))
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def load(folder: Path) -> Recording:
@@ -62,12 +69,13 @@ def load(folder: Path) -> Recording:
     if not (folder / "incident.json").is_file() or not find_table(folder, "metrics"):
         raise BadRecording(f"{folder} is no recording: it needs incident.json and metrics.csv.gz.")
     named = _Entities(_read(folder, "entities", ["service", "name", "kind"], _entity))
-    started_at, alert = _read_incident(folder / "incident.json", named)
     signals = {s.name: s for s in _read(folder, "signals", ["name", "kind", "unit"], _signal)}
     samples = _by_window(folder, "metrics", ["time"], _sample)
+    # The columns come first, because their spelling of a service's name wins.
+    columns = dict(_columns([*samples[RECENT], *samples[BASELINE]], named, signals))
+    started_at, alert = _read_incident(folder / "incident.json", named)
     spans = _by_window(folder, "spans", SPAN_COLUMNS, partial(_span, named))
     logs = _by_window(folder, "logs", ["time", "service", "message"], partial(_log, named))
-    columns = dict(_columns([*samples[RECENT], *samples[BASELINE]], named, signals))
     recent, baseline = (
         _telemetry(samples[window], columns, spans[window], logs[window])
         for window in (RECENT, BASELINE)
@@ -203,7 +211,7 @@ def _columns(
     for heading in sorted({heading for _, values in samples for heading in values}):
         service, _, metric = map(str.strip, heading.partition("|"))
         if not service.startswith(_MACHINE):
-            by_metric[metric].append((heading, named[service]))
+            by_metric[metric].append((heading, named.setdefault(service, Entity(service))))
     for metric, owners in by_metric.items():
         if metric in declared:
             signals = [declared[metric]] * len(owners)

@@ -90,7 +90,8 @@ class Cluster:
     @property
     def context(self) -> str:
         """The context that a kubectl command must name, or "" if it is the current one."""
-        return self._connection.chosen_context
+        # A further cluster may be current in its own kubeconfig, but not in the reader's.
+        return self._connection.chosen_context if self.is_first else self._connection.context
 
     def is_called(self, name: str) -> bool:
         """Whether this is its name, or its context's."""

@@ -162,3 +162,9 @@ async def test_the_part_goes_to_the_model_redacted_and_code_names_it(
     assert "Runbook: `services/" in (await ask(alone, "why?", "terminal:alone")).findings.text
     assert "Raise the timeout" in (await ask(alone, "runbook", "terminal:alone")).answer.text
     assert "Drain it" in (await ask(alone, "runbook for KubeNodeNotReady")).answer.text
+
+
+def test_a_heading_may_have_no_break_spaces(tmp_path):
+    (tmp_path / "all.md").write_text("## Slow\nWait.\n\n##\xa0Disk\xa0full\nrm\xa0old", "utf-8")
+
+    assert Runbooks(tmp_path).find(Clues("", ["DiskFull"])).text == "## Disk full\nrm old"

@@ -166,3 +166,19 @@ def test_replay_names_a_mistake_and_never_calls_no_data_healthy(folder, said):
 
     assert (result.exit_code, result.stdout) == (2, "")
     assert said in result.stderr
+
+
+def test_a_name_in_another_case_is_the_same_service():
+    files = {
+        "incident.json": '{"alert": {"service": "DB"}}',
+        "edges.csv": "caller,callee\nweb,Db\n",
+    }
+    loaded = load(folder_with(files))
+
+    assert (loaded.alert.entity, loaded.edges[0].callee) == (DB, DB)
+
+
+def test_columns_that_differ_only_in_case_stay_apart():
+    loaded = load(folder_with({"metrics.csv": "time,db|cpu,DB|cpu\n60,1,2\n"}))
+
+    assert {each.entity.name for each in loaded.telemetry.metrics} == {"db", "DB"}
