@@ -1,7 +1,7 @@
-"""What a turn yields. Slack, the terminal and `--json` are three renderings of these.
+"""The events that a turn yields. Slack, the terminal and `--json` each render them.
 
-Every `text` is Markdown that has been checked. `[e3]` in it cites an entry of `evidence`, and
-a trace ID in it becomes a link only if it is in `traces`, and a URL only if it is in `urls`.
+Every `text` is Markdown that has been checked. `[e3]` in it cites an entry of `evidence`. A trace
+ID becomes a link only if it is in `traces`, and a URL only if it is in `urls`.
 """
 
 from typing import Annotated, Literal
@@ -18,10 +18,12 @@ LONGEST_LEAD = 1000
 
 
 class Prose(BaseModel):
+    """Markdown text, with the queries, traces and URLs that it may link to."""
+
     text: str
     evidence: dict[str, Query] = {}
     traces: dict[str, Query] = {}
-    # Those in the text that the team's own runbook gave.
+    # The URLs in the text that come from the team's own runbook.
     urls: list[str] = []
 
     def lead(self) -> "Prose":
@@ -64,29 +66,31 @@ class Suspect(BaseModel):
 
 
 class Progress(BaseModel):
-    """Written by code: nothing that the model wrote is shown before it is checked."""
+    """A progress line. Code writes it, since no text from the model is shown unchecked."""
 
     kind: Literal["progress"] = "progress"
     text: str
 
 
 class Findings(Prose):
+    """The result of a sweep, as it is shown."""
+
     kind: Literal["findings"] = "findings"
     verdict: Verdict
     confidence: Confidence | None = None
     suspects: list[Suspect] = []
-    # The likeliest cause as a phrase with its citations, without what was true only at the time.
+    # The likeliest cause as a phrase with its citations, without details that go out of date.
     cause: str = ""
     # The items that `text` lists under its first line.
     facts: list[str] = []
     chart: Chart | None = None
-    # Whether a source missed its deadline, and whether these replace findings for which one did.
+    # `is_hasty`: a source missed its deadline. `is_correction`: these replace such findings.
     is_hasty: bool = False
     is_correction: bool = False
 
 
 class Superseded(BaseModel):
-    """The turn whose findings no longer stand, and the proposals that were withdrawn with them."""
+    """The turn whose findings an answer replaces, and the proposals withdrawn with them."""
 
     turn: str
     cards: list[str] = []
@@ -100,7 +104,7 @@ class Answer(Prose):
     chart: Chart | None = None
     more_charts: list[Chart] = []
     supersedes: Superseded | None = None
-    # What code measured after the model wrote. It is shown under the text, whatever that says.
+    # A line written by code after the model's answer: what is still wrong, and which actions ran.
     measured: str = ""
     # When set, the text is a document to be handed over as a file of this name.
     filename: str | None = None
@@ -136,7 +140,7 @@ Event = Annotated[Progress | Findings | Answer | Proposed | Work, Field(discrimi
 
 
 def key_of(event: Findings | Answer | Proposed | Work, turn: str) -> str:
-    """Returns what tells it from the turn's other events, in the journal and in Slack."""
+    """Returns the event's unique key, which de-duplicates it in the journal and in Slack."""
     if isinstance(event, Proposed):
         return event.proposal_id
     is_correction = isinstance(event, Findings) and event.is_correction

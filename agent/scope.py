@@ -1,4 +1,4 @@
-"""When and where a turn is asked from: the defaults of every tool and of the sweep."""
+"""The time, time zone and namespace of a question: the defaults for the tools and the sweep."""
 
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
@@ -11,7 +11,10 @@ DEFAULT_WINDOW = HOUR
 
 @dataclass(frozen=True, slots=True)
 class SeenRollout:
-    """A rollout that a thread knows of. Kubernetes forgets its time when it reuses a revision."""
+    """A rollout that a thread has seen.
+
+    It is stored because Kubernetes loses a revision's time when a rollback reuses it.
+    """
 
     workload: Entity
     revision: int
@@ -27,7 +30,7 @@ class SeenRollout:
 @dataclass(frozen=True, slots=True)
 class Scope:
     now: float
-    # The asker's. Every clock time that we read or write is in this zone.
+    # The asker's time zone. Every clock time is read and written in it.
     zone: ZoneInfo
     # What a tool reads when it is given no times.
     window: Window

@@ -1,4 +1,4 @@
-"""How times, quantities and text from stores are written, for people and the model alike."""
+"""Formats times, quantities and untrusted text, for people and for the model."""
 
 import math
 import re
@@ -13,18 +13,19 @@ from stores.types.telemetry import DAY, HOUR, Window
 _MARKUP = re.compile(r"[\\`*\[\]<>~&|]|(?<![^\W_])_|_(?![^\W_])")
 # Control characters, lone surrogates, and the marks that hide text or reverse its direction.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u200b\u202a-\u202e\u2066-\u2069]")
-# PostgreSQL refuses a NUL, and UTF-8 half of a surrogate pair, which a sender's cut can leave.
+# NUL, which PostgreSQL refuses, and lone surrogates, which UTF-8 cannot encode. Truncated text can
+# have them.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Longer than any secret that starts inside an excerpt, so that redaction sees it whole.
 _REDACTION_MARGIN = 4000
-# A day and a month that are further from today could be of either of two years.
+# A date further from today than this is written with its year.
 _WITHOUT_YEAR = 180 * DAY
 _BYTES = ("B", "KiB", "MiB", "GiB", "TiB")
 
 
 def clock(time: float, scope: Scope, *, seconds: bool = False) -> str:
-    """`14:05`, or `1 Jan 14:05` on another day than the asker's today."""
+    """Formats a time as `14:05`, or as `1 Jan 14:05` if it is not the asker's today."""
     moment = datetime.fromtimestamp(time, scope.zone)
     today = datetime.fromtimestamp(scope.now, scope.zone).date()
     form = "%H:%M:%S" if seconds else "%H:%M"
@@ -32,7 +33,7 @@ def clock(time: float, scope: Scope, *, seconds: bool = False) -> str:
 
 
 def period(window: Window, scope: Scope) -> str:
-    """Both clock times, and the name of their zone."""
+    """Formats a window as its start and end times, with the name of their zone."""
     start, end = (datetime.fromtimestamp(each, scope.zone) for each in (window.start, window.end))
     # After a start with a date, a bare time would read as one of that same day.
     last = clock(window.end, scope) if start.date() == end.date() else _dated(end, "%H:%M", scope)
@@ -46,7 +47,7 @@ def _dated(moment: datetime, form: str, scope: Scope) -> str:
 
 
 def number(value: float) -> str:
-    """Three significant digits, except that whole numbers stay exact: `0.0123`, `12,345`."""
+    """Formats a number with three significant digits, or all whole ones: `0.0123`, `12,345`."""
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else f"{'+' if value > 0 else '-'}Inf"
     if 100 <= abs(value) < 1e15:
@@ -55,7 +56,7 @@ def number(value: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    """`320 ms`, `2.5 s`, `12 min`, `1.5 h`"""
+    """Formats a duration, as in `320 ms`, `2.5 s`, `12 min` or `1.5 h`."""
     units = (("d", DAY, 2), ("h", HOUR, 1.5), ("min", 60, 2), ("s", 1, 0.9995), ("ms", 1e-3, 1))
     for name, size, least in units:
         if abs(seconds) >= size * least:
@@ -64,7 +65,7 @@ def duration(seconds: float) -> str:
 
 
 def quantity(value: float, unit: str) -> str:
-    """`unit` is one of a `Symptom`'s. Any other gives the bare number."""
+    """Formats a value with its unit. An unknown unit gives the bare number."""
     if not math.isfinite(value):
         return number(value)
     match unit:
@@ -83,7 +84,7 @@ def quantity(value: float, unit: str) -> str:
 
 
 def in_one_unit(values: Sequence[float], unit: str) -> Callable[[float], str]:
-    """Returns a `quantity` that keeps to the scale of the largest of `values`, to compare them."""
+    """Returns a formatter that writes all of `values` in one unit, so that they compare easily."""
     largest = max((abs(value) for value in values if math.isfinite(value)), default=0)
     if unit == "seconds" and largest:
         size, name = (1.0, "s") if largest >= 10 else (1e-3, "ms")
@@ -96,22 +97,22 @@ def in_one_unit(values: Sequence[float], unit: str) -> Callable[[float], str]:
 
 
 def rough(value: float, unit: str) -> str:
-    """Like `quantity`, but with the two digits that a sampled figure is good for."""
+    """Like `quantity`, with two significant digits, for a figure from a sample."""
     return quantity(value if unit in ("bytes", "count") else float(f"{value:.2g}"), unit)
 
 
 def lapse(seconds: float) -> str:
-    """A duration in whole seconds, or from two minutes on in whole minutes."""
+    """Formats a duration in whole seconds, or from two minutes on in whole minutes."""
     return duration(max(round(seconds), 1) if seconds < 120 else 60 * round(seconds / 60))
 
 
 def counted(count: int, noun: str) -> str:
-    """`1 line`, `1,200 lines`"""
+    """Formats a count with its noun: `1 line`, `1,200 lines`."""
     return f"{count:,} {noun}" if count == 1 or noun.endswith("s") else f"{count:,} {noun}s"
 
 
 def listing(names: Sequence[str], limit: int) -> str:
-    """`a, b, c and 12 more`"""
+    """Lists the first `limit` names: `a, b, c and 12 more`."""
     shown = ", ".join(names[:limit])
     return f"{shown} and {len(names) - limit:,} more" if len(names) > limit else shown
 
@@ -121,12 +122,15 @@ def one_line(text: str) -> str:
 
 
 def admitted(text: str) -> str:
-    """Text from outside as a thread may hold it: redacted, and fit for either database."""
+    """Returns untrusted text redacted, and without characters that a database cannot store."""
     return redact(_UNSTORABLE.sub("", text))
 
 
 def excerpt(text: str, limit: int) -> str:
-    """One line of at most `limit` characters, redacted first so that no half secret survives."""
+    """Returns the text as one line of at most `limit` characters.
+
+    It is redacted before it is cut, because half a secret would no longer be recognised.
+    """
     head = text[: limit + _REDACTION_MARGIN]
     if len(head) < len(text):
         # The word that this cut split may be the start of a secret.
@@ -142,7 +146,7 @@ def urls_in(text: str) -> list[str]:
 
 
 def value_of(field: str, value: str, limit: int) -> str:
-    """A value that is shown apart from its field's name, which may be all that marks it secret."""
+    """Returns a field's value, redacted and cut. The field's name can mark it as a secret."""
     inside = value[: limit + _REDACTION_MARGIN].replace('"', "'")
     named = redact(f'{field.replace("=", "_")}="{inside}"')
     return excerpt(named.partition("=")[2].strip('"'), limit)
@@ -154,5 +158,5 @@ def code(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """`text` as words within a line of Markdown: it cannot format, link or cite."""
+    """Escapes `text` for one line of Markdown, so that it cannot format, link or cite."""
     return _MARKUP.sub(r"\\\g<0>", one_line(text))

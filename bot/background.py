@@ -1,4 +1,4 @@
-"""Work that nobody waits for, and that may be lost in a crash."""
+"""Background tasks that nobody waits for, and that may be lost in a crash."""
 
 import asyncio
 from collections.abc import Collection, Coroutine
@@ -45,7 +45,7 @@ async def run_together(*work: Coroutine[Any, Any, object]) -> None:
 
 
 async def _stop(tasks: Collection[asyncio.Task[object]]) -> None:
-    """Cancels until they have ended. An HTTP client can swallow one cancellation."""
+    """Cancels the tasks repeatedly until they end. An HTTP client can swallow a cancellation."""
     while running := [task for task in tasks if not task.done()]:
         for task in running:
             task.cancel()

@@ -84,7 +84,10 @@ async def listing_or_last(grafana: Grafana, settings: Settings, memo: Memo) -> D
 def locate(
     kind: Source, settings: Settings, config: Config, listing: DataSourceList | None
 ) -> list[Location]:
-    """Where to reach each store of this kind. A table takes the place of its data source."""
+    """Returns the location of each store of this kind.
+
+    A `[sources]` table replaces the Grafana data source that it names.
+    """
     tables = [
         _from_table(name, entry, listing)
         for name, entry in config.sources.items()
@@ -97,7 +100,7 @@ def locate(
 
 
 def is_left_out(kind: Source, settings: Settings) -> bool:
-    """Whether the variables choose the other of Tempo and Jaeger, and not this one."""
+    """Whether the variables select only the other trace store: Tempo or Jaeger."""
     traces = {"tempo": settings.tempo, "jaeger": settings.jaeger}
     chosen = [name for name, store in traces.items() if store.url or store.uid]
     return kind in traces and bool(chosen) and kind not in chosen
@@ -117,7 +120,7 @@ def direct(store: DirectAccess | SourceEntry) -> Endpoint:
 def _from_variables(
     kind: Source, settings: Settings, listing: DataSourceList | None
 ) -> list[Location]:
-    """The store at its own URL, or else the data sources that are named, or else all of them."""
+    """Returns the store at its own URL, or else the named Grafana data sources, or else all."""
     store: Store = getattr(settings, kind)
     page = store.public_url if isinstance(store, StoreWithPages) else ""
     if listing is None or is_left_out(kind, settings):

@@ -42,7 +42,7 @@ def configure_logs(level: str) -> None:
 
 
 def _outage_without_traceback(_: WrappedLogger, __: str, event: EventDict) -> EventDict:
-    """Bolt logs a traceback for each event that could not be stored, though it shows no bug."""
+    """Drops the traceback that Bolt logs for each event while the database is down."""
     given = event.get("exc_info")
     error = given[1] if isinstance(given, tuple) else given
     if isinstance(error, DatabaseDown):

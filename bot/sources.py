@@ -132,7 +132,7 @@ class Connections:
         return None
 
     def _needs_fan_out(self, kinds: tuple[Source, ...]) -> bool:
-        """Whether there is more to do than to ask one store."""
+        """Whether to fan out: there are several stores or clusters, or labels to add."""
         first, *others = self.rosters[kinds].members
         return bool(others or first.given) or len(self._clusters) > 1
 

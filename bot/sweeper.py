@@ -1,4 +1,4 @@
-"""Opens the sweep alone, for commands that need no graph and should not wait for its import."""
+"""Builds only the sweeper, for commands that do not need the graph and its slow imports."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager

@@ -16,11 +16,11 @@ from stores.errors import DatabaseDown
 log = structlog.get_logger()
 
 MAX_ATTEMPTS = 6
-# A crash counts against every batch under way. So after this many attempts, a batch waits until
-# the process has stayed up for so many seconds: a crash loop with another cause then uses up no
-# attempts, and a batch that does kill the process leaves it time to answer the others.
+# A crash counts as an attempt for every running batch. So after this many attempts, a batch waits
+# until the process has been up for this many seconds. An unrelated crash loop then uses up no
+# attempts, and a batch that does crash the process leaves time for the others.
 UPTIME_NEEDED = {3: 10, 4: 20, 5: 30}
-# The poll finds delayed items, and what other replicas added or left behind.
+# Polling finds delayed items, and items that other replicas added or abandoned.
 POLL_SECONDS = 0.25
 # While the database fails a lane, the pause before its next try doubles up to this.
 LONGEST_PAUSE = 8.0
@@ -32,8 +32,8 @@ STOP = "stop"
 class Handler:
     """How one kind of lane is handled.
 
-    `handle` may be given the same batch again, so each of its steps is safe to repeat. Its event is
-    set when someone asks it to stop.
+    `handle` may get the same batch again after a failure, so each of its steps must be safe to
+    repeat. Its event argument is set when someone says "stop".
     """
 
     handle: Callable[[Batch, asyncio.Event], Awaitable[None]]
@@ -41,7 +41,7 @@ class Handler:
     give_up: Callable[[Batch], Awaitable[None]]
     # The most lanes of this kind at once.
     limit: int = 16
-    # Given the lane's name before its batch is taken, so that it can still add to the batch.
+    # Called with the lane's name before its batch is taken, so that it can add items.
     prepare: Callable[[str], Awaitable[None]] | None = None
     # A quarter of `limit` is kept for lanes with a new item of this kind.
     urgent: str = ""
@@ -81,7 +81,7 @@ class Worker:
 
     @property
     def is_stalled(self) -> bool:
-        """Whether the database failed a lane that has not got through since."""
+        """Whether a lane is waiting to be retried after a database failure."""
         return bool(self._pauses)
 
     async def run(self) -> None:
@@ -98,10 +98,10 @@ class Worker:
                     await self._wake.wait()
 
     async def drain(self, seconds: float) -> None:
-        """Lets running batches end. Those that do not are taken up again after the restart."""
+        """Waits up to `seconds` for running batches. Unfinished ones resume after the restart."""
         self._draining = True
         if tasks := [running.task for running in self._running.values()]:
-            # The loop starts nothing now, but it keeps the leases.
+            # While draining, `run` starts nothing, but it keeps renewing the leases.
             renewing = asyncio.create_task(self.run())
             try:
                 await asyncio.wait(tasks, timeout=seconds)

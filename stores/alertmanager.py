@@ -42,7 +42,7 @@ class FiringAlert:
 
     @property
     def namespace(self) -> str:
-        """The alert's namespace, or "". Under a label clash, `namespace` is the exporter's."""
+        """The alert's namespace, or "". If `exported_namespace` is set, it wins."""
         names = ("exported_namespace", *NAMESPACE_LABELS)
         return next(filter(None, map(self.labels.get, names)), "")
 
@@ -84,10 +84,10 @@ class Alertmanager:
         return [alert for alert in await self._all_alerts() if self._may_read(alert)]
 
     async def exact_matchers(self, alert: FiringAlert) -> dict[str, str]:
-        """Returns equality matchers that select this alert and no other that fires now.
+        """Returns equality matchers that select this alert and no other that is firing now.
 
-        An alert's own labels also select any alert that has those and more. Each such further
-        label is required to be empty.
+        An alert's own labels also match any alert that has those and more, so each such extra label
+        is required to be empty. An alert that starts later with other extra labels still matches.
         """
         own = alert.labels.items()
         wider = (each.labels for each in await self._all_alerts() if each.labels.items() >= own)
@@ -143,7 +143,10 @@ class Alertmanager:
 
 
 def _write_error(status: int, answer: bytes) -> StoreError:
-    """Only Alertmanager's own 400 is quoted, since a gateway may echo the credentials."""
+    """Returns the error for a failed write.
+
+    Only Alertmanager's own 400 is quoted, since a gateway's error may echo the credentials.
+    """
     if status in (401, 403, 407):
         return Denied(SOURCE, f"HTTP {status}", "Its token or password must be allowed to write.")
     if status == 400 and answer.startswith(b'"'):

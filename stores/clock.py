@@ -1,4 +1,7 @@
-"""Notices a store whose clock disagrees with ours. A slow clock would read the past as now."""
+"""Detects a store whose clock differs from ours.
+
+If our clock is slow, a query for "now" returns old data, which could pass for a recovery.
+"""
 
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -8,12 +11,15 @@ import httpx
 from stores.types.telemetry import Window
 
 TOLERATED_SECONDS = 90
-# What cannot be read from such a store.
+# The `Gap.part` that is reported for such a store.
 LATEST_DATA = "the latest data"
 
 
 def clock_fault(headers: httpx.Headers, exchange: Window) -> str:
-    """How far off a response's time is, in words, or "". `exchange` is by our own clock."""
+    """Says how far a response's Date header is from our clock, or returns "".
+
+    `exchange` is the time from the request to the response, by our clock.
+    """
     with suppress(KeyError, ValueError, OverflowError):
         # A cache keeps the first Date, and gives the time since in Age.
         theirs = parsedate_to_datetime(headers["Date"]).timestamp() + int(headers.get("Age", 0))

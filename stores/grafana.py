@@ -37,7 +37,7 @@ class DataSource:
     type: str
     signs_in_to_azure: bool = False
     is_default: bool = False
-    # Where Grafana reaches it, without any password. Not every token is told.
+    # The URL at which Grafana reaches it, without any password. Some tokens cannot see it.
     url: str = ""
     # The indices of an Elasticsearch or OpenSearch data source.
     index: str = ""
@@ -73,14 +73,15 @@ class Grafana:
         return _for_browsers(url, self._endpoint.url).rstrip("/")
 
     def ruler(self, sources: Mapping[str, Source]) -> GrafanaRuler:
-        """`sources` gives the store that each connected data source is, by its uid."""
+        """Returns a reader of Grafana's rules. `sources` maps data source uids to store kinds."""
         return GrafanaRuler(self._reader, sources)
 
     def proxied(self, source: DataSource) -> Endpoint:
         if not _UID.fullmatch(uid := source.uid):
             raise BadQuery(self.source, "a data source's uid has only letters, digits, - and _")
         base = self._endpoint.url.rstrip("/")
-        # Only the plugin's own route adds Azure's credentials, and only the proxy suits the others.
+        # Only the plugin's own route adds Azure's credentials. Other data sources need the proxy
+        # route.
         route = f"uid/{uid}/resources" if source.signs_in_to_azure else f"proxy/uid/{uid}"
         return replace(self._endpoint, url=f"{base}/api/datasources/{route}", index=source.index)
 
@@ -103,7 +104,7 @@ def named(found: Sequence[DataSource], store: str, uids: str) -> list[DataSource
 
 
 def showing(found: Sequence[DataSource], store: str, url: str) -> DataSource | None:
-    """The data source for links to the store at `url`: its own, the only one, or the default."""
+    """Returns the data source for links to `url`: the same URL, the only one, or the default."""
     candidates = of_store(found, store)
     same = [each for each in candidates if each.url.rstrip("/") == url]
     usual = [each for each in candidates if each.is_default or len(candidates) == 1]
@@ -127,7 +128,7 @@ def _for_browsers(reported: str, given: str) -> str:
 
 
 def _index(row: Any) -> str:
-    """A data source's indices. Of a name with a date, such as [logs-]YYYY.MM.DD, it is logs-*."""
+    """Returns a data source's index pattern. [logs-]YYYY.MM.DD becomes logs-*."""
     given = row.get("jsonData") or {}
     names = (given.get("index"), given.get("database"), row.get("index"), row.get("database"))
     name = str(next(filter(None, names), ""))

@@ -30,7 +30,7 @@ _EVALUATORS = {
 
 class GrafanaRuler:
     def __init__(self, reader: Reader, sources: Mapping[str, Source]) -> None:
-        """`sources` gives the store that each connected data source is, by its uid."""
+        """`sources` maps the uid of each connected data source to its kind of store."""
         self._reader = reader
         self._sources = sources
 
@@ -69,7 +69,10 @@ class _Stages:
     uids: set[str] = field(default_factory=set)
 
     def condition(self, ref: str) -> str:
-        """Grafana fires on any value but 0, where Prometheus fires on any series."""
+        """Returns the condition as a query that has series only while the rule fires.
+
+        Grafana fires on any value but 0, whereas Prometheus fires on any series.
+        """
         model = self.by_id[ref]["model"]
         compares = model.get("type") in ("threshold", "classic_conditions") or (
             model.get("type") == "math" and _COMPARISON.search(model["expression"])

@@ -1,6 +1,6 @@
-"""Another system's MCP server. Needs the `mcp` extra.
+"""The client of an external MCP server. Needs the `mcp` extra.
 
-Every request has a session of its own, so a server that hung or died leaves nothing to repair.
+Every request has its own session, so a server that hung or died needs no reconnecting.
 """
 
 import asyncio
@@ -100,7 +100,7 @@ class McpServer:
     async def _request(self, request: Callable[[ClientSession], Awaitable[T]]) -> T:
         """Runs the request in a new session, within the time limit.
 
-        The session has its own task: if its closing were cancelled, it could hang for good.
+        The session has its own task, because cancelling it while it closes could hang for ever.
         """
         answer: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         scope = anyio.CancelScope()

@@ -1,8 +1,9 @@
-"""Keeps queries inside the namespaces that may be read.
+"""Restricts queries to the namespaces that may be read.
 
-Every selector gains matchers that leave out data labelled with another namespace. Data with no
-namespace label, such as a node's metrics, belongs to none and stays readable. Metrics sent
-by OTLP name their namespace only in `job`, as namespace/name, so that label is restricted too.
+Every selector gets matchers that exclude data labelled with another namespace. Data with no
+namespace label, such as a node's metrics, stays readable. Metrics sent by OTLP have their namespace
+only in `job`, as namespace/name, so that label is restricted too. A query that cannot be parsed,
+such as MetricsQL, is refused.
 """
 
 import re
@@ -28,7 +29,7 @@ NAMESPACE_LABELS = (
 DOTTED_NAMESPACE_LABELS = ("k8s.namespace.name", "service.namespace")
 
 CLUSTER_LABELS = ("k8s_cluster_name", "k8s.cluster.name", "cluster")
-# Those that every server can be asked about.
+# Those without a dot, which an old Prometheus can also parse.
 PLAIN_CLUSTER_LABELS = tuple(name for name in CLUSTER_LABELS if "." not in name)
 
 _JOB_LABELS = ("job", "exported_job")
@@ -112,9 +113,9 @@ def is_readable(labels: Mapping[str, str], allowed: frozenset[str]) -> bool:
 
 
 def scraper_selector(allowed: frozenset[str]) -> str:
-    """A selector for jobs that are named after their own namespace, not their targets'.
+    """Returns a selector for jobs with a slash that scrape an allowed namespace.
 
-    A PodMonitor's job is one of these.
+    A PodMonitor's job is named after its own namespace, not its targets', and must stay readable.
     """
     return f'{{job=~".+/.+",namespace=~{any_of(allowed)}}}'
 

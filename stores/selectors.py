@@ -28,7 +28,7 @@ def any_of(values: Iterable[str]) -> str:
 
 
 def written(label: str) -> str:
-    """A label's name as a query writes it. Only Prometheus 3 reads quoted names, or needs them."""
+    """Returns a label's name for a query, quoted if needed. Only Prometheus 3 has such names."""
     return label if _LABEL_NAME.fullmatch(label) else quote(label)
 
 

@@ -23,9 +23,9 @@ class Sources:
     namespaces: frozenset[str] = frozenset()
     # Grafana's managed rules.
     grafana: Ruler | None = None
-    # That of the channel that these are for.
+    # The limits of the channel that these clients serve.
     confinement: Confinement = EVERYWHERE
-    # All that the settings name, with those that the channel may not read.
+    # Every configured cluster, including those that the channel may not read.
     cluster_names: frozenset[str] = frozenset()
 
     def may_read(self, labels: Mapping[str, str]) -> bool:

@@ -17,7 +17,7 @@ class Stderr:
     def text(self) -> str:
         text = self._kept[:MAX_BYTES].decode(errors="replace")
         if len(self._kept) > MAX_BYTES:
-            # At a line's end, because half a secret would slip past redaction.
+            # Cut at a line's end, because half a secret would not be redacted.
             text = text.rpartition("\n")[0] + "\n(the rest is left out)"
         return text.strip()
 

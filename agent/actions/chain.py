@@ -1,6 +1,7 @@
-"""Carries a claimed proposal through: recheck, write once, follow the rollout, measure.
+"""Runs an approved proposal: rechecks it, writes once, follows the rollout, and measures.
 
-Every step starts from what is stored and what the target shows, so any of them can be repeated.
+Every step starts from the stored proposal and the target's current state, so any step can safely be
+repeated after a crash.
 """
 
 from contextlib import suppress
@@ -19,13 +20,14 @@ from guards.policy import Policy
 from stores.errors import StoreError, Unreachable
 from stores.prometheus.store import MetricStore
 
-# An approval older than this is not carried out: after an outage, nobody expects it any more.
+# An older approval is not carried out. After an outage of the bot, nobody expects it to run.
 APPROVAL_SECONDS = 300
-# The API server gives up on a request after this long. Alertmanager's replicas agree sooner.
+# A write cannot still be in flight after this long: it is the API server's request timeout, and
+# Alertmanager's replicas sync faster.
 IN_FLIGHT_SECONDS = 60
 _NO_SIGN = (
-    "The bot was cut off while writing, and the target has changed since or keeps no record. It "
-    "shows no sign of this action now, and the write was not repeated."
+    "The bot was interrupted while making the change, and the target does not show whether it "
+    "was made. The bot did not try again. Check the target yourself."
 )
 _KEPT_FAILING = "The bot kept failing at this step and has stopped. Its log says why."
 
@@ -57,7 +59,7 @@ class Chain:
             except Overtaken:
                 moved = await self._ledger.latest(proposal)
             except Impossible as error:
-                # Its backend has been taken out of the settings since it was proposed.
+                # Its backend was removed from the settings after it was proposed.
                 return await self.abandon(await self._ledger.latest(proposal), str(error))
             except StoreError as error:
                 return await self._on_read_failure(await self._ledger.latest(proposal), error)
@@ -66,7 +68,7 @@ class Chain:
             proposal = moved
 
     def wait(self, proposal: Proposal) -> float | None:
-        """Seconds until there may be another step to take, or None when it has ended."""
+        """Returns the seconds until `advance` should be called again, or None if it has ended."""
         now = self._ledger.clock()
         if proposal.status is Status.PENDING:
             return max(proposal.expires_at - now, 1)
@@ -75,7 +77,7 @@ class Chain:
         return None
 
     async def abandon(self, proposal: Proposal, why: str = _KEPT_FAILING) -> Proposal:
-        """Ends a proposal whose steps keep failing, saying only what is known."""
+        """Ends a proposal whose steps keep failing: as failed before any write, else as unknown."""
         if not proposal.is_under_way:
             return proposal
         status = Status.FAILED if proposal.status is Status.CLAIMED else Status.UNKNOWN
@@ -94,7 +96,7 @@ class Chain:
         return proposal
 
     async def _write(self, proposal: Proposal) -> Proposal:
-        """Rechecks the target and writes the change, unless it is there already."""
+        """Rechecks the target and writes the change, unless it has been written already."""
         resumed = proposal.status is Status.WRITING
         async for attempt in retry_conflicts():
             with attempt:
@@ -106,7 +108,8 @@ class Chain:
                 change = await self._recheck(proposal, found)
                 if isinstance(change, Proposal):
                     return change
-                # A write with no condition is claimed before each send, so that one rival sends it.
+                # Store WRITING before each send of an unconditional write, so that only one worker
+                # sends it.
                 if proposal.status is Status.CLAIMED or found.if_lost is LostWrite.RESEND_LATER:
                     proposal = await self._ledger.move(
                         proposal, Status.WRITING, generation=found.generation
@@ -125,14 +128,16 @@ class Chain:
         return await self._applied(proposal.model_copy(update={"plan": plan}))
 
     async def _settle_lost_write(self, proposal: Proposal, lost: LostWrite) -> Proposal | None:
-        """Decides what became of a write that got no answer. Returns None if it may be resent."""
+        """Returns the proposal's state after a write with no response, or None to send it again."""
         if lost is LostWrite.HAPPENED:
-            return await self._applied(proposal, "The answer was lost, but it is gone.")
+            return await self._applied(
+                proposal, "The request got no response, but the target is gone."
+            )
         if lost is LostWrite.UNKNOWN:
             return await self._ledger.move(proposal, Status.UNKNOWN, _NO_SIGN)
         if self._ledger.clock() - proposal.changed_at >= IN_FLIGHT_SECONDS:
             return None
-        # It may still be on its way, so a pause cannot yet end it with "nothing was changed".
+        # The write may still arrive, so a pause must not yet report "nothing was changed".
         return proposal if lost is LostWrite.RESEND_LATER or await self._ledger.paused() else None
 
     async def _recheck(self, proposal: Proposal, found: Inspection) -> PendingWrite | Proposal:
@@ -193,7 +198,7 @@ class Chain:
         return await self._ledger.move(proposal, end.status, detail, **end.changes)
 
     async def _with_bad_news(self, proposal: Proposal) -> Proposal:
-        """Records the first measurement that shows the trouble to be back, or to go on."""
+        """Records the first measurement in which the symptom has returned or is still there."""
         if proposal.bad_news or proposal.symptom is None or self._metrics is None:
             return proposal
         thread = await self._ledger.in_thread(proposal.thread)
@@ -204,7 +209,7 @@ class Chain:
         )
 
     async def _on_read_failure(self, proposal: Proposal, error: StoreError) -> Proposal:
-        """Waits out a backend that cannot be read, for as long as a rollout may take."""
+        """Leaves the proposal to be retried while its backend is down, up to a deadline."""
         log.warning("action held up", proposal=proposal.id, error=str(error))
         waited = self._ledger.clock() - proposal.changed_at
         if proposal.status is Status.CLAIMED:

@@ -26,7 +26,7 @@ async def with_attachments(answer: Answer, state: State, turn: Turn) -> Answer:
 
 
 async def _chart(answer: Answer, turn: Turn) -> Chart | None:
-    """Draws the first metric that the answer cites, so that the model needs no tool for it."""
+    """Returns a chart of the first metric that the answer cites, so the model needs no tool."""
     queries = (each for each in answer.evidence.values() if each.source == "prometheus")
     if (query := next(queries, None)) and query.text and (metrics := turn.deps.sources.metrics):
         with suppress(StoreError):

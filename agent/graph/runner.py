@@ -39,7 +39,11 @@ LONGEST_OVERHEARD = {"talk": 500, "note": 1000, "alert": 2000}
 
 
 class TurnRunner:
-    """The caller must run one turn at a time in each thread. LangGraph does not enforce it."""
+    """Runs turns on the graph.
+
+    The caller must run only one turn at a time in a thread. LangGraph allows two, and then loses
+    one of them.
+    """
 
     def __init__(self, deps: Dependencies, database: Database, checkpoints: Checkpoints) -> None:
         self._deps = deps
@@ -84,7 +88,7 @@ class TurnRunner:
         return any(entry.kind == "work" for entry in entries)
 
     async def _timeline(self, thread: str, saved: State) -> Timeline:
-        """Version 0.1.0 kept a thread's incident only in its checkpoint."""
+        """Returns the timeline, first saving an incident that 0.1.0 kept in the checkpoint."""
         timelines = self._deps.timelines
         timeline = await timelines.of(thread)
         if not timeline.incidents and (incident := incident_of(saved)):

@@ -1,4 +1,8 @@
-"""The episodes of trouble in a thread: measured where a metric shows them, or else as swept."""
+"""Works out a thread's episodes: the periods during which a problem lasted.
+
+An episode is measured from the symptom's metric if there is one. Otherwise its times are those that
+the sweeps found.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,12 +18,13 @@ from stores.prometheus.store import MetricStore
 from stores.types.evidence import Symptom
 from stores.types.telemetry import MINUTE, Entity, Window
 
-# A sweep's times come from a coarser grid and longer rates than the symptom's own.
+# How far a sweep's times may be off. It uses a coarser step and longer rate windows than the
+# symptom's query.
 _SWEEP_SLACK = 2 * MINUTE
 
 
 class Crossing(BaseModel):
-    """A symptom was measured to turn bad, or to be back to normal."""
+    """A measured time at which a symptom turned bad, or returned to normal."""
 
     service: Entity
     label: str
@@ -36,7 +41,7 @@ class ThreadEpisode:
     onset: float
     # None unless it was seen to end.
     end: float | None
-    # The first sweep that saw it. If none did, the last one that saw the same symptom before it.
+    # The first sweep that saw this episode, or else the last earlier one that saw the same symptom.
     incident: Incident
     was_swept: bool = True
 
@@ -46,17 +51,20 @@ class ThreadEpisode:
 
 @dataclass(frozen=True, slots=True)
 class Trail:
-    """All that a thread has seen of one symptom, or of one suspect that has none."""
+    """The history of one symptom in a thread, or of one suspect that has no symptom."""
 
     # Oldest first.
     incidents: Sequence[Incident]
     crossings: Sequence[Crossing]
-    # When cards saw it end.
+    # The times at which actions measured its recovery.
     ends: Sequence[float]
 
     @property
     def symptom(self) -> Symptom | None:
-        """As first seen, so that every message gives the same levels, but with all it spread to."""
+        """The symptom as first seen, so that every message quotes the same levels.
+
+        Its `involved` entities are those of all sweeps.
+        """
         first = self.incidents[0].symptom
         involved = (e for each in self.incidents if each.symptom for e in each.symptom.involved)
         return first and replace(first, involved=tuple(dict.fromkeys(involved)))
@@ -76,7 +84,7 @@ class Trail:
         return sorted([*measured, *swept], key=lambda episode: episode.onset)
 
     def bad_moment(self, now: float) -> float:
-        """Returns a moment at which the symptom's query shows its latest episode in full."""
+        """Returns a time at which the symptom's query window lies within the latest episode."""
         episode, lookback = self.episodes[-1], self.symptom.lookback if self.symptom else 0
         end = episode.end or now
         return min(max((episode.onset + end) / 2, episode.onset + lookback), end)
@@ -91,7 +99,7 @@ class Trail:
         return await confirm(found, symptom, now)
 
     async def new_crossings(self, metrics: MetricStore, now: float) -> list[Crossing]:
-        """Measures from the last stored crossing on. Returns none if the store cannot be read."""
+        """Returns the crossings since the last stored one, or none if the store cannot be read."""
         if (symptom := self.symptom) is None:
             return []
         last = max(self.crossings, key=lambda each: each.at, default=None)
@@ -111,7 +119,7 @@ class Trail:
         ]
 
     async def _is_proven(self, metrics: MetricStore, period: BadPeriod, now: float) -> bool:
-        """Whether the rule on good news has held at some moment since the symptom fell."""
+        """Whether a measurement since the period's end has proven a recovery."""
         if any(each > period.onset for each in self.ends):
             return True
         symptom, end = self.symptom, period.end or now
@@ -125,7 +133,7 @@ class Trail:
 
     def _episode(self, period: BadPeriod) -> ThreadEpisode:
         if first := next((each for each in self.incidents if _saw(each, period)), None):
-            # The findings gave this onset, and a rate shows one late.
+            # Keep the onset that the findings reported, since a rate shows it late.
             is_same = 0 <= period.onset - first.onset <= _SWEEP_SLACK
             is_first = period.onset == min(each.at for each in self.crossings)
             return ThreadEpisode(
@@ -138,9 +146,9 @@ class Trail:
 
 
 def with_symptom(incident: Incident, others: Iterable[Incident]) -> Incident:
-    """Returns it with the symptom that another sweep found for the same trouble, if it has none.
+    """Returns the incident, with another sweep's symptom for the same problem if it has none.
 
-    A sweep finds none if the metrics are slow to answer.
+    A sweep finds no symptom if the metrics store is too slow.
     """
     own = BadPeriod(incident.onset, incident.end or incident.seen_at)
     same = (each for each in others if each.entity == incident.entity and _saw(each, own))
@@ -153,7 +161,7 @@ def trails(
     crossings: Sequence[Crossing],
     ends: Sequence[tuple[Symptom, float]],
 ) -> list[Trail]:
-    """Returns them in the order in which they were last swept."""
+    """Groups the incidents by symptom, and returns the groups with the most recently swept last."""
     grouped: dict[tuple[Entity, str], list[Incident]] = {}
     for each in incidents:
         key = (each.symptom.service, each.symptom.label) if each.symptom else (each.entity, "")
@@ -169,7 +177,7 @@ def trails(
 
 
 def episodes_of(all_trails: Iterable[Trail]) -> list[ThreadEpisode]:
-    """Returns them oldest first. One that two symptoms of a suspect show is there once."""
+    """Returns all episodes, oldest first. Overlapping ones of the same suspect count once."""
     kept: list[ThreadEpisode] = []
     found = (episode for trail in all_trails for episode in trail.episodes)
     for episode in sorted(found, key=lambda each: (not each.incident.symptom, each.onset)):
@@ -180,7 +188,10 @@ def episodes_of(all_trails: Iterable[Trail]) -> list[ThreadEpisode]:
 
 
 def _periods(crossings: Iterable[Crossing]) -> Iterator[BadPeriod]:
-    """Two lanes may both store one crossing, so a repeated state is passed over."""
+    """Yields the bad periods.
+
+    A repeated state is skipped, as two workers may store one crossing.
+    """
     onset = None
     for crossing in sorted(crossings, key=lambda each: each.at):
         if crossing.bad:

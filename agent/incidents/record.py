@@ -1,4 +1,4 @@
-"""Puts a thread's timeline into words: its impact, its cause, what was tried and how it stands."""
+"""Describes a thread's incident in words: its impact, cause, actions tried and current state."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -48,7 +48,7 @@ class IncidentRecord:
     confirm: Confirm
     # Adds a reading to the thread's evidence, and returns its id.
     cite: Callable[[Reading], str]
-    # A sweep of this moment, if one was needed, and the sources that it could not read.
+    # A fresh sweep, if one was needed, and the sources that it could not read.
     present: Findings | None = None
     unread: Sequence[str] = ()
 
@@ -69,7 +69,7 @@ class IncidentRecord:
 
     @cached_property
     def conclusions(self) -> list[Conclusion]:
-        """Oldest first. Those of sweeps that were not posted are among them."""
+        """The causes that the bot named, oldest first, also in sweeps that were not posted."""
         found = {each.key: each for each in map(_swept, self.timeline.incidents)}
         found |= {each.key: each for each in map(_posted, self.entries) if each}
         return sorted(found.values(), key=lambda conclusion: conclusion.at)
@@ -139,16 +139,16 @@ class IncidentRecord:
             lines.insert(1, f"{counted(firing, 'alert')} still firing.")
         if not timeline.episodes:
             why = self._blind_spot
-            return [*lines, f"Trouble may have gone unseen: {why}."] if why else lines
+            return [*lines, f"I may have missed a problem: {why}."] if why else lines
         is_calm = self.present and self.present.verdict == "nothing_unusual"
         if not is_calm and any(trail.episodes[-1].end is None for trail in timeline.trails):
-            lines.insert(1, "The trouble has not been seen to end.")
+            lines.insert(1, "I have not seen the trouble end.")
         if not standing(timeline.verdicts):
             lines.append("Nobody has confirmed the cause.")
         return lines
 
     async def measured_now(self) -> str:
-        """Returns how each symptom stands, with bad news first, or else what a sweep sees now."""
+        """Returns each symptom's current state, worst first, or else a fresh sweep's headline."""
         found = [(t, r) for t in reversed(self.timeline.trails) if (r := await self.recovery(t))]
         lines = [
             _standing(trail, each, self.scope)
@@ -173,13 +173,13 @@ class IncidentRecord:
 
     @property
     def _blind_spot(self) -> str:
-        """Says why it cannot be told that nothing was wrong, or is empty if it can."""
+        """Why an all-clear cannot be given, as a clause, or "" if it can."""
         if self.unread:
             return f"{' and '.join(self.unread)} could not be read"
         older = (e for e in self.entries if e.kind == "findings" and e.at < self.scope.window.start)
         verdicts = [self.present and self.present.verdict, *(e.data["verdict"] for e in older)]
         is_calm = all(each == "nothing_unusual" for each in verdicts)
-        return "" if is_calm else "what I could read does not rule trouble out"
+        return "" if is_calm else "the data that I could read does not rule out a problem"
 
 
 def entity_title(entity: Entity) -> str:
@@ -226,7 +226,7 @@ def _standing(trail: Trail, recovery: Recovery, scope: Scope) -> str:
 
 
 def _impact(episodes: Sequence[ThreadEpisode], scope: Scope) -> Iterator[str]:
-    """Yields sentences on where the trouble shows and when, its suspect, and what it affects."""
+    """Yields sentences on the symptom and its times, the suspect, and what else is affected."""
     by_place: dict[str, list[ThreadEpisode]] = {}
     for episode in episodes:
         by_place.setdefault(_shown_in(episode.incident, figures=False), []).append(episode)

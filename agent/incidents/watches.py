@@ -1,4 +1,4 @@
-"""A watch on a symptom. Each check is a delayed inbox item, so it outlives a restart."""
+"""A watch on a symptom. Each check is a delayed inbox item, so it survives a restart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -68,7 +68,7 @@ def ending_note(watch: Watch, text: str, now: float, *, recovered: bool = False)
 
 
 def watch_states(entries: Sequence[Entry]) -> list[WatchState]:
-    """Returns the watches that the journal's notes tell of, oldest first."""
+    """Returns the watches recorded in the journal, oldest first."""
     by_key = {each.key: each for each in entries}
     asked: dict[str, list[Entry]] = {}
     for entry in entries:

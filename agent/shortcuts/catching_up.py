@@ -18,14 +18,14 @@ from agent.wording import clock, code, counted, excerpt
 from stores.db.journal import Entry
 from stores.types.telemetry import source_title
 
-# With the impact, the cause, the present and a line for earlier actions, that makes ten.
+# These limits keep the summary to ten lines.
 MOST_TRIED = 3
 MOST_OPEN = 3
 MOST_POSTS = 5
 LONGEST_POST = 1000
 
 _NOTHING_YET = "Nothing has been looked into in this thread yet. Ask `what is wrong?` to begin."
-_LEFT_OUT = "(in the thread; left out here, as Slack would not list the names to remove)"
+_LEFT_OUT = "(see the thread; left out as I could not get the names to remove from Slack)"
 
 
 async def _summary(state: State, turn: Turn) -> State:
@@ -43,7 +43,7 @@ async def _summary(state: State, turn: Turn) -> State:
     lines = [
         f"**Impact:** {record.impact}",
         f"**Cause:** {record.cause()}",
-        *(tried or ["**Tried:** nothing through me yet."]),
+        *(tried or ["**Tried:** I have run no action yet."]),
         f"**Now:** {await record.measured_now()}",
         *(f"**Open:** {text}" for text in still_open),
     ]
@@ -60,10 +60,10 @@ async def _postmortem(state: State, turn: Turn) -> State:
 
 
 async def _current_record(state: State, turn: Turn) -> tuple[IncidentRecord | None, State]:
-    """Returns the record as of now, and the state's update if this was the thread's first look."""
+    """Returns the up-to-date record, and a state update if this was the thread's first sweep."""
     record = await read_record(turn, measured=True)
     is_first = record.is_empty
-    # With `about`, people have been at work in this thread, but nobody has asked us to look yet.
+    # With `about`, the thread has a topic that has not been swept yet, so sweep it now.
     if is_first and not turn.question.about:
         return None, State()
     if (inquiry := _inquiry(record, turn)) is None:
@@ -76,7 +76,10 @@ async def _current_record(state: State, turn: Turn) -> tuple[IncidentRecord | No
 
 
 def _inquiry(record: IncidentRecord, turn: Turn) -> Inquiry | None:
-    """Returns what to sweep, unless measured symptoms tell all. A relapse may have a new cause."""
+    """Returns what to sweep, or None if the measured symptoms are enough.
+
+    A problem that came back is swept again, since it may have a new cause.
+    """
     if not (trails := record.timeline.trails):
         return turn.inquiry
     for trail in reversed(trails):
@@ -113,7 +116,7 @@ async def _alerts(_: State, turn: Turn) -> State:
 
 
 def _posted_alerts(posts: Sequence[Entry], turn: Turn) -> State:
-    """Shows what other bots posted in a thread whose alerts we do not follow."""
+    """Lists the alerts that other bots posted in a thread whose alerts are not tracked."""
     if not posts:
         return say("No alert has been gathered in this thread.")
     lines = [

@@ -1,4 +1,4 @@
-"""Answers follow-ups from the thread's diagnosis, when no model can."""
+"""Answers common follow-ups from the thread's findings, when there is no model."""
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
@@ -54,9 +54,9 @@ def _answerer(text: str) -> _Answerer | None:
 
 
 async def follow_up(state: State, turn: Turn) -> Reply | None:
-    """Returns None if the question is of no known kind, or the thread's findings cannot answer it.
+    """Answers a follow-up from the thread's findings, or returns None if they cannot.
 
-    They cannot for another time, service or episode, and never show that all is well now.
+    They cannot answer for another time, service or episode, and never show that all is well now.
     """
     text, scope, incident = turn.question.text, turn.scope, incident_of(state)
     answer = _answerer(text)
@@ -75,7 +75,7 @@ async def follow_up(state: State, turn: Turn) -> Reply | None:
 
 
 async def _as_of_now(incident: Incident, turn: Turn) -> Incident | None:
-    """Returns it with its times as measured now. None after a relapse, whose cause may be new."""
+    """Returns the incident with freshly measured times, or None if the problem has come back."""
     deps, now = turn.deps, turn.scope.now
     timeline = await deps.timelines.measured(turn.question.thread, deps.sources.metrics, now)
     if (trail := timeline.trail_of(incident.symptom)) is None:

@@ -1,4 +1,4 @@
-"""Shows logs, traces, pods, counts or changes on request when no model can, with its tools."""
+"""Answers requests for logs, traces, pods or counts by calling the model's tools directly."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -78,7 +78,7 @@ async def look_up(incident: Incident | None, turn: Turn, *, is_about_now: bool =
     tools = {tool.name: tool for tool in turn.deps.tools}
     tool = next((tools[name] for name in lookup.tools if name in tools), None)
     if tool is None:
-        return f"I cannot read {lookup.what}: no source of that is set up."
+        return f"I cannot read {lookup.what}: no source for that is set up."
     named = await turn.deps.sweeper.named(text, scope)
     if not named and (unknown := await turn.deps.sweeper.unknown(text, scope)):
         return unknown

@@ -14,7 +14,7 @@ async def _order(state: State, turn: Turn) -> State:
     question = turn.question
     request = parse_request(question.text)
     assert request is not None
-    # With a model, a remark has gone to it instead.
+    # With a model, a remark never reaches this shortcut: the model answers it.
     if not turn.deps.model and await _is_remark(question.text, turn.deps, turn.scope):
         return say(
             await _latest_outcome(turn),
@@ -41,7 +41,7 @@ async def _refuse(_: State, turn: Turn) -> State:
 
 
 async def _approve(_: State, __: Turn) -> State:
-    return say("Text never approves. An approver clicks **Approve** on the action's card in Slack.")
+    return say("A message cannot approve an action. An approver must click **Approve** in Slack.")
 
 
 async def _undo(_: State, __: Turn) -> State:

@@ -17,7 +17,7 @@ class Shortcut:
     matches: Callable[[str], object]
     reply: Callable[[State, Turn], Awaitable[State]]
     available: Callable[[Dependencies], object] = lambda _: True
-    # Whether to leave this one question to the model, when there is one.
+    # Returns whether this particular question should go to the model, if there is one.
     needs_model: Callable[[str, Dependencies, Scope], Awaitable[bool]] | None = None
     # It reads no telemetry and asks no model, so it does not count as one of a person's turns.
     is_free: bool = False

@@ -1,4 +1,4 @@
-"""Says that an order was not carried out, and why, when no model can read it."""
+"""Explains why an order cannot be carried out, when there is no model to interpret it."""
 
 import re
 from contextlib import suppress
@@ -12,7 +12,7 @@ from agent.turn.context import Turn
 from stores.errors import StoreError
 from stores.types.telemetry import Entity
 
-# By the verbs that begin an order: how to write one that gets a card, or "" if none does.
+# For the verbs that begin an order: the form that the bot accepts, or "" if it has no such action.
 _VERBS = {
     r"roll[ -]?back|roll \S+ back|revert|undo|downgrade": "`roll back NAME to revision 3`",
     r"restart|bounce|reboot|recycle|redeploy": "`restart NAME`",
@@ -55,7 +55,7 @@ async def unmet_order(incident: Incident | None, turn: Turn) -> str:
         return f"{lead} {advice or 'I cannot change the settings of a program.'}"
     if form := _VERBS.get(verbs or ""):
         return f"{lead} I take one action on one target at a time, written like {form}."
-    return f"{lead} I have no such action. `help` lists those that I have."
+    return f"{lead} I have no such action. `help` lists what I can do."
 
 
 async def config_advice(entity: Entity, turn: Turn) -> str:

@@ -22,9 +22,7 @@ is_unsure = words(
 _WAIT = r"(hang|hold) on|wait|one (sec(ond)?|moment|minute)|let me (check|look|see)|checking|brb"
 _asks_to_wait = words(rf"(ok(ay)?\W+)?({_WAIT})(\W+({_WAIT}))?")
 _NO_CONCLUSION = "I have named no cause in this thread yet."
-_NOT_KEPT = (
-    "My sweep saw nothing that I could recognise it by next time, so it stays in this thread."
-)
+_NOT_KEPT = "My sweep found no incident to attach it to, so I will not recall it in other threads."
 _TOLD = {
     "right": "A responder confirmed:",
     "wrong": "A responder marked as wrong:",
@@ -35,9 +33,10 @@ _TOLD = {
 
 
 async def take_correction(question: Question, deps: Dependencies) -> bool:
-    """Stores the cause if the question gives one, and returns whether it did.
+    """Stores the cause if the message gives one, and returns whether it did.
 
-    It does if it says "the cause was…", or is the asker's first statement since their "wrong".
+    A message gives one if it says "the cause was…", or is the person's first statement after their
+    "wrong".
     """
     timeline = await deps.timelines.of(question.thread)
     verdicts = [each for each in timeline.verdicts if each.key != _key(question)]
@@ -113,16 +112,17 @@ async def _forget_hint(_: State, turn: Turn) -> State:
 
 
 async def _meant(turn: Turn) -> dict[str, Any]:
-    """Returns the cause whose button was clicked, or else the latest that is not rejected.
+    """Returns the `PersonVerdict` fields of the cause that "right" or "wrong" refers to.
 
-    They are the fields of a `PersonVerdict` on it. Empty if no cause has been named.
+    That is the cause whose button was clicked, or else the latest one not rejected. The result is
+    empty if no cause has been named.
     """
     record, clicked = await read_record(turn), turn.question.refers_to
     earlier = [each for each in record.timeline.verdicts if each.key != _key(turn.question)]
     given = [each for each in standing(earlier) if each.typed and not clicked]
     named = [each for each in record.conclusions if clicked in ("", each.key)]
     undisputed = [each for each in named if each in record.undisputed]
-    # The turn that notes a person's cause may also hold the model's echo of it.
+    # The model may repeat a person's cause in the turn that stores it. Skip that repeat.
     echo = given[-1].key.removesuffix("verdict") if given else None
     own = [each for each in undisputed if not (echo and each.key.startswith(echo))]
     if given and not (own and own[-1].at > given[-1].at):
@@ -132,7 +132,7 @@ async def _meant(turn: Turn) -> dict[str, Any]:
 
 
 async def _record(question: Question, deps: Dependencies, **fields: Any) -> bool:
-    """Adds the verdict to the timeline. Returns whether the thread's memory can be recalled."""
+    """Stores the verdict. Returns whether the thread has an incident to remember it with."""
     verdict = PersonVerdict(
         key=_key(question), author=question.asker, user=question.user, at=time.time(), **fields
     )
@@ -142,7 +142,7 @@ async def _record(question: Question, deps: Dependencies, **fields: Any) -> bool
 
 
 def _effects(verdicts: list[PersonVerdict]) -> list[str]:
-    """Says what the last verdict did to the causes that stood before it."""
+    """Returns sentences on which earlier causes the last verdict replaced, withdrew or kept."""
     after = [_phrase(each.cause) for each in standing(verdicts)]
     last = verdicts[-1]
     before = [_phrase(each.cause) for each in standing(verdicts[:-1])]

@@ -44,7 +44,7 @@ async def wrong_matcher(
     labels: Sequence[str],
     values_of: Callable[[str], Awaitable[list[str]]],
 ) -> str:
-    """Describes the first matcher that nothing can meet, or gives "" if each is met alone."""
+    """Describes the first label matcher that matches nothing, or returns ""."""
     demanding = [each for each in matchers if each.name != "__name__" and _needs_a_value(each)]
     for matcher in demanding[:4]:
         if matcher.name not in labels:
@@ -62,7 +62,7 @@ async def wrong_matcher(
 
 
 async def nearest_data(store: MetricStore, selector: str, window: Window, scope: Scope) -> str:
-    """Says when a selector's data starts after an empty window, or ended before it. Or gives ""."""
+    """Says when a selector's data starts after an empty window, or ended before it, or ""."""
     around = Window(window.start - DAY, scope.now)
     times, step = await _sample_times(store, selector, around)
     if not times:
@@ -81,7 +81,7 @@ async def nearest_data(store: MetricStore, selector: str, window: Window, scope:
 async def _sample_times(
     store: MetricStore, selector: str, window: Window
 ) -> tuple[list[float], float]:
-    """Returns the times of the samples seen at even steps until the window's end, and the step."""
+    """Returns the sample times found at even steps through the window, and the step."""
     step = max(window.seconds // _POINTS, _FINEST_STEP)
     grid = Window(window.end - max(window.seconds // step, 1) * step, window.end)
     seen = await store.range(f"max(timestamp({selector}))", grid, step)

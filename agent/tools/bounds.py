@@ -1,4 +1,4 @@
-"""The limits that every telemetry tool shares: how far it reads, and how much it says."""
+"""The limits that all telemetry tools share: the window, the query's length, the result's size."""
 
 from collections.abc import Iterable
 
@@ -36,7 +36,7 @@ class Timed(Arguments):
 
 
 def checked_query(source: Source, query: str) -> str:
-    """Returns the query without what copying from a dashboard or a chat message adds to it."""
+    """Returns the query without backticks, smart quotes and Grafana's interval variables."""
     if len(query) > MAX_QUERY_CHARACTERS:
         raise TooLarge(source, f"a query has at most {MAX_QUERY_CHARACTERS:,} characters")
     if query.startswith("`"):

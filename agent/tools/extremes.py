@@ -1,4 +1,4 @@
-"""Adds to each series its true highest and lowest points, which a long window's steps pass over."""
+"""Finds each series' true highest and lowest points, which a coarse query step can miss."""
 
 import asyncio
 import math
@@ -9,12 +9,12 @@ import numpy as np
 from stores.prometheus.store import MetricStore
 from stores.types.telemetry import DAY, Series, Window
 
-# The step, in seconds, at which a query is taken to miss nothing.
+# At this step, in seconds, a query is assumed to miss nothing.
 FINEST = 15
 
 _SLICES = 120
-# Of the series with the highest peaks, and of those with the lowest lows, so many are placed in
-# time by a second look. The extreme of any other is dated by the middle of its slice.
+# This many of the highest peaks, and of the lowest lows, get an exact time from a second query. The
+# others are dated by the middle of their slice.
 _PLACED = 10
 
 _Key = frozenset[tuple[str, str]]
@@ -29,7 +29,7 @@ async def with_extremes(
     `shortest` is the query's shortest range in brackets. Raises `StoreError`.
     """
     found = {_key(each.labels): each for each in stepped}
-    # Over weeks, a few looks within each range find the right slice at a fraction of the cost.
+    # Over weeks, five samples per rate range find the right slice much more cheaply.
     resolution = FINEST if window.seconds <= 2 * DAY else max(FINEST, round(shortest / 5))
     for points in await asyncio.gather(
         *(_extremes(store, query, window, resolution, sign) for sign in (1, -1))
@@ -76,7 +76,7 @@ def _best(series: Sequence[Series], sign: int) -> dict[_Key, _Point]:
 
 
 def _with(series: Series, point: _Point) -> Series:
-    """Returns the series with the point, unless it already reaches that far."""
+    """Returns the series with the point added, unless its values already span that value."""
     time, value = point
     known = series.values[np.isfinite(series.values)]
     if known.size and known.min() <= value <= known.max():
@@ -88,5 +88,5 @@ def _with(series: Series, point: _Point) -> Series:
 
 
 def _key(labels: Mapping[str, str]) -> _Key:
-    """A function drops the metric's name, so it cannot be part of what identifies a series."""
+    """Returns a series' labels without the metric name, which PromQL functions drop."""
     return frozenset(pair for pair in labels.items() if pair[0] != "__name__")

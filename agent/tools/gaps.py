@@ -1,4 +1,4 @@
-"""Makes a tool say which of several stores are missing from what it read."""
+"""Wraps a tool so that its results name the stores that did not answer."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,6 +26,6 @@ def naming_gaps(tool: AnyTool) -> AnyTool:
 
 
 def _incomplete(reading: Reading, why: str) -> Reading:
-    """Without all the stores, finding nothing proves nothing."""
+    """Marks a reading as partial. An empty one becomes failed, as the data may be in that store."""
     status: Status = "failed" if reading.status in ("empty", "failed") else "truncated"
     return replace(reading, status=status, text=f"{why}\n{reading.text}")

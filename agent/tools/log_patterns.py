@@ -24,7 +24,8 @@ SAMPLE = 500
 
 _PATTERNS = 6
 _OLDER_ERRORS = 200
-# Each count scans the window again, so a store that is slow, or a window that is full, gets none.
+# Each count scans the window again, so counts are skipped if the store is slow or there are too
+# many lines.
 _COUNTING_SECONDS = 6
 _MOST_LINES_TO_RESCAN = 2_000_000
 
@@ -33,7 +34,7 @@ _MOST_LINES_TO_RESCAN = 2_000_000
 class _Pattern:
     service: Entity | None
     group: Group
-    # These two are the store's, and stay None where it did not say in time.
+    # These two come from the store, and stay None if it did not answer in time.
     count: int | None = None
     since: float | None = None
     is_estimate: bool = False
@@ -42,7 +43,7 @@ class _Pattern:
 async def summarise(
     store: LogStore, search: LogSearch, window: Window, sample: Lines, scope: Scope
 ) -> Reading:
-    """Describes the search's lines, of which `sample` has the newest."""
+    """Returns a reading of the search's log patterns. `sample` holds its newest lines."""
     query = store.query(search, window)
     lines, totals = sample.lines, None
     errors: list[LogLine] | None = []
@@ -110,7 +111,7 @@ async def _count(
 async def _older_errors(
     store: LogStore, search: LogSearch, window: Window, oldest: LogLine
 ) -> list[LogLine] | None:
-    """The errors before the sample, which for a busy service may span only seconds."""
+    """Returns the errors before the sample, which for a busy service may span only seconds."""
     before = Window(window.start, min(oldest.time + 0.001, window.end))
     found = await _read(store, replace(search, errors=True), before, _OLDER_ERRORS)
     if found is None or (found.truncated and not found.lines):
@@ -129,12 +130,13 @@ async def _complete(store: LogStore, search: LogSearch, window: Window, pattern:
     """Asks the store for the pattern's true count and its first time."""
     lines = pattern.group.lines
     if len(entries_of(lines[0])) > 1:
-        # The entry by which a stack trace is counted need not be one that the search matched.
+        # A stack trace is counted by one of its lines, which may not be one that the search
+        # matched.
         search = store.streams_of(search)
     streams = tuple(dict.fromkeys((*search.streams, *matches_of(identity(lines[0].labels)))))
     search = replace(search, streams=streams, patterns=(*search.patterns, *pattern.group.patterns))
     counts = await _count(store, search, window, lines)
-    # Fewer than we hold means that the expression misses some, so its count is no use.
+    # A count below the number of lines read means that the pattern misses some, so it is not used.
     if counts and counts.total >= len(lines):
         pattern.count, pattern.is_estimate = counts.total, counts.estimated
         with suppress(StoreError):

@@ -45,7 +45,7 @@ def describe_rest(groups: Sequence[Group]) -> list[str]:
 
 
 def _text(group: Group, width: int) -> str:
-    """A plain line is shown as it was written, so that it can be quoted."""
+    """Returns the group's text. A plain line is kept as written, so that it can be quoted."""
     example = group.example
     if isinstance(example, LogEvent):
         return gist(example.text, width)
@@ -68,7 +68,7 @@ def _field_summaries(lines: Sequence[LogLine]) -> list[str]:
             written_in.setdefault((key, value), line)
 
     def shown(key: str, value: str) -> str:
-        # Redaction goes by what surrounds a value, so the value is taken from the redacted line.
+        # Redaction depends on the text around a value, so take the value from the redacted line.
         text = written_in[key, value].text
         redacted = fields_of(excerpt(text, len(text))).get(key, "…")
         return excerpt(redacted, _VALUE_CHARACTERS)

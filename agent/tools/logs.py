@@ -96,7 +96,7 @@ async def _search_logs(
 async def _streams(
     store: LogStore, topology: GetTopology, given: SearchLogs, window: Window, scope: Scope
 ) -> tuple[LabelMatch, ...]:
-    """What selects the service, by whichever label and spelling this store has for it."""
+    """Returns the label matchers that select the service, as this store labels and spells it."""
     names = await store.label_names(window)
     labels = [name for name in SERVICE_LABELS if name in names] or names[:1] or ["service_name"]
     service = LabelMatch(labels[0], (given.service,) if given.service else ())
@@ -170,7 +170,7 @@ async def _measure(store: LogQLStore, query: Query, scope: Scope) -> Reading:
             f"at {clock(window.end, scope)}",
         )
     else:
-        # A step longer than the range would pass over lines, and so over peaks.
+        # A step longer than the range would skip lines, and so miss peaks.
         step = math.ceil(max(min(*lookbacks, 60), window.seconds / _MOST_POINTS))
         # Loki would round the end up, and the last point would then count only part of its range.
         grid = Window(min(window.start, window.end - step), window.end // step * step)

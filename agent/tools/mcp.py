@@ -1,4 +1,4 @@
-"""An MCP server's read-only tools, as tools like any other."""
+"""Offers the read-only tools of an external MCP server to the model."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from stores.mcp import McpServer, RemoteTool, Result
 from stores.types.evidence import Reading, Status
 from stores.types.telemetry import Query
 
-# Both are paid for on every request to the model.
+# Descriptions and schemas cost tokens in every request to the model.
 MAX_DESCRIPTION = 500
 MAX_SCHEMA = 6000
 

@@ -252,7 +252,7 @@ async def _highest(
     )
     found = courses(top.series, query, unit)
     if not top.series:
-        # `topk` passes over histograms.
+        # `topk` skips native histograms.
         return f"{count:,} series, each {_NATIVE}"
     labels = sorted({written(name) for each in top.series for name in each.labels} - {"__name__"})
     return fit(

@@ -1,4 +1,8 @@
-"""Summarises series for the model: start, peak, end and change, the worst first."""
+"""Summarises metric series for the model: start, peak, end and change, the worst first.
+
+A series shows a fault if an error, latency, restart, throttling or queue signal rises, if an error
+ratio is 5% or more, or if `up` is 0.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,25 +24,25 @@ from stores.types.telemetry import Series, Window
 
 ROWS = 10
 
-# The least that counts as a change, so that 1 ms to 3 ms is none.
+# The smallest change worth reporting, by unit. A rise from 1 ms to 3 ms is ignored.
 _NOTICEABLE = {"ratio": 0.01, "seconds": 0.02, "cores": 0.05, "bytes": 10e6}
 _HIGH_ERROR_RATIO = 0.05
 
 
 @dataclass(frozen=True, slots=True)
 class Course:
-    """One series, with only its finite points."""
+    """One series, with only its finite points, and the periods in which it moved."""
 
     series: Series
     # When it was well above, or below, where it began.
     rise: Window | None
     fall: Window | None
-    # When it showed something wrong.
+    # When it showed a fault.
     trouble: Window | None
 
 
 def courses(series: Sequence[Series], query: str, unit: str) -> list[Course]:
-    """Returns the worst first. A series with no finite point is left out."""
+    """Analyses each series, and returns the worst first. One with no finite point is left out."""
     known = ((each, np.isfinite(each.values)) for each in series)
     kept = [
         Series(s.labels, s.times[finite], s.values[finite]) for s, finite in known if finite.any()
@@ -58,7 +62,7 @@ def faults(found: Sequence[Course], pinned: Mapping[str, str]) -> tuple[Trouble,
 def levels(
     found: Sequence[Course], query: str, unit: str, pinned: Mapping[str, str], window: Window
 ) -> tuple[SeriesLevels, ...]:
-    """Returns the series that are shown, as the rubric checks figures against them."""
+    """Returns the start, peak and end of the series shown, for checking the answer's figures."""
     kind = kind_of(query, unit)
 
     def of(series: Series) -> SeriesLevels:

@@ -28,9 +28,9 @@ A = TypeVar("A", bound=Arguments)
 
 @dataclass(frozen=True, slots=True)
 class Tool(Generic[A]):
-    """Reads a store. The graph redacts, numbers and keeps what `run` returns.
+    """A read-only tool. The graph redacts, numbers and stores the readings that `run` returns.
 
-    A `StoreError` raised by `run` becomes a failed reading; the turn carries on.
+    If `run` raises `StoreError`, that becomes a failed reading and the turn continues.
     """
 
     name: str

@@ -49,7 +49,7 @@ class Shares:
 
 
 def is_additive(query: str) -> bool:
-    """Whether the sum of the query's series means something, unlike that of ratios."""
+    """Whether the query's series can be summed meaningfully. Ratios, for example, cannot."""
     try:
         return _adds_up(parse_promql(query))
     except (ValueError, RecursionError):
@@ -57,7 +57,10 @@ def is_additive(query: str) -> bool:
 
 
 def over_whole(query: str, window: Window) -> tuple[str, float] | None:
-    """For a query of rates, returns one over the whole window, and its factor to a count."""
+    """Rewrites a rate query to cover the whole window, or returns None if it cannot.
+
+    Also returns the factor that turns the result into a count.
+    """
     calls = {n.func.name for n in nodes_of(parse_promql(query)) if isinstance(n, ast.Call)}
     counting = calls & {*_COUNTING}
     if len(counting) != 1 or "round" in calls:
@@ -83,7 +86,7 @@ def _adds_up(node: ast.Expr, *, summed: bool = False) -> bool:
         case ast.BinaryExpr() if str(node.op) == ">" and isinstance(node.rhs, ast.NumberLiteral):
             return node.rhs.val == 0 and _adds_up(node.lhs, summed=summed)
         case ast.VectorSelector():
-            # Whoever sums a gauge takes it to add up.
+            # A gauge counts as additive only if the query already sums it.
             return summed
     return False
 

@@ -19,7 +19,7 @@ _NOT_SHOWN = re.compile(
 
 @dataclass(slots=True, eq=False)
 class _Step:
-    """The spans that have one name and outcome, and were reached by one path."""
+    """One row of the tree: the spans with the same name, outcome and call path."""
 
     parent: "_Step | None"
     depth: int

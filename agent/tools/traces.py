@@ -30,7 +30,7 @@ LONGEST = 7 * DAY
 SAMPLE = 20
 
 _KINDS = 5
-# A span is at fault for slowness if it alone takes this long, and most of its trace.
+# A span counts as a fault if its self time is at least this long, and half of its trace.
 _SLOW_SECONDS = 0.5
 
 

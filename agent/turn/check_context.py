@@ -15,7 +15,7 @@ from stores.sources import Sources
 from stores.types.evidence import Origin
 
 MOST_RECALLED = 50
-# Code writes these tools' replies, so an answer may repeat them without citing evidence.
+# Code writes these tools' results, so an answer may repeat them without a citation.
 _TRUSTED_TOOLS = ("sweep", "history", "propose")
 
 

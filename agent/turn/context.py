@@ -73,17 +73,17 @@ class Question:
     # The asker's id, to notify them by.
     user: str = ""
     zone: ZoneInfo
-    # The alert that it was asked under, which says what "why?" is about.
+    # The text of the alert that the question was asked under. It gives "why?" its topic.
     about: str = ""
     namespace: str = ""
     alert: Alert | None = None
-    # What the button that asked this was attached to.
+    # If a button sent this question: the key of the conclusion or incident that it was on.
     refers_to: str = ""
     # The moment to answer for, if that is not now.
     at: float | None = None
     # Why the model must not be asked, if it must not.
     no_model: str = ""
-    # Whether those who read the answer may learn what happened in that other thread.
+    # Returns whether this thread's readers may see incidents from the given other thread.
     may_recall: Callable[[str], Awaitable[bool]] = _is_terminal
     # The handle and the names of everyone in the workspace. None if they cannot be listed.
     people: Callable[[], Awaitable[Sequence[Sequence[str]] | None]] = _nobody
@@ -95,7 +95,7 @@ class Question:
 
 @dataclass(slots=True)
 class BackgroundSweep:
-    """A sweep that runs beside a turn's nodes, and ends with the turn."""
+    """A sweep that runs concurrently with a turn's nodes, and is cancelled when the turn ends."""
 
     task: asyncio.Task[Report] | None = None
 
@@ -120,7 +120,7 @@ class Turn:
         question, alert = self.question, self.question.alert
         if alert is None:
             return with_links(Inquiry(question.subject, self.scope), links_in(question.subject))
-        # The alert's own links say no more than its labels and its start.
+        # Ignore the alert's own links: they add nothing to its labels and start time.
         return with_links(alert.inquiry(question.subject, self.scope), links_in(question.text))
 
     def progress(self, text: str) -> None:

@@ -1,4 +1,4 @@
-"""Sweeps again if a source was late, and corrects the findings if that moves the conclusion."""
+"""Sweeps again if a source was late, and corrects the findings if the conclusion changes."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ _SAME_ONSET = 10 * MINUTE
 async def correction_of(
     posted: Findings, update: State, state: State, turn: Turn
 ) -> tuple[Findings, State] | None:
-    """Returns the findings to post instead, and their state update, or None if these stand."""
+    """Returns corrected findings and their state update, or None if the posted ones still hold."""
     if not posted.is_hasty:
         return None
     turn.progress("Waiting for a source that is late")

@@ -19,7 +19,7 @@ class EvidenceList:
         self.by_id: dict[str, Evidence] = {}
 
     def cite(self, reading: Reading) -> str:
-        """Returns the reading's evidence id."""
+        """Adds the reading to the evidence, redacted, and returns its ID."""
         if reading not in self._cited:
             self._last_number += 1
             query = replace(reading.query, text=admitted(reading.query.text))

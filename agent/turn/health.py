@@ -1,4 +1,4 @@
-"""Measures how things stand while the model writes, so that code has the last word."""
+"""Measures the current health with sweeps, to check the model's claims against."""
 
 import asyncio
 from collections.abc import Collection
@@ -14,7 +14,7 @@ from stores.types.telemetry import MINUTE
 
 
 async def proven_healthy(names: Collection[str], turn: Turn) -> set[str]:
-    """Returns those of the names about which the rule for good news finds no doubt."""
+    """Returns those of the names that a fresh sweep proves healthy."""
     named = sorted(set(names) - {EVERYTHING})
     proven = (
         {EVERYTHING} if EVERYTHING in names and not (await _of_the_thread(turn)).doubt else set()
@@ -37,9 +37,9 @@ async def actions_run(turn: Turn) -> list[tuple[str, str]]:
 
 
 async def measured_line(state: State, turn: Turn) -> str:
-    """Returns the line under a model's answer: any doubt there is now, and the actions that ran.
+    """Returns the line under a model's answer: what is still wrong, and which actions ran.
 
-    It contradicts a false all-clear or a false claim of an action that no check understood.
+    It contradicts a false claim of health or of an action even when the checks missed it.
     """
     report = await with_unevaluated_rule(await measure_present(state, turn), _inquiry(turn), turn)
     doubt, ran = report.doubt, await actions_run(turn)
@@ -49,14 +49,14 @@ async def measured_line(state: State, turn: Turn) -> str:
 
 
 def measure_present(state: State, turn: Turn) -> asyncio.Task[Report]:
-    """Starts the measured line's sweep, once a turn, so that it runs while the model thinks."""
+    """Starts the sweep for `measured_line`, once a turn, so that it runs while the model works."""
     turn.present.task = turn.present.task or asyncio.create_task(_present(state, turn))
     return turn.present.task
 
 
 async def _present(state: State, turn: Turn) -> Report:
     if state.get("brief_turn") == state["turn"]:
-        # The sweeper still holds the sweep that opened this turn.
+        # This turn's first sweep is still cached, so this is free.
         opening = await turn.deps.sweeper.sweep(turn.inquiry)
         if opening.window.end >= turn.scope.now - MINUTE:
             return opening
@@ -69,6 +69,6 @@ async def _of_the_thread(turn: Turn) -> Report:
 
 
 def _inquiry(turn: Turn) -> Inquiry:
-    """Asks about the present, and about the thread's alert if it has one."""
+    """Returns an inquiry about the present, and about the thread's alert if it has one."""
     alert = turn.question.alert
     return alert.inquiry("", turn.scope) if alert else Inquiry("", turn.scope)

@@ -43,7 +43,7 @@ def _listed(
         markers = (f"[{cited.cite(reading)}]" for reading in fact.readings)
         lines.append(" ".join(["-", fact.text, *markers]))
     if overview.unread:
-        # With a source unread, an empty list must not sound like good news.
+        # If a source was not read, an empty list must not suggest that nothing happened.
         lines[0] = f"{heading}:" if facts else f"{heading}: I cannot tell."
         unread = "; ".join(each.rstrip(".") for each in overview.unread[:3])
         lines.append(f"There may be more. Not read: {plain(unread)}.")

@@ -1,4 +1,4 @@
-"""What is made of a pasted link or trace ID: a note for the model, or an answer by code."""
+"""Handles a pasted link or trace ID: decodes it for the model, or answers it with code."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -21,7 +21,7 @@ _ROWS = 5
 
 
 def notes_on(text: str, scope: Scope) -> Iterator[str]:
-    """Yields what the text's links and headers hold. A model decodes them badly."""
+    """Yields notes on what the text's links and headers contain, as models decode them badly."""
     for link in links_in(text):
         held = [f"{q.language}: {excerpt(q.text, MAX_QUERY_CHARACTERS)}" for q in link.queries]
         if link.variables:

@@ -1,4 +1,4 @@
-"""Says what a pasted log holds, where no model can."""
+"""Lists the errors in a pasted log, when there is no model."""
 
 from agent.detect.log_events import events_of
 from agent.detect.log_patterns import Group, gist, group_lines
@@ -22,7 +22,7 @@ def answer_log(text: str) -> str:
         return "I cannot say what the file shows. Paste its text, or ask about a service."
     read = counted(len(lines), "line")
     if not errors:
-        return f"I found no error in the {read} that you gave me. That says nothing of any service."
+        return f"I found no error in the {read} that you gave me. I did not check any service."
     rows = [
         f"- {len(group.errors):,}× {code(excerpt(gist(group.example.text, _WIDTH), _WIDTH))}"
         for group in errors[:_SHOWN]
@@ -32,6 +32,7 @@ def answer_log(text: str) -> str:
 
 
 def _errors(text: str) -> list[Group]:
-    # Their times are not known. As one write, they keep their order and their stack traces.
+    # The lines' times are unknown. Giving all the same time keeps their order and their stack
+    # traces.
     events = events_of(LogLine(0, line, {}) for line in quoted_lines(text))
     return [group for group in group_lines(events) if group.errors]

@@ -68,7 +68,8 @@ async def offer_cards(ids: Sequence[str], answer: Answer | None, turn: Turn) -> 
 async def suggested_action(answer: Answer | None, state: State, turn: Turn) -> Offer | None:
     """Proposes what this turn's sweep suggests: a rollback, an abort, an eviction or a cordon.
 
-    Returns None if the model looked and names another cause, or if the thread has such a card.
+    Returns None if the model used tools and named another cause, or if such a card is waiting. A
+    model that names another cause without reading anything does not suppress the card.
     """
     incident = None if state["proposals"] else incident_of(state)
     if not incident or incident.turn != state["turn"] or not (request := suggestion(incident)):
@@ -82,7 +83,10 @@ async def suggested_action(answer: Answer | None, state: State, turn: Turn) -> O
 
 
 def suggestion(incident: Incident) -> Request | None:
-    """Returns the action that the incident calls for. None if the first suspect may hold data."""
+    """Returns the action that the incident suggests, or None.
+
+    A database, cache or broker is never evicted or rolled back unasked, since it holds data.
+    """
     remedy, blamed = incident.remedy, incident.rollback
     if incident.superseded_by:
         return None

@@ -6,7 +6,7 @@ from agent.turn.context import Turn
 
 
 async def read_record(turn: Turn, *, measured: bool = False) -> IncidentRecord:
-    """With `measured`, each symptom's course is first brought up to this moment."""
+    """Loads the thread's record. With `measured`, each symptom is first measured up to now."""
     deps, thread = turn.deps, turn.question.thread
     metrics = deps.sources.metrics
     return IncidentRecord(

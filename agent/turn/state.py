@@ -1,4 +1,4 @@
-"""What a thread keeps from step to step. Only messages and JSON: it is saved at every step."""
+"""The graph's state. It is saved at every step, so it holds only messages and JSON."""
 
 from typing import Annotated, Any, TypedDict
 
@@ -13,21 +13,23 @@ NO_MODEL = "No model is set up"
 
 
 class Lasting(TypedDict, total=False):
+    """The part of the state that is kept from turn to turn."""
+
     # A tool message holds the ids of its evidence as its artifact, and not the text.
     messages: Annotated[list[AnyMessage], add_messages]
     # A line for each turn that has left `messages`.
     earlier: list[str]
-    # The first findings and what exists, for the model. Empty until the first sweep.
+    # The first findings and the inventory of services, for the model. Empty until the first sweep.
     brief: str
     # The first line of those findings.
     brief_conclusion: str
-    # Earlier incidents like this one. The model is told them, but they vouch for no claim.
+    # Similar earlier incidents. The model sees them, but they are not evidence.
     hints: list[str]
     # The latest `Incident` of the timeline that was posted.
     incident: dict[str, Any] | None
     # The `Part` of a runbook that the brief holds.
     runbook: dict[str, str] | None
-    # The id of the last journal entry that `messages` has taken in.
+    # The ID of the last journal entry that has been added to `messages`.
     heard: int
     # The turn before this one, and the turn that wrote the brief.
     previous_turn: str
@@ -35,6 +37,8 @@ class Lasting(TypedDict, total=False):
 
 
 class PerTurn(TypedDict, total=False):
+    """The part of the state that is reset at the start of each turn."""
+
     turn: str
     # The question is one that code answers, such as "help".
     shortcut: bool

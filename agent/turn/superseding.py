@@ -1,4 +1,4 @@
-"""Sets the findings and their card aside when the model's checked answer names another cause."""
+"""Withdraws the findings and their card when the model's checked answer names another cause."""
 
 from contextlib import suppress
 
@@ -14,10 +14,9 @@ from stores.types.telemetry import Window
 
 
 async def superseding(answer: Answer, state: State, turn: Turn) -> tuple[Answer, State]:
-    """Returns the answer, marked if it takes the place of the findings, and a state update.
+    """Returns the answer, with a note if it replaces the findings, and a state update.
 
-    A cause that no reading shows in trouble supersedes nothing, and nor does the cause of another
-    incident.
+    It does so only if a reading shows a fault in its cause, during the same incident.
     """
     if not (state["model_wrote"] and answer.cause and answer.confidence in ("likely", "confirmed")):
         return answer, State()
@@ -27,7 +26,7 @@ async def superseding(answer: Answer, state: State, turn: Turn) -> tuple[Answer,
     findings, found_in = Findings.model_validate(posted[-1].data), posted[-1].turn
     blamed = findings.suspects[0].service if findings.suspects else ""
     incident = incident_of(state)
-    # The model's own sweep may have put another incident in the place of the one that was posted.
+    # The model's own sweep may have replaced the incident that was posted.
     if incident and (incident.turn, incident.entity.name) != (found_in, blamed):
         incident = None
     if answer.cause == blamed or (
@@ -50,7 +49,7 @@ async def superseding(answer: Answer, state: State, turn: Turn) -> tuple[Answer,
 
 
 def _is_about(answer: Answer, incident: Incident, turn: Turn) -> bool:
-    """Whether the answer cites trouble in its cause that began by the time of the incident."""
+    """Whether the answer cites a fault in its cause that overlaps the incident's time."""
     during = Window(incident.onset, incident.end or incident.seen_at)
     cited = (turn.evidence_log.by_id.get(name) for name in answer.evidence)
     return any(
@@ -61,7 +60,7 @@ def _is_about(answer: Answer, incident: Incident, turn: Turn) -> bool:
 
 
 async def _withdraw(incident: Incident, cause: str, turn: Turn) -> list[str]:
-    """Ends the waiting cards that the findings led to. One that a person ordered stays."""
+    """Withdraws the waiting cards that the findings suggested. Cards that people ordered stay."""
     request, withdrawn = suggestion(incident), []
     why = f"Superseded: a later answer found that the cause is {plain(cause)}."
     for card in await waiting_cards(request, turn) if request else ():

@@ -28,7 +28,7 @@ async def run_sweep(inquiry: Inquiry, state: State, turn: Turn) -> tuple[Finding
 async def recorded(
     report: Report, inquiry: Inquiry, state: State, turn: Turn
 ) -> tuple[Findings, State]:
-    """Does the same for a sweep that has been run."""
+    """Like `run_sweep`, for a sweep that has already run."""
     report = await with_unevaluated_rule(report, inquiry, turn)
     findings = await checked_findings(
         report, turn.evidence_log, lambda text: check_context(text, state, turn)
@@ -67,12 +67,12 @@ async def recorded(
 
 
 def _symptom(report: Report, suspect: Entity) -> Symptom | None:
-    """Returns the report's symptom, with all that an action could mend it by acting on."""
+    """Returns the report's symptom, with the entities on which an action could fix it."""
     suspects = [suspect, *filter(None, [report.workload])]
     if remedy := report.remedy:
         suspects.append(Entity(remedy.name, remedy.namespace))
     if suspect.kind != "service":
-        # A queue, a volume or a database's connections are often mended in what uses them.
+        # A problem in a queue, volume or database is often fixed in the services that use it.
         suspects += map(redacted_entity, report.affected)
     symptom = report.symptom
     return symptom and replace(symptom, onset=report.onset, suspects=tuple(dict.fromkeys(suspects)))
@@ -81,7 +81,8 @@ def _symptom(report: Report, suspect: Entity) -> Symptom | None:
 async def post_findings(findings: Findings, update: State, turn: Turn) -> Related:
     """Publishes the findings with the runbook and the earlier incidents that match them."""
     related = await related_to(incident_of(update), turn)
-    # Calm elsewhere would read as an all-clear for what was pasted.
+    # "Nothing unusual" would read as an all-clear for what was pasted, which the sweep did not
+    # read.
     if not (findings.verdict == "nothing_unusual" and is_about_a_paste(turn)):
         await turn.publish(related.added_to(findings))
     return related

@@ -11,7 +11,7 @@ from agent.wording import code, excerpt, period
 
 
 async def with_unevaluated_rule(report: Report, inquiry: Inquiry, turn: Turn) -> Report:
-    """Returns the report, led by the notice that a rule cannot be evaluated if one is open."""
+    """Returns the report, starting with a notice if an alert rule could not be evaluated."""
     notice = await _open_notice(turn)
     if notice is None:
         return report

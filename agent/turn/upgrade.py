@@ -1,4 +1,4 @@
-"""Reads the checkpoints of version 0.1.0, which a schema migration cannot reach."""
+"""Upgrades the checkpoints of version 0.1.0 on read. A schema migration cannot change them."""
 
 from dataclasses import asdict
 from typing import Any

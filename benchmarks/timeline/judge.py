@@ -64,7 +64,7 @@ def _head(text: str, facts: Facts) -> Iterator[str]:
     if failing and (_GOOD_NEWS.search(now) or "**Open:** nothing" in text):
         yield f"good news while {failing[0]} fails"
     is_calm = all(facts.calm(each, facts.now - 2 * BLUR, facts.now) for each in facts.faults)
-    if is_calm and (_CLAIMS_TROUBLE.search(now) or "not been seen to end" in text):
+    if is_calm and (_CLAIMS_TROUBLE.search(now) or "not seen the trouble end" in text):
         yield "trouble is said to go on while all is well"
     if facts.given not in cause:
         yield f"the given cause is lost: {facts.given}"

@@ -1,4 +1,8 @@
-"""Alerts start investigations.
+"""Takes in alerts, groups them into Slack threads, and starts an investigation in each.
 
-webhook or another bot's message → the channel's lane → an episode → its thread's lane
+An alert comes from a webhook (`webhook.py`) or from another bot's message (`messages.py`). Either
+becomes a `Notification` in its channel's alert lane. Start at `dispatcher.py`, which assigns it to
+an `AlertThread`, called an episode here, and posts updates.
+
+No URL in an alert is ever fetched.
 """

@@ -1,4 +1,4 @@
-"""Finds the cause of an alert by a sweep. One sweep can explain a whole storm of alerts."""
+"""Finds an alert's cause with a sweep, so that alerts with one cause can share a thread."""
 
 import time
 
@@ -10,7 +10,7 @@ from bot.alerts.episode import AlertCause
 from stores.types.telemetry import Entity
 
 FRESH_SECONDS = 20
-# A storm that the sweep cannot explain must not become a storm of queries.
+# Caps the sweeps in a storm of unrelated alerts, which would otherwise overload the stores.
 MAX_FRESH_SWEEPS = 4
 
 
@@ -45,7 +45,7 @@ class Causes:
         return None
 
     def _own_fault(self, entity: Entity) -> AlertCause | None:
-        """The entity itself as the cause, if a recent sweep has it as a lesser suspect."""
+        """Returns the entity itself as the cause, if a recent sweep ranks it as another suspect."""
         onsets = (onset for _, onset, suspects in self._incidents() if entity in suspects)
         return next((AlertCause(entity=entity, onset=onset) for onset in onsets), None)
 

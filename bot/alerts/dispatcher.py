@@ -30,13 +30,14 @@ from stores.types.telemetry import HOUR, Window
 
 log = structlog.get_logger()
 
-# Longer than any sensible `repeat_interval`.
+# How long an episode is kept after its last alert. Longer than any usual `repeat_interval`.
 REMEMBERED_SECONDS = 50 * HOUR
 STORM_SECONDS = 600
-# In that time, across all channels. Past it, code answers alone until a person asks.
+# The most model investigations that alerts start in `STORM_SECONDS`, across all channels. Past it,
+# code answers alone until a person asks.
 MODEL_INVESTIGATIONS = 3
-# Past so many new threads in a channel in that time, alerts with no known cause share a thread by
-# name. Past the second number, any new alert joins an existing thread.
+# After `STORM_THREADS` new threads in a channel in `STORM_SECONDS`, alerts with no known cause join
+# a thread of the same name. After `MAX_THREADS`, any new alert joins an existing thread.
 STORM_THREADS = 5
 MAX_THREADS = 15
 
@@ -77,9 +78,9 @@ class Dispatcher:
             await self._update_or_schedule(episode)
 
     async def _without_hidden(self, channel: str, notification: Notification) -> Notification:
-        """Takes out the alerts that a confined channel may not read, and says only that they came.
+        """Removes the alerts that a confined channel may not see, and posts only that some came.
 
-        Another bot's message is in the channel already, so there is nothing to hide.
+        Another bot's message is already in the channel, so nothing is removed from it.
         """
         may_show = self._core.config.channel(channel).may_show
         if notification.message_ts:
@@ -93,7 +94,7 @@ class Dispatcher:
     async def _deliver(
         self, key: str, channel: str, notification: Notification, episodes: list[AlertThread]
     ) -> set[str]:
-        """Gives each alert to its episode, and returns their ids. A resolution alone opens none."""
+        """Adds each alert to an episode, and returns their IDs. A resolution alone opens none."""
         left = [alert for alert in notification.alerts if not alert.is_heartbeat]
         if len(left) < len(notification.alerts):
             log.info("a heartbeat opens no thread", count=len(notification.alerts) - len(left))
@@ -194,9 +195,7 @@ class Dispatcher:
     async def _give_up(self, batch: Batch) -> None:
         count = sum(len(each.alerts) for _, each in _notifications(batch))
         if count and not await self._slack.access.channel_refusal(batch.name):
-            text = (
-                f"I kept failing on {counted(count, 'alert')}. Look in the system that sent them."
-            )
+            text = f"I could not handle {counted(count, 'alert')}. Check your alerting system."
             place = self._channel(batch.name)
             await self._slack.poster.post(place, f"{batch.items[0].key}:set-aside", notice(text))
 
@@ -228,7 +227,8 @@ def _to_join(
     storm = [each for each in reversed(recent) if new.opened_at - each.opened_at < STORM_SECONDS]
     if len(storm) < (MAX_THREADS if cause else STORM_THREADS):
         return None
-    # There are only a few severities, so this adds only a few threads.
+    # A more severe alert always gets its own thread. There are few severities, so this adds few
+    # threads.
     if all(new.lead.rank < each.lead.rank for each in storm):
         return None
     same_name = next((each for each in storm if each.lead.name == new.lead.name), None)

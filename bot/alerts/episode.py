@@ -9,7 +9,7 @@ from bot.alerts.notification import Notification
 from stores.db.episodes import EpisodeRow
 from stores.types.telemetry import HOUR, Entity
 
-# A group that fires again within this goes back to its thread.
+# A group that fires again within this time is posted in its existing thread.
 SAME_EPISODE = HOUR
 # An alert that has come back this often is flapping, until it stays unchanged for a while.
 FLAPS = 2
@@ -31,6 +31,8 @@ class AlertCause(BaseModel):
 
 
 class AlertThread(AlertGroup):
+    """An episode: the alerts that share one Slack thread, and what was last posted about them."""
+
     id: str
     channel: str
     # The alert that opened it, and that its investigation started from.
@@ -39,7 +41,7 @@ class AlertThread(AlertGroup):
     root_ts: str = ""
     # The root is another bot's message, which we cannot edit.
     adopted: bool = False
-    # Its investigation has been asked for, and `cause` is known if it can be.
+    # Its investigation has been queued, and `cause` has been looked for.
     begun: bool = False
     cause: AlertCause | None = None
     unsent: int = 0
@@ -87,10 +89,10 @@ class AlertThread(AlertGroup):
         return [a for a in notification.alerts if a.fingerprint in updated or _rule(a) in rules]
 
     def resolved_by(self, notification: Notification) -> list[Alert]:
-        """Returns its firing alerts that a message about their whole group resolves, as resolved.
+        """Returns the firing alerts that their group's "resolved" message ends, as resolved.
 
-        A title shows the label values that all its alerts share. As alerts join and leave, it shows
-        fewer or more of them. Other values mean another group with the same name.
+        A message's title has the label values that all its alerts share, so it has fewer or more as
+        alerts join and leave. Different values mean another group with the same name.
         """
         if notification.resolves is None:
             return []
@@ -106,7 +108,7 @@ class AlertThread(AlertGroup):
         group, at = self.groups.setdefault(notification.group, {}), notification.received_at
         self.unsent = max(self.unsent, notification.unsent)
         for alert in notification.alerts:
-            # The lead has the long texts. A storm would hold a thousand copies of them.
+            # Only `lead` keeps the long texts. A storm would otherwise store a thousand copies.
             alert = alert.model_copy(update={"summary": "", "expression": ""})
             new = GroupedAlert(alert=alert, seen_at=at, changed_at=at)
             member = group.setdefault(alert.fingerprint, new)
@@ -142,7 +144,7 @@ class AlertThread(AlertGroup):
 
 
 def _rule(alert: Alert) -> tuple[str, bool]:
-    """A notice that a rule cannot be evaluated does not stand in for that rule's real alert."""
+    """Returns a key for the alert's rule. A "could not evaluate" notice counts as another rule."""
     return alert.name, bool(alert.unevaluated)
 
 

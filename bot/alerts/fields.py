@@ -48,11 +48,11 @@ def read_alert(
     started_at: float,
     ended_at: float | None,
 ) -> Alert:
-    """`source` is the alert's `generatorURL`."""
+    """Returns the alert, redacted. `source` is its `generatorURL`."""
     name = labels.get("alertname", "")
     summary = " — ".join(filter(None, map(annotations.get, ("summary", "description", "message"))))
     if unevaluated := _why_unevaluated(name, annotations, firing=ended_at is None):
-        # The rule's own summary states a condition that nothing measured.
+        # Drop the rule's own summary: it states a condition that was not measured.
         summary = annotations.get("Error", "")
     if name in _NOTICES:
         name = labels.get("rulename") or name
@@ -96,7 +96,8 @@ def _redacted_labels(labels: Mapping[str, str]) -> dict[str, str]:
     shown = [each for each in sorted(labels.items()) if not each[0].startswith("__")]
     if len(shown) > MAX_LABELS:
         log.warning("labels were left out of an alert", count=len(shown) - MAX_LABELS)
-        # Those that say where it is have short names. Long ones are copied from an object's labels.
+        # Keep the shortest names. Labels such as `pod` are short, and long ones are copied from an
+        # object's labels.
         shown = sorted(sorted(shown, key=lambda each: len(each[0]))[:MAX_LABELS])
     return dict(_redacted_label(*each) for each in shown)
 
@@ -111,7 +112,7 @@ def _redacted_label(name: str, value: str) -> tuple[str, str]:
 
 
 def _redacted_expression(expression: str) -> str:
-    """Keeps its line breaks and spaces, which matter in comments and strings."""
+    """Returns the expression redacted. Whitespace is kept, as comments and strings need it."""
     if len(expression) > LONGEST_EXPRESSION:
         return excerpt(expression, LONGEST_EXPRESSION)
     pieces: list[str] = []

@@ -1,4 +1,8 @@
-"""Reads what another bot posted as an alert."""
+"""Parses another bot's Slack message as an alert.
+
+The layouts of Datadog, PagerDuty and Opsgenie come from published samples, and have not been tested
+against those services.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -48,7 +52,7 @@ class BotPost:
 
 
 def notification_in(post: BotPost) -> Notification | None:
-    """Returns None if the message only tells what a person did about an alert."""
+    """Returns the message's alerts, or None if it only reports an acknowledgement or such."""
     title = _title_of(post)
     if title.status == "handled":
         return None
@@ -74,7 +78,7 @@ def _title_of(post: BotPost) -> AlertTitle:
     lines = [line for line in post.text.splitlines() if not _ONLY_MENTIONS.fullmatch(line)]
     bracketed = [line for line in lines[1:] if line.startswith("[")][:1]
     candidates = [*post.titles[:1], *lines[:1], *bracketed] or [""]
-    # Redacted before it is taken apart, since a secret may be known by the word before it.
+    # Redact before parsing, since a secret may be recognised by the word before it.
     titles = [read_title(excerpt(line, LONGEST_TITLE)) for line in candidates]
     title = next((title for title in titles if title.status), titles[0])
     if title.names_group and (named := _ALERT_FIELD.findall(post.text)):
@@ -112,7 +116,7 @@ def _titled_alert(post: BotPost, title: AlertTitle) -> Alert:
         ended_at=at if title.status == "resolved" else None,
     )
     stated = next(filter(is_severity, _PRIORITY_FIELD.findall(post.text)), "")
-    # A name that was only guessed from a title must not pass for the label `alertname`.
+    # A name guessed from a title must not be stored as the label `alertname`.
     labels = {name: value for name, value in alert.labels.items() if name != "alertname"}
     return alert.model_copy(
         update={

@@ -20,8 +20,8 @@ class Notification(BaseModel):
     unsent: int = 0
     # Another bot's message, which can serve as the thread's root.
     message_ts: str = ""
-    # Set by a message that resolves its group and may not list the alerts. It holds the label
-    # values in the message's title, as the fingerprint of an alert from a title holds them.
+    # Set if the message resolves its whole group. It holds hashes of the label values in the
+    # message's title, to compare with the fingerprints of alerts that were read from titles.
     resolves: list[str] | None = None
     # The webhook was too large to read. `alerts` holds its first alert, if that could be read.
     oversized: bool = False

@@ -14,7 +14,7 @@ from typing import Literal
 
 from agent.health.severity import is_severity
 
-# "handled" tells what a person did about an alert, such as acknowledging it.
+# "handled" is a person's action on an alert, such as acknowledging it.
 AlertStatus = Literal["firing", "no_data", "resolved", "handled"]
 
 _STATUSES: dict[AlertStatus, str] = {
@@ -34,7 +34,7 @@ _DECORATION = re.compile(r"(?::[\w+-]+:|@\S+|[^\w\[(#])*+")
 _TAG = re.compile(r"\[(?P<bracketed>(?:\{[^{}]*\}|[^\]])*+)\]:?|(?P<word>[\w -]{1,20}):(?!\S)")
 _LINK = re.compile(r" ?\(https?://\S+\)")
 _SHARED_VALUES = re.compile(r"(?P<group>.*?) ?\((?P<shared>(?:[^()]|\([^()]*\))*+)\)")
-# Kubernetes allows neither an inner capital nor an underscore in a name, and rules have them.
+# A rule's name has an inner capital or an underscore, and a Kubernetes name has neither.
 _RULE_NAME = re.compile(r"(?=\w*[a-z])[A-Z][a-z\d]*[A-Z]\w*|[A-Za-z]\w*_\w+|Watchdog", re.ASCII)
 
 _PAGERDUTY = re.compile(r"https://[\w.-]+\.pagerduty\.com/incidents/(\w+)")
@@ -47,7 +47,7 @@ _OPSGENIE_ACTION = re.compile(
 @dataclass(frozen=True, slots=True)
 class AlertTitle:
     name: str
-    # What all messages about this alert have in common, from its first to its resolution.
+    # The key that all messages about this alert share, from the first to the resolution.
     group: str
     # None if the title does not say.
     status: AlertStatus | None = None
@@ -72,7 +72,7 @@ def read_title(line: str) -> AlertTitle:
 
 
 def _paged(text: str, group: str, status: AlertStatus | None) -> AlertTitle:
-    """Reads a title that a paging service passes on under an id of its own."""
+    """Parses a title that PagerDuty or Opsgenie forwards under its own ID."""
     inner = _tagged(text)
     return replace(inner, group=group, status=status or inner.status or "firing", values=())
 
@@ -117,8 +117,8 @@ def _of_group(text: str, count: str, status: AlertStatus | None, severity: str) 
         return AlertTitle(words[0], group, status, severity)
     if shared and _RULE_NAME.fullmatch(shared[0]):
         return AlertTitle(shared[0], group, status, severity, values=tuple(shared))
-    # With another count the group may hold another rule, so the count is part of its name.
-    # Several words with no brackets after them are a sentence from a team's own template.
+    # A different count may mean a different rule, so the count is part of the name. Several words
+    # with no brackets after them are a sentence from a custom template.
     name = f"{count} alerts: {text}" if count != "1" and (shared or len(words) < 2) else text
     return AlertTitle(name, group, status, severity, values=tuple(shared), names_group=True)
 

@@ -29,9 +29,9 @@ from stores.types.telemetry import HOUR
 log = structlog.get_logger()
 
 LARGEST_BODY = 32 * 2**20
-# Of one webhook for one channel. The thread says how many more there were.
+# The most alerts kept of one webhook for one channel. The thread says how many were left out.
 MOST_ALERTS = 1500
-# A sender repeats a webhook that was refused, and the channel need not hear of each repeat.
+# The sender retries a refused webhook. The channel is told only once in this time.
 OVERSIZED_PAUSE = HOUR
 
 _ALERTS_START = re.compile(r'"alerts"\s*:\s*\[\s*')
@@ -80,7 +80,7 @@ class _Webhook:
         except DatabaseDown as error:
             raise web.HTTPServiceUnavailable(text="The database is down. Send it again.") from error
         if None in by_channel:
-            text = "No route claims some of these alerts, and ONCALL_ALERT_CHANNEL is not set."
+            text = "Some of these alerts match no route, and ONCALL_ALERT_CHANNEL is not set."
             raise web.HTTPUnprocessableEntity(text=text)
         return web.Response(status=202)
 
@@ -127,7 +127,7 @@ def _authenticate(request: web.Request, secret: str) -> None:
 
 
 async def _body(request: web.Request) -> bytes:
-    """Returns the body, or enough of its start to pass `LARGEST_BODY`."""
+    """Returns the body, or its first `LARGEST_BODY` + 1 bytes if it is longer."""
     try:
         return await request.content.readexactly(LARGEST_BODY + 1)
     except asyncio.IncompleteReadError as ended:

@@ -1,4 +1,4 @@
-"""An episode in Markdown: its thread's first message, and each update to it."""
+"""The Markdown of an alert thread's first message, and of its updates."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ INSTANCES_SHOWN = 3
 
 HIDDEN = (
     "⚠️ An alert is firing outside the clusters and namespaces that this channel may read, and no "
-    "other channel takes it. Look in the system that sent it, and give it a route in oncall.toml."
+    "route sends it elsewhere. Check your alerting system, and add a route in oncall.toml."
 )
 
 _NO_PROOF = "That does not show that all is well."
@@ -30,7 +30,7 @@ def root(episode: AlertThread, scope: Scope) -> str:
     members = episode.members
     firing = [member for member in members if member.alert.firing]
     shown = firing or members
-    # Beside other rules, the lead's summary would read as that of them all.
+    # With several rules, the lead alert's summary would seem to describe them all.
     summary = episode.lead.summary if _names(shown) == [episode.lead.name] else ""
     parts = [_headline(members, scope), plain(excerpt(summary, 500)), "\n".join(_kinds(shown))]
     return "\n\n".join(filter(None, [*parts, _left_out(episode)]))
@@ -40,7 +40,7 @@ def oversized(notification: Notification) -> str:
     first = "".join(f" The first of them is {code(alert.name)}." for alert in notification.alerts)
     return (
         f"⚠️ **I dropped a group of alerts, because its webhook was over 32 MiB.**{first} "
-        "Look in the system that sent them. Set `max_alerts` on its webhook, so that I get a part."
+        "Check your alerting system. Set `max_alerts` on its webhook to make it smaller."
     )
 
 
@@ -71,7 +71,7 @@ def state(episode: AlertThread, scope: Scope) -> str:
 def _left_out(episode: AlertThread) -> str:
     if not episode.unsent:
         return ""
-    return f"Left out for size: {counted(episode.unsent, 'more alert')}, which I cannot follow."
+    return f"Left out for size: {counted(episode.unsent, 'more alert')}, which I do not track."
 
 
 def _headline(members: Sequence[GroupedAlert], scope: Scope) -> str:

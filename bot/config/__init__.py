@@ -1,1 +1,5 @@
-"""Settings from the environment and from oncall.toml."""
+"""Loads and validates the settings: `settings.py` the environment's, `file.py` oncall.toml's.
+
+A field's docstring is its description in docs/settings.md. After changing one, run `python -m
+docs.generate`.
+"""

@@ -30,7 +30,10 @@ def exit_on_config_error() -> Iterator[None]:
 
 
 def reasons(error: ValidationError, name: Callable[[Sequence[str]], str]) -> str:
-    """A line for each mistake, under the name that `name` gives its place. Values are not shown."""
+    """Returns a line for each validation error, without the values, which may be secrets.
+
+    `name` turns an error's location into the setting's name.
+    """
     lines = []
     for each in error.errors():
         unknown = each["type"] == "extra_forbidden"

@@ -38,7 +38,7 @@ def _folder(path: Path, info: ValidationInfo) -> Path:
     return folder
 
 
-# An empty list reads as none, so it must not be taken for all.
+# An empty list is refused: people would mean "none", and the code would read "all".
 _Places = Annotated[frozenset[PlaceName], BeforeValidator(_listed), Field(min_length=1)]
 
 
@@ -109,7 +109,7 @@ class Config(_Table):
         return self.channels.get(channel_id, ChannelEntry())
 
     def alert_channel(self, labels: Mapping[str, str], default: str | None) -> str | None:
-        """The first channel that may read about the alert. If none may, one must still be told."""
+        """Returns the first routed channel that may see the alert, or else the last routed one."""
         routed = [*self.alerts.channels(labels), *filter(None, [default])]
         allowed = (each for each in routed if self.channel(each).may_show(labels))
         return next(allowed, routed[-1] if routed else None)
@@ -144,10 +144,14 @@ def _check_channels(config: Config, readable: frozenset[str], path: Path) -> Non
 
 
 def _with_cluster_rights(config: Config, first: str, path: Path) -> Config:
-    """Gives each further cluster its own rights, which are none unless they are written down."""
+    """Returns the config with rights for each further cluster: none, unless they are configured."""
     further, given = config.clusters.keys() - {first}, config.actions.cluster
     for name in sorted(given.keys() - further):
-        why = "[actions] itself is for it" if name == first else f"there is no [clusters.{name}]"
+        why = (
+            "the first cluster uses [actions]"
+            if name == first
+            else f"there is no [clusters.{name}]"
+        )
         raise ConfigError(f"{path}: actions.cluster.{name}: {why}")
     rights = {name: given.get(name, Rights()) for name in further}
     actions = config.actions.model_copy(update={"cluster": rights})

@@ -44,7 +44,7 @@ def _check_host(url: str) -> None:
     try:
         _ = urlsplit(url).port
     except ValueError:
-        # The error's own words quote the address, which may hold a password.
+        # The original error quotes the address, which may contain a password.
         raise ValueError(
             "has a host or port that is not valid. In a password, percent-encode @ : / # and ?"
         ) from None
@@ -57,7 +57,7 @@ def _base_url(text: str) -> str:
 
 
 def _azure_v1(text: str) -> str:
-    """Azure's portal gives an address with a deployment or a version. Its v1 API needs neither."""
+    """Converts an address from Azure's portal to that of its v1 API. Others are unchanged."""
     azure = re.match(r"https://[\w-]+\.(openai|cognitiveservices)\.azure\.com(?=/|$)", text)
     return f"{azure[0]}/openai/v1" if azure else text
 
@@ -79,7 +79,9 @@ def _database_url(text: str) -> str:
 
 def _token(secret: SecretStr) -> SecretStr:
     if re.search(r"[^!-~]|['\"<>]", secret.get_secret_value()):
-        raise ValueError("holds a space, a quote or a stray character. Give the token alone")
+        raise ValueError(
+            "contains a space, a quote or another stray character. Give only the token"
+        )
     return secret
 
 
@@ -132,9 +134,9 @@ class OpenAI(_Group):
 
 class GrafanaSettings(_Group):
     url: PublicUrl = ""
-    """Where links lead, and with a token, where data sources are found."""
+    """Grafana's address, for links. With a token, the bot also finds its data sources there."""
     public_url: PublicUrl = ""
-    """The address for links, if browsers use another one than the bot."""
+    """The address for links, if browsers reach Grafana at another address than the bot does."""
     token: Token = _NO_SECRET
     """A service account's token. The Viewer role is enough."""
     org_id: int | None = Field(None, ge=1)
@@ -168,7 +170,7 @@ class DirectAccess(_Group):
 
 class Store(DirectAccess):
     uid: str = ""
-    """The only data sources to use, comma-separated. With no `GRAFANA_TOKEN`, one for links."""
+    """The only Grafana data sources to use, comma-separated. Without a token, the one for links."""
 
 
 class SearchStore(Store):
@@ -183,7 +185,7 @@ class StoreWithPages(Store):
 
 class Oncall(_Group):
     model: str = ""
-    """The model's name. None is called unless this is set."""
+    """The model's name. Without it, no model is used."""
     responses_api: bool = False
     """Use OpenAI's Responses API from the start, and not only when a model asks for it."""
     approvers: str = ""
@@ -201,29 +203,29 @@ class Oncall(_Group):
     alert_secret: SecretStr = _NO_SECRET
     """The bearer token for `POST /alerts`, which is off without one."""
     alert_channel: ChannelId | None = None
-    """The channel ID for alerts that no route claims."""
+    """The channel ID for alerts that match no route."""
     timezone: ZoneInfo = ZoneInfo("UTC")
     """For alerts and the terminal. In Slack, the asker's own zone is used."""
     tool_budget: int = Field(_DEFAULT.tool_calls, ge=1, le=100)
     """The most tool calls in a turn."""
     turn_seconds: float = Field(_DEFAULT.turn_seconds, gt=0)
-    """No tool runs later than this into a turn."""
+    """The seconds into a turn after which no tool call runs."""
     model_seconds: float = Field(_DEFAULT.model_seconds, gt=0)
     """The longest wait for one model request, and for the answer after the deadline."""
     metrics_seconds: float = Field(DEADLINES["prometheus"], gt=0)
     """The longest that one sweep waits for metrics."""
     logs_seconds: float = Field(DEADLINES["loki"], gt=0)
-    """The same for logs."""
+    """The longest that one sweep waits for logs."""
     traces_seconds: float = Field(DEADLINES["tempo"], gt=0)
-    """The same for traces."""
+    """The longest that one sweep waits for traces."""
     kubernetes_seconds: float = Field(DEADLINES["kubernetes"], gt=0)
-    """The same for Kubernetes."""
+    """The longest that one sweep waits for Kubernetes."""
     series_cache_seconds: float = Field(LIFETIME_SECONDS, ge=0)
-    """How long a sweep's series are held, so the next fetches only new points. 0 holds none."""
+    """How long series are cached, so that a sweep fetches only new points. 0 turns it off."""
     context_size: int = Field(_DEFAULT.context_size, ge=8000)
     """The most characters of messages in one model request."""
     tokens_per_day: int = Field(_DEFAULT.tokens_per_day, ge=1)
-    """Past this, code answers until midnight UTC."""
+    """The model's daily token limit. Past it, code answers until midnight UTC."""
     turns_per_hour: int = Field(60, ge=1)
     """The most turns that one person gets in a clock hour."""
     question_size: int = Field(8000, ge=100)
@@ -239,7 +241,7 @@ class Oncall(_Group):
     langsmith: bool = False
     """Send traces to LangSmith. Otherwise its variables are ignored."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
-    """The least that `oncall serve` logs."""
+    """The lowest level that `oncall serve` logs."""
 
     @property
     def deadlines(self) -> dict[Source, float]:
@@ -297,7 +299,7 @@ def variables() -> dict[str, tuple[tuple[str, ...], FieldInfo]]:
 
 
 def environment() -> dict[str, str]:
-    """The process's variables, over those of `.env`. An empty value counts as unset."""
+    """Returns the variables of `.env`, overridden by the process's. Empty ones count as unset."""
     merged = _dotenv(Path(".env")) | dict(os.environ)
     return {name: value.strip() for name, value in merged.items() if value.strip()}
 
@@ -317,7 +319,7 @@ def load_settings(given: Mapping[str, str]) -> Settings:
             *groups, last = known[name][0]
             (values.setdefault(groups[0], {}) if groups else values)[last] = value
         elif name.upper().startswith("ONCALL_") and (closest := _closest_setting(name, known)):
-            # A misspelt restriction would otherwise be no restriction.
+            # Refuse to start: a misspelt restriction would silently not apply.
             raise ConfigError(f"{name} is not a setting. Did you mean {closest}?")
     try:
         settings = Settings.model_validate(values)
@@ -329,7 +331,7 @@ def load_settings(given: Mapping[str, str]) -> Settings:
 
 
 def misspelt(given: Mapping[str, str]) -> dict[str, str]:
-    """The variables that look like a setting that is not set, each with that setting."""
+    """Maps each unknown variable to the unset setting that it looks like a misspelling of."""
     known = variables()
     unset = known.keys() - given.keys()
     return {

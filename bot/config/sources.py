@@ -62,7 +62,7 @@ class SourceEntry(_Entry):
     index: str = ""
     """For `opensearch`, the indices that hold logs."""
     labels: dict[Annotated[str, AfterValidator(_label)], PlaceName] = {}
-    """Given to its data that lacks them, as in `{ cluster = "eu" }`."""
+    """Labels to add to its data where they are missing, as in `{ cluster = "eu" }`."""
     token: _Secret = SecretStr("")
     """A bearer token, as `"${VARIABLE}"`."""
     username: str = ""

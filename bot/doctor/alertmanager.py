@@ -14,7 +14,7 @@ from stores.errors import Denied, StoreError
 async def check(settings: Settings, policy: Policy, stack: AsyncExitStack) -> Check:
     if (alertmanager := open_alertmanager(settings, stack)) is None:
         if policy.silences:
-            yield "failed", "They are on in oncall.toml, but ALERTMANAGER_URL is not set."
+            yield "failed", "Silences are on in oncall.toml, but ALERTMANAGER_URL is not set."
         else:
             yield "off", "Set ALERTMANAGER_URL, and `silences = true` under [actions]."
         return
@@ -27,6 +27,6 @@ async def check(settings: Settings, policy: Policy, stack: AsyncExitStack) -> Ch
         raise ConfigError(f"{error_text(error)} See ALERTMANAGER_{setting}.") from error
     yield "ok", f"Alertmanager {version} answers, with {counted(len(alerts), 'firing alert')}."
     if not policy.silences:
-        yield "warning", "Their cards have no button. Set `silences = true` under [actions]."
+        yield "warning", "Silences cannot be approved. Set `silences = true` under [actions]."
     elif not any(map(policy.approvers_in, ("", *policy.namespace))):
-        yield "failed", "Nobody may approve one. Set ONCALL_APPROVERS."
+        yield "failed", "Nobody may approve a silence. Set ONCALL_APPROVERS."

@@ -64,18 +64,21 @@ async def reads(cluster: Cluster) -> Check:
     for place, rights in zip(places, lacking, strict=True):
         where = f"in {place}" if place else "in all namespaces"
         if not rights:
-            yield "ok", f"It may read {where}."
+            yield "ok", f"The bot may read {where}."
             continue
         other = "" if place else ", or list the namespaces it may read in ONCALL_READ_NAMESPACES"
         yield (
             "failed",
-            f"RBAC does not let it {rights} {where}. Apply deploy/rbac-read.yaml{other}.",
+            f"RBAC does not let the bot {rights} {where}. Apply deploy/rbac-read.yaml{other}.",
         )
     for right, loss in _OPTIONAL.items():
         tried = places if right.kind.namespaced else [""]
         if denied := [place for place in tried if await _lacking(cluster, [right], place)]:
             where = f" in {listing(denied, 5)}" if any(denied) else ""
-            yield "warning", f"It may not {right}{where}, so it {loss}. See deploy/rbac-read.yaml."
+            yield (
+                "warning",
+                f"The bot may not {right}{where}, so it {loss}. See deploy/rbac-read.yaml.",
+            )
 
 
 async def writes(cluster: Cluster | None, policy: Policy) -> Check:
@@ -85,10 +88,10 @@ async def writes(cluster: Cluster | None, policy: Policy) -> Check:
         yield "off", f"Only silences are on. Others need a cluster and {namespaces}."
         return
     if not (policy.approvers or policy.namespaces or wanted):
-        yield "off", f"To allow them, set {approvers} and {namespaces}."
+        yield "off", f"To allow actions, set {approvers} and {namespaces}."
         return
     if cluster is None:
-        yield "failed", "They need a cluster that answers. Set KUBECONFIG, or run in a pod."
+        yield "failed", "Actions need a reachable cluster. Set KUBECONFIG, or run in a pod."
         return
     if not (policy.namespaces or policy.nodes):
         yield "failed", f"There are approvers, but nowhere to act. Set {namespaces}."
@@ -99,25 +102,25 @@ async def writes(cluster: Cluster | None, policy: Policy) -> Check:
         if not policy.approvers:
             yield "failed", f"Nobody may approve node actions. Set {approvers}."
         elif await cluster.can("patch", Kind.NODE):
-            yield "ok", "It may cordon nodes."
+            yield "ok", "The bot may cordon nodes."
         else:
-            yield "failed", "RBAC does not let it patch nodes. Apply deploy/rbac-nodes.yaml."
+            yield "failed", "RBAC does not let the bot patch nodes. Apply deploy/rbac-nodes.yaml."
 
 
 async def _writes_in(cluster: Cluster, policy: Policy, namespace: str) -> Check:
     if not policy.approvers_in(namespace):
         yield "failed", f"Nobody may approve in {namespace}. Set {_setting(policy, 'approvers')}."
     if cluster.namespaces and namespace not in cluster.namespaces:
-        yield "failed", f"It may not read {namespace}. Add that to ONCALL_READ_NAMESPACES."
+        yield "failed", f"The bot may not read {namespace}. Add it to ONCALL_READ_NAMESPACES."
         return
     roles: dict[str, tuple[str, Sequence[_Right]]] = {"write": ("write", _WRITES)}
     roles |= {name: role for name, role in _OPT_INS.items() if getattr(policy, name)}
     for name, (ability, needed) in roles.items():
         if rights := await _lacking(cluster, needed, namespace):
             fix = f"Run `kubectl apply -n {namespace} -f deploy/rbac-{name}.yaml`."
-            yield "failed", f"RBAC does not let it {rights} in {namespace}. {fix}"
+            yield "failed", f"RBAC does not let the bot {rights} in {namespace}. {fix}"
         else:
-            yield "ok", f"It may {ability} in {namespace}."
+            yield "ok", f"The bot may {ability} in {namespace}."
 
 
 def _setting(policy: Policy, key: Literal["approvers", "namespaces"]) -> str:

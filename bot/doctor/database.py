@@ -38,7 +38,10 @@ async def check(settings: Settings) -> Check:
 
 
 def _check_not_deleted(file: Path) -> None:
-    """Opening it would make an empty one, and hide that a running bot has lost its own."""
+    """Raises `ConfigError` if a running bot's database file is gone.
+
+    Opening it would create an empty one, and hide the loss.
+    """
     if file.exists() or not Path(f"{file.resolve()}.lock").exists():
         return
     try:

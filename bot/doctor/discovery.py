@@ -19,9 +19,9 @@ async def check(
     reads = Reads(Shared(), deadlines)
     catalog = await Discovery(sources, knowledge).catalog(reads, time.time())
     for source, error in reads.failures.items():
-        yield "warning", f"It had to do without {source_title(source)}. {error_text(error)}"
+        yield "warning", f"Could not read {source_title(source)}. {error_text(error)}"
     for gap in reads.gaps:
-        yield "warning", f"It had to do without {gap.title}: {gap.reason}."
+        yield "warning", f"Could not read {gap.title}: {gap.reason}."
     if services := catalog.known.services:
         names = listing(sorted({service.name for service in services}), 12)
         yield "ok", f"It knows {counted(len(services), 'service')}: {names}."
@@ -48,11 +48,11 @@ def _metrics(catalog: Catalog, sources: Sources) -> Iterator[tuple[Status, str]]
         yield "warning", f"There are too many request metrics to read them all. Left out: {names}."
     if not metrics.families:
         fix = "Give each service's queries under [services] in oncall.toml."
-        yield "warning", f"It knows none of the metrics as a count of requests. {fix}"
+        yield "warning", f"It found no metric that counts requests. {fix}"
     clusters = {each.cluster for metric in metrics.metrics.values() for each in metric.members}
     names = listing(sorted(filter(None, clusters)), 8)
     for each in sources.clusters if any(clusters) else ():
         if each.name not in clusters:
             fix = "Set ONCALL_CLUSTER to the connected one."
-            fix = fix if each.is_first else f"Name [clusters.{each.name}] as they do."
+            fix = fix if each.is_first else f"Rename [clusters.{each.name}] to one of those."
             yield "warning", f"Metrics name clusters ({names}). {fix}"

@@ -10,7 +10,7 @@ from stores.clock import LATEST_DATA
 from stores.errors import StoreError
 from stores.fanout.gaps import with_gaps
 
-# Longer than any store's own limit, whose message says more than ours.
+# Longer than any store's own timeout, whose message is more specific.
 CHECK_SECONDS = 30.0
 
 Status = Literal["ok", "off", "warning", "failed"]
@@ -40,7 +40,7 @@ async def run(
         if failure:
             raise failure
         skewed = sorted({gap.reason for gap in gaps if gap.part == LATEST_DATA})
-        fix = "Until the clocks agree, no answer is an all-clear."
+        fix = "The bot cannot confirm that anything is healthy until the clocks agree."
         return lines + [
             CheckResult(subject, "failed", f"{why.capitalize()}. {fix}") for why in skewed
         ]

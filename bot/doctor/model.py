@@ -65,7 +65,7 @@ async def check(settings: Settings, stack: AsyncExitStack) -> Check:
 
 
 async def _check_context(model: "Model", earlier: AIMessage, settings: Settings) -> None:
-    """Sends Ollama a request of full size. Other servers refuse one that is too long."""
+    """Checks that Ollama accepts a full-size request. It cuts a long one silently."""
     from agent.llm.client import tokens_read_by_ollama
 
     if tokens_read_by_ollama(earlier) is None:

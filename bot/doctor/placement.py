@@ -31,7 +31,7 @@ async def check(connections: Connections, config: Config) -> Check:
     # A store whose data names its clusters may hold any.
     for channel in () if any(each.survey.cluster_label for each in members) else by_cluster:
         for name in sorted(config.channels[channel].only_clusters - known):
-            yield "warning", f"{channel} is confined to {name}, but no cluster or store is that."
+            yield "warning", f"{channel} is confined to {name}, but no cluster has that name."
 
 
 def _lines(member: Member, confined: list[str]) -> Iterator[tuple[Status, str]]:
@@ -48,5 +48,5 @@ def _lines(member: Member, confined: list[str]) -> Iterator[tuple[Status, str]]:
         loss = "It counts as a cluster of its own, where no action is offered."
         yield "warning", f"Nothing says which cluster {title} holds. {loss} {_GIVE_LABELS}"
     if confined and not (declared or label):
-        loss = f"From {listing(confined, 4)}, only what names its cluster is read in {title}."
+        loss = f"In {title}, {listing(confined, 4)} can read only data with a cluster label."
         yield "warning", f"{loss} If it holds one cluster: {_GIVE_LABELS}"

@@ -1,4 +1,4 @@
-"""A real query for each kind of store. Each returns what it found, or "" for an empty store."""
+"""Runs one real query on a store, to check that it works and has data."""
 
 from agent.wording import counted
 from stores.logs.store import LabelMatch, LogSearch, LogStore

@@ -61,9 +61,10 @@ def _signals_read(catalog: Catalog) -> Mapping[Entity, Mapping[Signal, str]]:
 def _verdict(
     read: Mapping[Signal, str], stores: Mapping[str, bool], *, is_component: bool
 ) -> tuple[Status, str]:
-    """`stores` tells, for logs and for traces, whether the service is in them.
+    """Returns the status and text that say which of a service's signals are read or missing.
 
-    A component, such as a database, has health metrics of its own and needs no request metrics.
+    `stores` tells, for logs and for traces, whether the service is in them. A component, such as a
+    database, has its own health metrics and needs no request metrics.
     """
     by_source = defaultdict(list)
     for signal in _OF_REQUESTS:
@@ -81,7 +82,7 @@ def _verdict(
     if is_component and not by_source:
         return "ok", f"{text} Missing: {', '.join(missing)}." if missing else text
     if not by_source:
-        # That is as it should be for a worker.
+        # That is normal for a background worker.
         return "ok", f"{text} Missing: {', '.join(['request metrics', *missing])}."
     needed = {
         standard.ERRORS: "error rate (add a status label, or queries.errors in oncall.toml)",

@@ -39,7 +39,7 @@ async def check(settings: Settings, config: Config) -> list[CheckResult]:
         bot, events = await asyncio.gather(
             run("Slack", _bot(client, settings, us)), run("Slack", _events(client, settings))
         )
-        # Both may stop at the same mistake.
+        # Both checks may report the same error.
         lines = list(dict.fromkeys(bot + events))
         if not us.done():
             return lines
@@ -82,11 +82,11 @@ async def _events(client: AsyncWebClient, settings: Settings) -> Check:
         await _reach(client, opened["url"])
         yield "ok", "SLACK_APP_TOKEN may open Socket Mode."
     else:
-        yield "warning", "Events come over HTTP. Only Slack can try the URL and the signing secret."
+        yield "warning", "Events come over HTTP. The URL and signing secret cannot be tested here."
 
 
 async def _reach(client: AsyncWebClient, socket_url: str) -> None:
-    """Asks the socket's host for any page. A firewall may allow Slack's API and not this host."""
+    """Checks that the socket's host is reachable. A firewall may allow only Slack's API host."""
     url = urlsplit(socket_url)
     assert client.session is not None
     try:
@@ -161,5 +161,7 @@ async def _ask(
         if is_rate_limit(error) or error.response.status_code >= 500:
             raise ConfigError("Slack is busy or failing. Try again in a minute.") from error
         if not code:
-            raise ConfigError("What answered is not Slack's API. Check SLACK_API_URL.") from error
+            raise ConfigError(
+                "The response is not from Slack's API. Check SLACK_API_URL."
+            ) from error
         raise refused(code) from error

@@ -123,7 +123,7 @@ class SourceChecks:
             yield "warning", "Answers cannot link to it. It needs a data source at GRAFANA_URL."
 
     def _prefix(self, location: Location) -> str:
-        """What its variables begin with, or else its table."""
+        """Returns the prefix of the store's variables, or its table in oncall.toml."""
         is_table = location.name in self._config.sources
         return f"[sources.{location.name}]" if is_table else location.source.upper()
 
@@ -158,7 +158,7 @@ class SourceChecks:
 
 
 def _named(names: Sequence[str], results: Sequence[list[CheckResult]]) -> list[CheckResult]:
-    """Where there are several stores or clusters, each line begins with the name of its own."""
+    """Joins the results, prefixing each line with its store's name if there are several."""
     return [
         replace(line, text=f"{name}: {line.text}") if names[1:] else line
         for name, lines in zip(names, results, strict=True)

@@ -40,8 +40,8 @@ _TICK_STEPS = (
 _EXTRA_GLYPHS = "©«°±·»‘’“”…‹›⁄™"
 _SPELLINGS = str.maketrans({"→": "->", "←": "<-", "×": "x"})
 
-# One thread of its own: a font is not safe to share, and a queue of charts must not take up the
-# threads that turns need.
+# Charts are drawn in one dedicated thread: fonts are not thread-safe, and a queue of charts must
+# not use up the threads that turns need.
 _DRAWING = ThreadPoolExecutor(1, "charts")
 
 Point = tuple[float, float]
@@ -160,7 +160,7 @@ def _unit_size(value: float, unit: str) -> int:
 
 
 def _span(chart: Chart) -> Window:
-    """The time that the chart covers: the whole query's, so that data is seen to stop early."""
+    """Returns the chart's time range. It covers the whole query, so missing data shows as a gap."""
     times = [time for line in chart.lines for time in line.times]
     start = min([chart.query.window.start, *times])
     return Window(start, max([chart.query.window.end, start + MINUTE, *times]))

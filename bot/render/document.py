@@ -1,4 +1,4 @@
-"""A turn's prose as a Markdown file, in which nothing is a link or a tag unless we built it."""
+"""Renders an answer as a Markdown file. Only links that the bot built stay links."""
 
 import re
 
@@ -22,7 +22,7 @@ def document(prose: Prose, links: Links) -> str:
             return f"\\[{piece[0][0]}\\]{piece[0][1:]}"
         name = piece[0].strip()
         if piece["kept"]:
-            # No link can stand within code, so a trace's follows it.
+            # Markdown cannot link inside code, so the trace's link goes after it.
             traces = (each for each in ours.findall(name) if each in prose.traces and each in urls)
             return name + "".join(f" [trace](<{urls[each]}>)" for each in traces)
         if piece["ours"] and name in urls:

@@ -21,7 +21,8 @@ class Links:
     pages: Mapping[Source, str] = field(default_factory=dict)
     # The plugin of each data source, by its uid.
     plugins: Mapping[str, str] = field(default_factory=dict)
-    # Gives the links of the one store that a query is for, and the query as that store takes it.
+    # With several stores: returns the links of the one that a query is for, and the query to send
+    # it.
     choose: Callable[[Query], tuple["Links", Query] | None] | None = field(
         default=None, compare=False
     )

@@ -1,4 +1,4 @@
-"""The Markdown of a turn's events, as every rendering reads it."""
+"""The Markdown parser that all renderers share, and the pattern of what may become a link."""
 
 import re
 from collections.abc import Iterable
@@ -15,10 +15,10 @@ _MARKER = r" ?\[e\d+\]"
 
 
 def linkable(names: Iterable[str]) -> re.Pattern[str]:
-    """Returns a pattern, in one group, for evidence markers and for these trace IDs and URLs.
+    """Returns a one-group pattern for citations and for these trace IDs and URLs.
 
-    Nothing else ever becomes a link. Scripts without spaces run on into an ID, so only a
-    hexadecimal digit continues one.
+    Nothing else ever becomes a link. An ID ends at any character that is not a hex digit, because
+    Chinese and Japanese put no space after it.
     """
     exact = sorted((name for name in names if not name.startswith("[")), key=len, reverse=True)
     bounded = (rf"(?<![0-9a-f]){re.escape(name)}(?![0-9a-f])" for name in exact)

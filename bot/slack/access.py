@@ -18,7 +18,7 @@ class Access:
 
     async def refusal(self, message: Inbound) -> str | None:
         checks = [self.channel_refusal(message.channel, shared=message.shared)]
-        # An app can post as a person, so only a bot that posts as nobody goes unchecked.
+        # An app can post as a person, so only a bot with no user ID skips the check of the person.
         if not message.user.startswith("B"):
             checks.append(self.person_refusal(message.user))
         return next(filter(None, await asyncio.gather(*checks)), None)

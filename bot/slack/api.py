@@ -17,7 +17,7 @@ T = TypeVar("T")
 FAILURES = (SlackApiError, aiohttp.ClientError, TimeoutError)
 LONGEST_PAUSE = 15
 
-# The token errors are here because what waits is delivered once the token has been replaced.
+# Token errors count as transient, so that waiting posts go out once the token is replaced.
 _TRANSIENT = frozenset(
     {
         "fatal_error",
@@ -37,7 +37,7 @@ _TRANSIENT = frozenset(
 
 
 class SlackRefused(Exception):
-    """Slack said no, and would again: a missing scope, an archived channel, bad blocks."""
+    """A permanent refusal from Slack, such as a missing scope or an archived channel."""
 
     def __init__(self, code: str) -> None:
         super().__init__(code)
@@ -71,7 +71,7 @@ async def with_retries(call: Callable[[], Awaitable[T]]) -> T:
 async def once(call: Awaitable[T]) -> T | None:
     """Makes the call once, and returns None if it fails.
 
-    This is for what is worthless when late, such as a reaction or a progress edit.
+    Use it for calls that are useless when late, such as a reaction or a progress edit.
     """
     try:
         return await call
@@ -107,7 +107,7 @@ async def read_channel(client: AsyncWebClient, channel: str, since: float) -> li
     found: list[dict[str, Any]] = []
     cursor = None
     while True:
-        # Retried by the page: a long read that began again would meet the same rate limit.
+        # Retry each page separately. Restarting the whole read would hit the same rate limit.
         page = await with_retries(
             partial(
                 client.conversations_history,

@@ -1,4 +1,4 @@
-"""The buttons on cards, and the worker of each proposal's lane."""
+"""Handles clicks on action cards, and runs each proposal's lane."""
 
 import asyncio
 import re
@@ -107,7 +107,7 @@ class Approvals:
                 await self._actions.ledger.audit.record(entry)
                 replies.append((press, notice(_FORGED)))
         if proposal and genuine:
-            # An earlier attempt may have moved the proposal on without showing it.
+            # An earlier attempt may have advanced the proposal without updating its card.
             await self._advance(proposal, show="show" in genuine or batch.attempts > 1)
         for press, reply in replies:
             await self._reply_privately(press, reply)
@@ -175,7 +175,7 @@ class Approvals:
             await self._show(await self._actions.chain.abandon(proposal))
         for item in batch.items:
             if item.kind == "click":
-                reply = notice("The bot kept failing on this click. The card shows how it stands.")
+                reply = notice("The bot could not handle this click. The card shows the status.")
                 await self._reply_privately(Press(**item.payload), reply)
 
     async def _reply_privately(self, press: Press, reply: Message) -> None:

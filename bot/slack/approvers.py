@@ -33,7 +33,7 @@ class Approvers:
         try:
             known = await self._directory.person(user)
         except SlackRefused as refusal:
-            raise Unverified(f"Slack would not say who you are ({refusal.code}).") from refusal
+            raise Unverified(f"I could not look you up in Slack ({refusal.code}).") from refusal
         if known.outsider:
             raise Unverified("Members of other organisations cannot decide on actions.")
         allowed = self._allowed(target)
@@ -46,7 +46,7 @@ class Approvers:
                     listed = await self._client.usergroups_users_list(usergroup=group)
                     members[group] = frozenset(listed["users"])
             except FAILURES as error:
-                failed = f"Slack would not list the group {group} ({error_code(error)})."
+                failed = f"I could not look up the group {group} ({error_code(error)})."
                 continue
             if user in members[group]:
                 return Person(id=user, name=known.name, groups=frozenset({group}))

@@ -1,4 +1,8 @@
-"""Decides which channels' past incidents may be recalled in which others."""
+"""Decides whether a past incident from one channel may be shown in another.
+
+An incident in a private channel or a direct message is shown only there. A channel that another
+organisation can read is shown only its own incidents.
+"""
 
 from bot.config.file import Config
 from bot.slack.api import SlackRefused

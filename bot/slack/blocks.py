@@ -70,7 +70,7 @@ def prose_messages(prose: Prose, links: Links, *footer: Block) -> list[Message]:
 
 
 def prose_message(prose: Prose, links: Links, *footer: Block) -> Message:
-    """The text as one message, which can be edited. If it is too long, its links go first."""
+    """Returns the text as one message, so that it can be edited. If too long, links are dropped."""
     pages = _pages(prose, links)
     if len(pages) == 1:
         return _message(pages[0], *footer)
@@ -114,7 +114,7 @@ def _unlinked(texts: Sequence[str]) -> str:
 
 
 def _links(prose: Prose, links: Links) -> dict[str, Link]:
-    """Markers of one kind that stand together are numbered: "[metrics] [metrics 2] [logs]"."""
+    """Returns the link for each citation, numbered within a run: "[metrics] [metrics 2] [logs]"."""
     kinds = {f"[{name}]": _CITED_AS.get(query.source) for name, query in prose.evidence.items()}
     labels = {marker: f"[{kind}]" for marker, kind in kinds.items()}
     for run in _MARKERS.findall(prose.text):

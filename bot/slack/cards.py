@@ -1,4 +1,4 @@
-"""A proposal's card: posted once, and edited as the proposal moves on."""
+"""A proposal's card in Slack: posted once, and edited as the proposal's status changes."""
 
 from collections.abc import Sequence
 
@@ -64,7 +64,10 @@ class Cards:
             await self._poster.post(Place.of(proposal.thread), key, message)
 
     async def _announce_recovery(self, proposal: Proposal) -> None:
-        """It ends a watch on the same symptom. The two share a key, so only one of them posts."""
+        """Announces the recovery, and ends any watch on the same symptom.
+
+        The action and the watch post with the same key, so only one message goes out.
+        """
         prose, thread = news(proposal), proposal.thread
         watched = (await self._timelines.of(thread)).watch_on(proposal)
         key = watched.watch.ending_key if watched else f"outcome:{proposal.id}"
@@ -139,11 +142,11 @@ def _confirmation(warning: str) -> Block:
 
 
 def _news_key(proposal: Proposal) -> str:
-    """The key of the message for the proposal as it stands, or "" if its card says enough."""
+    """Returns the key of the message for the proposal's status, or "" if it needs none."""
     if proposal.bad_news and (proposal.is_under_way or proposal.status is Status.NOT_RECOVERED):
         return f"bad-news:{proposal.id}"
     was_stopped = proposal.status is Status.STALE and proposal.claimed_at
-    # Another action tells of the recovery that this one saw.
+    # With `cleared_at`, another action announces the recovery.
     is_news = was_stopped or (proposal.status in _ANNOUNCED and not proposal.cleared_at)
     return f"outcome:{proposal.id}" if is_news else ""
 

@@ -1,4 +1,7 @@
-"""Reads the messages sent while the bot was not connected. Slack does not keep events."""
+"""Reads the messages that were sent while the bot was disconnected, up to a day back.
+
+Slack does not keep events for an app that is disconnected. Missed clicks cannot be recovered.
+"""
 
 import asyncio
 import time
@@ -51,14 +54,14 @@ class CatchUp:
         self._hold_until = time.monotonic() + HOLD_SECONDS
 
     def holds_work(self) -> bool:
-        """True while a missed question may still turn up ahead of one that is in the inbox."""
+        """Whether the worker should wait, as a missed question may precede those stored."""
         return time.monotonic() < self._hold_until
 
     async def thread(self, thread_id: str) -> None:
-        """Looks for messages that were missed just before those that are about to be answered.
+        """Adds a thread's missed messages to the inbox, just before its batch is taken.
 
-        For replicas: what Slack sent to one that died is sent again only later, and another may
-        have taken a newer question by then. Slack's rate limit is not waited out for this.
+        This is for replicas. Slack resends a dead replica's events only later, by when another may
+        have taken a newer question. On a rate limit this gives up instead of waiting.
         """
         place, thread = Place.of(thread_id), await self._core.threads.get(thread_id)
         since = max(thread.last_ts, f"{time.time() - RETRY_SECONDS:.6f}")
@@ -89,7 +92,8 @@ class CatchUp:
         now = time.time()
         if self._due.is_set():
             self._due.clear()
-            # A write first: while the database is full, reading every channel would be in vain.
+            # Try a write first. If the database is full, there is no point in reading every
+            # channel.
             await Memo(self._core.database, "catching_up_at").set(now)
             if since := await self._listening_at.get():
                 if now - since > DAY:

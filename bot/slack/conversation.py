@@ -31,9 +31,9 @@ log = structlog.get_logger()
 
 BARE_MENTION = "What is wrong?"
 LONGEST_SUBJECT = 2000
-STORM = "Many alerts are being looked into, and I use the model for more only when asked"
+STORM = "Many alerts are firing, and I now use the model only when you mention me"
 
-# By the node that a turn could not get through. With none left, the answer was ready.
+# The words for the node at which a turn failed. With no node left, the answer was ready.
 _STEPS = {
     "sweep": "sweeping the telemetry",
     "agent": "asking the model",
@@ -83,7 +83,8 @@ class Conversation:
                 if files and not core.agent.is_shortcut(question.text):
                     question, files = await self._with_files(question, files), []
                 await TurnView(core, self._slack, self._metrics, question).run(stop)
-        # One transaction: a batch that was retried against the saved thread would be read wrongly.
+        # Save the thread and finish the batch in one transaction. A batch retried against the
+        # updated thread would be triaged differently.
         await core.threads.save(triage.thread, core.inbox.finishing(batch))
 
     async def _investigate(self, thread: str, opening: Opening, stop: asyncio.Event) -> None:
@@ -135,10 +136,10 @@ class Conversation:
         return replace(question, text="\n".join([question.text, *quoted]))
 
     def _turns(self, triage: Triage, last_ts: str) -> Iterator[list[Inbound]]:
-        """Splits the questions into turns. Those that waited together share one.
+        """Groups the questions into turns. Questions that waited together share one.
 
-        A shortcut and a cause get turns of their own. So does an older message that was edited: it
-        may have had its turn, which is then replayed.
+        A shortcut, a stated cause and an edited older message each get their own turn. The edited
+        one may have had its turn already, which is then replayed.
         """
         together: list[Inbound] = []
         size = self._core.settings.oncall.question_size
@@ -203,8 +204,8 @@ class Conversation:
         begun = (alerted and turn == OPENING) or any(each.ts == turn for each in messages)
         step = _STEPS.get(node, _FIRST_STEP) if begun else _FIRST_STEP
         text = (
-            f"I kept failing while {step}, so I have set it aside. It is a fault of mine, and my "
-            "log has the detail. The thread still works: ask again, perhaps in other words."
+            f"I kept failing while {step}, so I gave up. This is a bug in the bot, and my "
+            "log has the details. The thread still works: ask again, perhaps in other words."
         )
         key = f"{batch.items[0].key}:set-aside"
         await self._slack.poster.post(Place.of(batch.name), key, notice(text))

@@ -45,7 +45,7 @@ class Channel:
 
 
 class Directory:
-    """Looks up people and channels. Those two raise `SlackRefused` rather than guess."""
+    """Looks up people and channels, with a cache. A failed look-up raises `SlackRefused`."""
 
     def __init__(self, client: AsyncWebClient, identity: Identity) -> None:
         self._client = client

@@ -1,4 +1,4 @@
-"""The feedback buttons for the memory. A click is handled like a message with its words."""
+"""The Right, Wrong and Forget buttons. A click is handled as if its words had been typed."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -34,7 +34,7 @@ class Inbound:
     channel: str
     ts: str
     root_ts: str
-    # A bot's own id, if it posts as no user.
+    # The sender's user ID, or a bot's own ID if it has no user.
     user: str
     from_bot: bool
     text: str
@@ -42,7 +42,7 @@ class Inbound:
     mentions_others: bool = False
     # The event said that another organisation can read the channel.
     shared: bool = False
-    # For a click: what its button was attached to.
+    # For a click: the key of the conclusion or incident that its button was on.
     refers_to: str = ""
     # The `id` and `name` of each file that a person attached.
     files: list[dict[str, str]] = field(default_factory=list)
@@ -80,7 +80,7 @@ class Inbound:
 
     @classmethod
     def _read_edit(cls, event: Mapping[str, Any], channel: str, us: Identity) -> Self | None:
-        """Reads the edit by which a bot resolves its own alert, as a new message. Others give None.
+        """Returns an edit as a new message if it is a bot resolving its own alert, or else None.
 
         PagerDuty resolves this way, and so does Alertmanager with `update_message`.
         """
@@ -148,7 +148,7 @@ def _typed(markup: re.Match[str]) -> str:
 
 
 def _notification(message: Mapping[str, Any], raw: str) -> Notification | None:
-    """Reads the text before it is redacted, since redaction would damage a query inside a link."""
+    """Parses the message as an alert, before redaction, which would damage a query in a link."""
     attachments = message.get("attachments") or []
     titles = [plain_text(each["title"]) for each in attachments if each.get("title")]
     links = list(_links([attachments, message.get("blocks")]))

@@ -1,4 +1,4 @@
-"""Listeners only store and acknowledge. Slack is acknowledged when a listener returns."""
+"""The Bolt listeners. They only store each event in the inbox, and then acknowledge it."""
 
 from typing import Any
 
@@ -39,7 +39,7 @@ class Listeners:
             message.ts == message.root_ts or not await inbox.knows(item.lane)
         ):
             return
-        # A stop acts before its turn in the lane comes, so its sender is checked here.
+        # A "stop" interrupts the running turn before it is triaged, so check its sender here.
         if message.command == "stop" and not await slack.access.refusal(message):
             item = message.item(slack.us.team, stops=True)
         if await inbox.add(item) and message.mentions_us:

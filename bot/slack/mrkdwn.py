@@ -1,4 +1,7 @@
-"""Turns Markdown into Slack's mrkdwn, in which nothing can ping or link unless we built it."""
+"""Converts Markdown to Slack's mrkdwn. Only links and mentions that the bot built stay active.
+
+Slack's own Markdown block is not used, since how it treats mentions and links is not documented.
+"""
 
 import re
 import textwrap
@@ -138,7 +141,8 @@ def _inline(node: SyntaxTreeNode, links: Mapping[str, Link]) -> str:
 def _code(text: str, links: Mapping[str, Link]) -> str:
     # mrkdwn has no way to escape a backtick.
     text = text.replace("`", "\N{MODIFIER LETTER GRAVE ACCENT}")
-    # Code quotes a log line or a value, where a marker is not ours. A trace ID has been verified.
+    # Code quotes a log line or a value, so `[e3]` in it is not a citation. A verified trace ID is
+    # still linked.
     escaped = _escape_command if is_command(text) else escape
     return "".join(
         link(links[part]) if part in links and not part.startswith("[") else escaped(part)
@@ -157,7 +161,7 @@ def _linkable(part: str, links: Mapping[str, Link]) -> str:
     name = part.strip()
     if name in links:
         return part.replace(name, link(links[name]))
-    # A marker that leads nowhere is only noise; "Show work" lists what it stands for.
+    # Drop a citation that has no link. "Show work" still lists its query.
     return "" if name.startswith("[") else part
 
 

@@ -1,4 +1,8 @@
-"""Sends messages to Slack, each exactly once."""
+"""Sends messages to Slack, each exactly once.
+
+A post has a key, which is stored before it is sent and carried in the message's metadata. If an
+earlier attempt may have succeeded, the thread is searched for that key first.
+"""
 
 import asyncio
 import time
@@ -35,9 +39,10 @@ class Poster:
         self._answering: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
 
     async def post(self, place: Place, key: str, message: Message, *, unasked: bool = False) -> str:
-        """Returns the timestamp of the thread's message with this key, posting it if need be.
+        """Posts the message unless the thread has one with this key, and returns its timestamp.
 
-        One that is `unasked` gives way to the others: a channel takes about one post a second.
+        An `unasked` message waits for answers to people, as a channel takes about one post a
+        second.
         """
         send = self._post_unasked if unasked else self._post_answer
         self._waiting[place.channel] += 1
@@ -95,7 +100,7 @@ class Poster:
         try:
             await _with_fallback(message, lambda each: with_retries(lambda: send(each)))
         except SlackRefused as refusal:
-            # They may have left the channel, which must cost nobody else an answer.
+            # They may have left the channel. That must not fail the rest of the batch.
             log.warning("Slack refused a private reply", error=refusal.code)
 
     async def upload(self, place: Place, key: str, name: str, title: str, content: bytes) -> None:
@@ -209,7 +214,7 @@ class Poster:
 
 
 async def _with_fallback(message: Message, send: Callable[[Message], Awaitable[T]]) -> T:
-    """Sends the message, in ever simpler forms while Slack refuses its blocks."""
+    """Sends the message, and falls back to simpler forms if Slack refuses its blocks."""
     for form in (message, simplified(message)):
         try:
             return await send(form)

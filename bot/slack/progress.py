@@ -1,4 +1,7 @@
-"""One message, edited in place, that says what a turn is doing. It is deleted at the end."""
+"""The progress message of a turn: edited in place, and deleted at the end.
+
+It is not a Slack stream, because those close after about five minutes.
+"""
 
 import asyncio
 
@@ -25,7 +28,7 @@ class ProgressMessage:
         self._ended.set()
 
     async def show(self) -> None:
-        """Updates the message until `end`. Cancelling it could leave a post in flight behind."""
+        """Updates the message until `end` is called. Do not cancel it: a post may be in flight."""
         ts = shown = ""
         while not await self._ends_within(QUIET_SECONDS):
             text = self.text
@@ -38,7 +41,7 @@ class ProgressMessage:
                 self._place, ts, self._message(text)
             ):
                 shown = text
-        # Also when this run posted nothing: a run that was killed may have.
+        # Delete even if this run posted nothing, since an earlier, killed run may have.
         await self._poster.delete(self._place, self._key)
 
     async def _ends_within(self, seconds: float) -> bool:

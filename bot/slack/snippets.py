@@ -18,7 +18,7 @@ MAX_FILES = 3
 MAX_BYTES = 256 * 2**10
 
 _SECONDS = 10.0
-# The bot's token goes with a download, so it goes only to these and to the API's own address.
+# A download sends the bot's token, so it is made only from these hosts and the API's own.
 _FILE_HOSTS = ("files.slack.com", "files.slack-gov.com")
 _NOT_TEXT = ("image/", "audio/", "video/", "application/pdf", "application/zip")
 _CUT = "\n[… the middle of the file is left out …]\n"
@@ -34,7 +34,7 @@ class Snippet:
 
     @property
     def quoted(self) -> str:
-        """As it is added to a question."""
+        """The text that is added to the question for this file."""
         if self.unread:
             return f"{UNREAD}: {self.unread}.]"
         return f"{ATTACHED}\n{self.text}"
@@ -68,7 +68,7 @@ async def _read(client: AsyncWebClient, file: Mapping[str, str], room: int) -> S
         return Snippet(file["name"], unread=f"Slack did not send it ({excerpt(code, 60)})")
     if len(text := text.strip()) <= room:
         return Snippet(file["name"], text)
-    # A stack trace has its cause at either end, and a log its newest lines at the last.
+    # Keep both ends: a stack trace has its cause at either, and a log its newest lines at the end.
     half = room // 2
     return Snippet(file["name"], text[:half] + _CUT + text[len(text) - half :], is_cut=True)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from agent.incidents.verdicts import REPLY_SECONDS, disputes
 from agent.parsing.statements import stated_cause, states_something
 from agent.shortcuts.verdicts import is_wrong
+from agent.wording import counted
 from bot.slack.blocks import notice
 from bot.slack.inbound import Command, Inbound
 from bot.slack.place import Place
@@ -34,18 +35,21 @@ def journal_entry(message: Inbound, kind: Kind | None = None) -> Entry:
 
 @dataclass(slots=True)
 class Triage:
-    """Takes one batch's messages in order. `thread` is saved only when the batch is done."""
+    """Sorts one batch's messages, in order, into questions, commands and context.
+
+    `thread` is updated here, and saved only when the batch is done.
+    """
 
     core: Core
     slack: Workspace
     thread: Thread
-    # A batch that is taken again has been counted against its askers already.
+    # Whether the batch is a retry, and so has already counted against its askers' limits.
     again: bool
     # The first that was accepted, even if a "stop" has since taken it out of `questions`.
     first_question: Inbound | None = None
     questions: list[Inbound] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
-    # The timestamps of those that may give the real cause, and so must not share a turn.
+    # The timestamps of messages that may state the real cause. Each gets its own turn.
     causes: set[str] = field(default_factory=set)
 
     async def take(self, message: Inbound) -> None:
@@ -90,7 +94,7 @@ class Triage:
         # A "wrong" in this batch has not had its turn yet.
         if any(is_wrong(each.text) for each in own if each in self.entries):
             return True
-        # A batch that is taken again finds the verdict that this very message became.
+        # On a retry, ignore the verdict that this same message already created.
         verdicts = (await self.core.deps.timelines.of(self.thread.id)).verdicts
         earlier = [each for each in verdicts if not each.key.startswith(message.ts)]
         return any(each.user == message.user for each in disputes(earlier, at))
@@ -129,14 +133,14 @@ class Triage:
             )
         if not self.core.agent.is_free(message.text) and await self._out_of_turns(message):
             return (
-                f"You have had your {settings.turns_per_hour:,} turns for this hour "
-                "(`ONCALL_TURNS_PER_HOUR`). They start afresh on the hour."
+                f"You have reached your limit of {counted(settings.turns_per_hour, 'question')} "
+                "an hour (`ONCALL_TURNS_PER_HOUR`). It resets when the next hour starts."
             )
         return None
 
     async def _out_of_turns(self, message: Inbound) -> bool:
         if self.again:
-            # The count now includes later questions, so it is the first decision that stands.
+            # On a retry the count includes later questions, so repeat the first attempt's decision.
             return await self.slack.posts.begun(self.thread.id, _reply_key(message))
         turns = Counter(self.core.database, "turns", HOUR)
         return await turns.add(1, message.user) > self.core.settings.oncall.turns_per_hour

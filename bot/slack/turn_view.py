@@ -52,7 +52,8 @@ class TurnView:
         stopping.add_done_callback(lambda _: turn.cancel())
         showing = asyncio.create_task(self._show_events())
         try:
-            # The turn ends even if posting fails, so its checkpoint tells which of them did.
+            # Let the turn finish even if posting fails, so that its checkpoint shows which one
+            # failed.
             await asyncio.wait([turn, showing])
             if not turn.cancelled():
                 turn.result()
@@ -105,7 +106,7 @@ class TurnView:
             await self._upload(f"{key}:chart:{number}", chart)
 
     async def _mark(self, superseded: Superseded) -> None:
-        """Edits the findings to say that they no longer stand, and shows their card as ended."""
+        """Marks the posted findings as superseded, and refreshes their withdrawn cards."""
         place, poster, deps = self._place, self._slack.poster, self._core.deps
         for card in superseded.cards:
             if proposal := await deps.ledger.get(card):
@@ -117,7 +118,7 @@ class TurnView:
             for key, message in zip(keys, messages, strict=True):
                 blocks = [section(_SUPERSEDED), *message.blocks]
                 marked = Message(f"{_SUPERSEDED}\n{message.text}", blocks)
-                # It may have been deleted, which must not cost the rest of the turn.
+                # The message may have been deleted. That must not fail the turn.
                 with suppress(SlackRefused):
                     await poster.update(place, await poster.post(place, key, marked), marked)
 

@@ -1,4 +1,4 @@
-"""The worker of a watch's lane: measures, and then either waits again or posts once."""
+"""Runs a watch's lane: measures the symptom, then schedules the next check or posts the result."""
 
 import asyncio
 import time
@@ -36,7 +36,7 @@ class Watches:
             await self._give_up(batch)
         elif timeline.watchers(watch):
             recovery = await watch.measure(deps.sources.metrics, deps.sweeper.confirm, now)
-            # The card's message also says which action it was, and mentions the watchers.
+            # If an action is about to announce the recovery, it will mention the watchers.
             if recovery.verdict == "recovered" and not timeline.is_measured_by_card(watch, now):
                 await deps.timelines.measured(watch.thread, deps.sources.metrics, now)
                 text = f"**Back to normal.** {recovery.text}"

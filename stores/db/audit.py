@@ -1,4 +1,4 @@
-"""Who did what to the cluster, and who was refused. The database rejects edits and deletions."""
+"""The audit trail: who did what, and who was refused. Triggers reject updates and deletes."""
 
 import time
 from dataclasses import asdict, dataclass, field
@@ -35,7 +35,7 @@ _ENTRIES = select(*(column for column in audit.c if column.name != "id")).order_
 
 @dataclass(frozen=True, slots=True)
 class AuditEntry:
-    """An entry whose `key` is already in the trail is dropped, so steps can be repeated."""
+    """One audit entry. A duplicate `key` is ignored, so a repeated step records nothing twice."""
 
     key: str
     actor: str

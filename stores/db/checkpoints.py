@@ -46,7 +46,7 @@ class Checkpoints:
 
 @asynccontextmanager
 async def open_checkpoints(database: Database) -> AsyncIterator[Checkpoints]:
-    # By default, whoever can write to the database can have any class constructed.
+    # Without this, anyone who can write to the database could make the bot construct any class.
     serde = JsonPlusSerializer(allowed_msgpack_modules=None)
     with database.outages():
         async with (_sqlite if database.is_sqlite else _postgres)(database, serde) as saver:
@@ -54,9 +54,9 @@ async def open_checkpoints(database: Database) -> AsyncIterator[Checkpoints]:
 
 
 class _Transaction:
-    """Stands in for the SQLite saver's lock, and rolls back what the saver leaves half done.
+    """Replaces the SQLite saver's lock, and rolls back a write that was interrupted.
 
-    A turn that is stopped between an INSERT and its COMMIT would keep the file locked for good.
+    A turn that is cancelled between an INSERT and its COMMIT would otherwise leave the file locked.
     """
 
     def __init__(self, database: Database, connection: aiosqlite.Connection) -> None:

@@ -17,7 +17,7 @@ counters = Table(
 
 
 class Counter:
-    """Periods are counted from midnight UTC."""
+    """A total that resets every `period` seconds, counted from midnight UTC."""
 
     def __init__(self, database: Database, name: str, period: int) -> None:
         self._database = database

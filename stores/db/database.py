@@ -47,7 +47,11 @@ class PriorityLock:
 
 
 class Database:
-    """SQLAlchemy runs in a thread, so that a transaction costs the event loop one hop."""
+    """Runs transactions in a worker thread.
+
+    That costs one hop off the event loop for each transaction, and lets both databases share the
+    same code.
+    """
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
@@ -85,7 +89,7 @@ class Database:
 
     @contextmanager
     def outages(self) -> Iterator[None]:
-        """Raises `DatabaseDown` for an error that is the database's fault and not a statement's."""
+        """Converts an outage of the database to `DatabaseDown`. Other errors pass through."""
         driver = self.engine.dialect.loaded_dbapi
         try:
             yield
@@ -98,7 +102,10 @@ class Database:
             raise
 
     def _check_file(self) -> None:
-        """SQLite would go on writing to a deleted file, which a restart will not find."""
+        """Raises `DatabaseDown` if the file was deleted or replaced.
+
+        SQLite would keep writing to the deleted file, and a restart would lose that data.
+        """
         try:
             found = (self._folder / self.path).stat()
         except OSError as error:

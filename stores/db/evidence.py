@@ -52,7 +52,7 @@ class EvidenceStore:
         ids: Collection[str] = (),
         fragments: Collection[str] = (),
     ) -> list[Evidence]:
-        """The evidence that is of one of the turns, has one of the ids, or holds a fragment."""
+        """Returns the evidence from any of the turns, with any of the IDs, or with any fragment."""
         wanted = or_(
             evidence.c.turn.in_(turns),
             evidence.c.number.in_([int(each[1:]) for each in ids]),

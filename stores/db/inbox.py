@@ -1,4 +1,14 @@
-"""The durable queue. Work waits in lanes, and a lane has one worker at a time."""
+"""The durable work queue.
+
+All work is stored here before its sender is acknowledged, and de-duplicated by key. Items belong to
+a lane, and a lease gives each lane one worker at a time, across replicas. A long wait is a delayed
+item, never a sleep. The lanes are:
+
+  - `thread:…` for messages, alerts and action outcomes. Only it writes the thread's graph state.
+  - `action:…` for the clicks and steps of one proposal.
+  - `watch:…` for the checks of one "tell me when it recovers".
+  - `alerts:…` for a channel's alerts that have no thread yet.
+"""
 
 import time
 from collections.abc import Callable, Collection
@@ -59,7 +69,10 @@ _WAITING = inbox.c.done == false()
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """`lane` is `KIND:NAME`, such as `thread:T1:C1:1700000001.000100`. `key` is unique."""
+    """One unit of work.
+
+    `lane` is `KIND:NAME`, such as `thread:T1:C1:1700000001.000100`. `key` is unique.
+    """
 
     lane: str
     key: str
@@ -69,7 +82,7 @@ class Item:
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """What was due in a lane. After a crash, the very same batch is taken again."""
+    """The items that were due in a lane. After a crash, the same batch is taken again."""
 
     lane: str
     items: list[Item]
@@ -104,7 +117,7 @@ class Inbox:
         )
 
     async def add(self, item: Item, delay: float = 0) -> bool:
-        """False if an item with this key was added before."""
+        """Adds the item, due after `delay` seconds. Returns False if its key was added before."""
         added = await self._database.execute(self.adding(item, delay), urgent=True)
         self.on_add()
         return bool(added)
@@ -141,7 +154,7 @@ class Inbox:
         return {row["lane"] for row in rows}
 
     async def take(self, lane: str) -> Batch | None:
-        """The unfinished batch, or else everything that is due. The caller holds the lease."""
+        """Returns the unfinished batch, or else all that is due. The caller must hold the lease."""
         begun = inbox.alias()
         unfinished = exists().where(
             begun.c.lane == lane, begun.c.done == false(), begun.c.attempts > 0
@@ -171,7 +184,7 @@ class Inbox:
         await self._database.execute(self.finishing(batch))
 
     async def excuse(self, lane: str) -> None:
-        """Takes back the last attempt at the lane's batch, which stays the same batch."""
+        """Uncounts the last attempt at the lane's batch, because the database was at fault."""
         await self._database.execute(
             update(inbox)
             .where(inbox.c.lane == lane, _WAITING, inbox.c.attempts > 1)
@@ -179,7 +192,7 @@ class Inbox:
         )
 
     async def lease(self, lane: str, owner: str) -> bool:
-        """False while someone else holds the lane."""
+        """Takes the lane's lease. Returns False if another worker holds it."""
         now = time.time()
         held = {"owner": owner, "until": now + LEASE_SECONDS}
         won = await self._database.execute(
@@ -207,5 +220,8 @@ class Inbox:
         )
 
     async def release_all(self) -> None:
-        """Drops every lease. A database's only server calls it, in case the last was killed."""
+        """Drops every lease.
+
+        A sole server calls it at start-up, in case the last one was killed.
+        """
         await self._database.execute(delete(leases))

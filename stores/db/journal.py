@@ -25,7 +25,7 @@ journal = Table(
     Index("journal_by_key", "thread", "key", unique=True),
 )
 
-# The first four are heard by the bot; the rest are its own.
+# The first four come from outside a turn (`HEARD`). The rest are written by turns.
 Kind = Literal[
     "question",
     "talk",
@@ -43,7 +43,7 @@ HEARD: tuple[Kind, ...] = ("question", "talk", "alert", "note")
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """`text` is redacted before it gets here. `key` is unique within the thread."""
+    """One journal entry. `text` must already be redacted. `key` is unique in the thread."""
 
     key: str
     kind: Kind

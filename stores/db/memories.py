@@ -67,7 +67,7 @@ class Memories:
         self._database = database
 
     async def add(self, row: MemoryRow) -> None:
-        """Keeps an existing row as it is, because a later sweep may see the fault half fixed."""
+        """Adds the row, but keeps an existing one: a later sweep may see the fault half fixed."""
         insert = self._database.insert(memories).values(
             **_key(row),
             at=row.at,

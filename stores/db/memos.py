@@ -1,4 +1,4 @@
-"""Single values that must outlive the process."""
+"""Single named values that survive a restart."""
 
 from typing import Any
 

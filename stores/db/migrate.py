@@ -10,7 +10,7 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 def migrate(engine: Engine) -> None:
-    # A migration's file name starts with its revision, which spares most starts Alembic's import.
+    # A migration's file name starts with its revision, so most starts need not import Alembic.
     known = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
     with engine.begin() as connection:
         current = _revision(connection)
@@ -35,7 +35,8 @@ def _upgrade(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
-    # Processes that start together take turns, and one that is killed leaves no half schema.
+    # The lock makes processes that start together migrate one at a time. If one is killed, its
+    # transaction rolls back.
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:

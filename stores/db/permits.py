@@ -1,4 +1,4 @@
-"""At most so many of something in any stretch of time, counted across restarts and replicas."""
+"""A rate limit that is shared across restarts and replicas."""
 
 import time
 
@@ -18,7 +18,10 @@ permits = Table(
 
 
 class Permits:
-    """A limit over a sliding window. A `Counter` allows twice as many where two periods meet."""
+    """Allows `count` uses in any `seconds`.
+
+    A `Counter` would allow twice as many around the time that it resets.
+    """
 
     def __init__(self, database: Database, name: str, count: int, seconds: float) -> None:
         self._database = database
@@ -27,7 +30,7 @@ class Permits:
         self._seconds = seconds
 
     async def take(self, holder: str) -> bool:
-        """Returns whether `holder` has a permit. Asking again after a crash takes no second."""
+        """Takes a permit if one is free. A holder that asks again keeps the one it has."""
         own = select(1).where(permits.c.name == self._name, permits.c.holder == holder)
         if await self._database.execute(own):
             return True

@@ -20,7 +20,7 @@ class Posts:
         self._database = database
 
     async def begin(self, thread: str, key: str) -> bool:
-        """False if this post was begun before, and so may have gone out."""
+        """Records that the post is about to be sent. Returns False if it may have been already."""
         begun = await self._database.execute(
             self._database.insert(posts)
             .values(thread=thread, key=key)

@@ -31,7 +31,7 @@ class ProposalRow:
     thread: str
     # 1 when first saved, and one more with each change.
     version: int
-    # What the hourly limit is kept for, and the moment from which this proposal counts to it.
+    # The key that the hourly limit counts by, and the time from which this proposal counts.
     subject: str
     counted_at: float | None
     created_at: float

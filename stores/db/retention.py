@@ -30,7 +30,7 @@ async def expire(database: Database, checkpoints: Checkpoints, idle_seconds: flo
     )
     for row in await database.execute(select(threads.c.id).where(threads.c.active_at < cutoff)):
         thread = row["id"]
-        # Whatever is still in its lane is recent or unfinished, so it has just come back to life.
+        # An item that is still in its lane is recent or unfinished, so the thread is active again.
         if await database.execute(select(1).where(inbox.c.lane == thread_lane(thread)).limit(1)):
             continue
         with database.outages():
@@ -41,5 +41,5 @@ async def expire(database: Database, checkpoints: Checkpoints, idle_seconds: flo
         )
 
 
-# What a thread taught goes with it: retention is a promise that nothing of it is left.
+# Memories are deleted too: retention promises that nothing of the thread is left.
 _OF_A_THREAD = (evidence, journal, memories, posts, proposals, recalls)

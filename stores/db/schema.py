@@ -1,4 +1,4 @@
-"""What the tables share. Each table stands in the module that reads and writes it."""
+"""What the tables share. Each table is defined in the module that uses it."""
 
 from sqlalchemy import BigInteger, Integer, MetaData
 

@@ -8,7 +8,7 @@ from sqlalchemy import Boolean, Column, Double, Executable, Table, Text, select
 from stores.db.database import Database
 from stores.db.schema import metadata
 
-# The start of the id of a thread that is held in the terminal.
+# The prefix of the ID of a thread in the terminal.
 TERMINAL = "terminal:"
 
 threads = Table(

@@ -1,4 +1,4 @@
-"""Asks the members of a fan-out side by side, and goes on without those that fail."""
+"""Queries a fan-out's members in parallel, and continues without those that fail."""
 
 import asyncio
 import time
@@ -13,7 +13,7 @@ from stores.namespaces import cluster_in
 from stores.types.gaps import Gap
 from stores.types.telemetry import Source
 
-# A replica may fill a hole in its twin's data, which is worth a short wait.
+# How long to wait for a member whose replica has answered. It may fill a hole in that data.
 _REPLICA_SECONDS = 1.0
 
 
@@ -78,7 +78,10 @@ class FanOut(Generic[C]):
         return list(filter(may_read, self._clients))
 
     def _failure(self, errors: Mapping[Member, StoreError], gaps: Sequence[Gap]) -> StoreError:
-        """A refusal comes first, since it shows that not all of them are down."""
+        """Returns the error to raise when no member answered.
+
+        A rejected query is preferred to an outage, since it shows that not every member is down.
+        """
         member, error = min(errors.items(), key=lambda each: _is_down(each[1]))
         if len(self._clients) == 1:
             return error
@@ -115,7 +118,7 @@ class FanOut(Generic[C]):
                 waiting = [each for each in members if each not in results]
                 if all(_is_covered(each, answered) for each in waiting):
                     limit = min(limit, time.monotonic() - start + _REPLICA_SECONDS)
-                # If all are slow, there is nothing to gain by giving up on any.
+                # Time out only if there are other stores to answer from. Otherwise keep waiting.
                 has_others = bool(answered) or len(members) < len(self._readable())
                 seconds = start + limit - time.monotonic() if has_others else None
                 done, tasks = await asyncio.wait(

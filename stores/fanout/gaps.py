@@ -1,4 +1,7 @@
-"""Tells a caller which members of a fan-out did not answer, past code that knows of one store."""
+"""Reports which members of a fan-out did not answer.
+
+It uses a context variable, so that the code in between can treat the fan-out as one store.
+"""
 
 from collections.abc import Awaitable, Callable, Iterable
 from contextvars import ContextVar
@@ -19,11 +22,11 @@ class PartDown(StoreError):
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    # How long a member is waited for, where the others could be read without it.
+    # Seconds to wait for a member when the result could do without it.
     patience: float = DEFAULT_PATIENCE
     # Members that have failed this caller already, and are not waited for again.
     earlier: frozenset[Gap] = frozenset()
-    # None if nobody is going to look at them.
+    # Collects the gaps. None if the caller is not inside `with_gaps`.
     gaps: set[Gap] | None = None
 
 

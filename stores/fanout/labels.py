@@ -41,7 +41,10 @@ class _Matcher(NamedTuple):
         return False
 
     def given(self, default: str) -> str | None:
-        """The matchers that select the same where a missing label means `default`, if others."""
+        """Returns this matcher rewritten for data in which a missing label means `default`.
+
+        Returns None if it needs no change.
+        """
         if self.accepts(default) == self.accepts(""):
             return None
         if self.accepts(""):
@@ -51,7 +54,7 @@ class _Matcher(NamedTuple):
 
 
 def for_source(query: str, labels: Labels) -> str:
-    """The query as it has to be put to a source with these labels."""
+    """Returns the query rewritten for a source that is given these labels in oncall.toml."""
 
     def edit(found: re.Match[str]) -> str:
         each = _parsed(found)
@@ -64,7 +67,7 @@ def for_source(query: str, labels: Labels) -> str:
 
 
 def is_for_others(query: str, labels: Labels, others: Collection[Labels]) -> bool:
-    """Whether every selector leaves this source out by a label that picks one of the others."""
+    """Whether every selector excludes this source by a label that matches another source."""
 
     def leaves_out(each: _Matcher) -> bool:
         theirs = (other[each.label] for other in others if each.label in other)

@@ -44,10 +44,10 @@ _OTHER_LANGUAGE = "it cannot run LogQL, so search by service and text instead"
 
 
 class LogFanOut(QueriedFanOut[LogStore]):
-    """A query in a store's own language goes only to the members that are of the first's kind."""
+    """A `LogStore` over several. A native query goes only to stores of the first one's kind."""
 
     def query(self, search: LogSearch, window: Window) -> Query:
-        """It is written for the first member that has the service, and its link leads there."""
+        """Returns the query to link to, written for the first member that has the service."""
         able = [each for each in self._clients if not search.native or each.source == self.source]
         holding = self._roster.holding(_selection(search), able) or able or list(self._clients)
         member = max(holding, key=lambda each: each.survey.service_label.holds(search))
@@ -74,7 +74,8 @@ class LogFanOut(QueriedFanOut[LogStore]):
         )
         kept: list[LogLine] = []
         for member, found in answers.by_member.items():
-            # A store may hold one line twice, but what another store gave already is a copy.
+            # Repeats within one store are kept. A line that another store already returned is a
+            # copy.
             earlier, stamp = set(map(_identity, kept)), member.labels
             stamped = (replace(line, labels={**stamp, **line.labels}) for line in found.lines)
             kept += (line for line in stamped if _identity(line) not in earlier)
@@ -106,7 +107,7 @@ class LogFanOut(QueriedFanOut[LogStore]):
         percents: tuple[float, ...] = (),
         by: str = "",
     ) -> list[Spread]:
-        """Percentiles cannot be joined, so each store's are a group of their own."""
+        """Returns a separate group for each store, since percentiles cannot be combined."""
         answers = await self._search(
             search, lambda c, s, _: c.spread(s, window, field, percents=percents, by=by)
         )
@@ -170,7 +171,10 @@ class LogFanOut(QueriedFanOut[LogStore]):
         return self._merged(answers, merge, is_sum=is_logql_sum(query))
 
     def _query_of(self, member: Member, search: LogSearch, window: Window) -> Query:
-        """A link gives a source's labels to LogQL only, so Lucene's syntax gets them here."""
+        """Returns the query to link to for this member.
+
+        Links apply a source's labels only to LogQL, so for Lucene they are applied here.
+        """
         own = member.survey.service_label.search(search)
         if member.source != "loki":
             own = replace(own, streams=tuple(_given(each, member.labels) for each in own.streams))
@@ -202,7 +206,7 @@ class LogFanOut(QueriedFanOut[LogStore]):
         named = member.survey.service_label.search(search).streams
         streams = [_given(match, member.labels) for match in named]
         if search.native and member.source == "loki":
-            # Its stages could rewrite a label, so the clusters go into its selectors.
+            # A query's stages could rewrite a label, so restrict the clusters in its selectors.
             return replace(search, streams=tuple(streams), native=self._text(search.native, member))
         if self._clusters:
             unlabelled = [""] if cluster_in(member.declared) in self._clusters else []
@@ -212,7 +216,7 @@ class LogFanOut(QueriedFanOut[LogStore]):
 
 
 async def survey_logs(client: LogStore, service_labels: Sequence[str]) -> Survey:
-    """`service_labels` are those that may name a service, the preferred one first."""
+    """Surveys a log store. `service_labels` may name a service, the preferred one first."""
     now = time.time()
     day = Window(now - DAY, now)
     labels = await client.label_names(day)
@@ -245,7 +249,7 @@ def _selection(search: LogSearch) -> str:
 
 
 def _given(match: LabelMatch, labels: Labels) -> LabelMatch:
-    """The match as it is put to a store in which a missing label has the value in `labels`."""
+    """Returns the match rewritten for a store whose missing labels default to `labels`."""
     if match.name not in labels:
         return match
     own = labels[match.name]
@@ -254,7 +258,11 @@ def _given(match: LabelMatch, labels: Labels) -> LabelMatch:
 
 
 def _added(answers: Answers[Counts], by: tuple[str, ...]) -> Counts:
-    """Stores with the same labels may hold the same lines, unless they are shards."""
+    """Adds up the members' counts.
+
+    Stores with the same labels may hold the same lines, so unless they are shards the highest count
+    is used.
+    """
     apart: dict[object, Counter[frozenset[tuple[str, str]]]] = defaultdict(Counter)
     for at, shard in enumerate(shards(answers.by_member)):
         for member in shard:

@@ -91,7 +91,7 @@ async def survey_metrics(client: Prometheus) -> Survey:
 
 
 async def _series(client: Prometheus, query: str) -> Sequence[Series]:
-    """A store that refuses a survey's query is read all the same."""
+    """Returns the query's series, or none if the store rejects it. A survey is optional."""
     try:
         return (await client.instant(query, time.time())).series
     except (BadQuery, TooLarge):

@@ -1,4 +1,4 @@
-"""Lets log stores that name services in different labels be asked by one of those labels."""
+"""Translates the service label between log stores, such as `app` and `service_name`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,14 +13,14 @@ class ServiceLabel:
 
     name: str = ""
     values: Sequence[str] = ()
-    # The labels that would be preferred to it, but that name no service in this store.
+    # The more usual service labels that this store lacks. A query on one of them uses `name`.
     stands_for: Sequence[str] = ()
 
     def own(self, label: str) -> str:
         return self.name if label in self.stands_for else label
 
     def search(self, search: LogSearch) -> LogSearch:
-        """The search as it is put to this store."""
+        """Returns the search with its service matcher in this store's label."""
         return replace(search, streams=tuple(map(self._match, search.streams)))
 
     def holds(self, search: LogSearch) -> bool:
@@ -29,12 +29,12 @@ class ServiceLabel:
         return any(value in self.values for each in named for value in each.values)
 
     def value(self, label: str, own_value: str) -> str:
-        """This store's value as `label` has it. Only a job is written as namespace/name."""
+        """Converts this store's value to `label`'s form. Only a job is namespace/name."""
         is_job = "job" in self.own(label) and "job" not in label
         return own_value.rpartition("/")[2] if is_job else own_value
 
     def group(self, labels: Mapping[str, str], by: Sequence[str]) -> dict[str, str]:
-        """A group of this store's, in the labels `by` that were asked for."""
+        """Returns a group's labels under the names in `by` that the caller asked for."""
         return {n: self.value(n, labels[self.own(n)]) for n in by if self.own(n) in labels}
 
     def _match(self, match: LabelMatch) -> LabelMatch:

@@ -36,7 +36,7 @@ async def pod_names(cluster: Cluster) -> frozenset[str]:
 
 
 class PodNames:
-    """The pods of each cluster, read when first needed and again now and then."""
+    """The pod names of each cluster, read when first needed and cached for five minutes."""
 
     def __init__(self, clusters: Sequence[Cluster]) -> None:
         self._clusters = clusters
@@ -50,7 +50,10 @@ class PodNames:
         await asyncio.gather(*self._reads, return_exceptions=True)
 
     async def refresh(self) -> None:
-        """Waits only briefly, since a cluster that is slow must not hold up a store."""
+        """Rereads the names if they are old.
+
+        It waits briefly, so a slow cluster delays no store.
+        """
         if time.monotonic() - self._started >= _KEPT_SECONDS or not self._reads:
             self._started = time.monotonic()
             self._reads = [asyncio.create_task(self._read(each)) for each in self._clusters]

@@ -99,14 +99,14 @@ class QueriedFanOut(FanOut[C]):
 
 
 def fullest(copies: Sequence[Series]) -> Series:
-    """Of one series from several stores, the copy with the most points, and then the highest."""
+    """Returns the copy of a series with the most points, and then the highest last value."""
     return max(copies, key=lambda s: (len(s.times), float(np.nan_to_num(s.values[-1:]).sum())))
 
 
 def overlaid(copies: Sequence[Series]) -> Series:
-    """Of one series from several stores, the highest value at each step. It is never their sum.
+    """Merges copies of a series by taking the highest value at each step, never the sum.
 
-    A replica that was away has no value or, in a sum or a rate, too low a one.
+    A replica that was down has no value, or too low a sum or rate.
     """
     return _by_step(copies, np.fmax)
 
@@ -131,6 +131,6 @@ def _one(found: Sequence[Series], merge: Merge) -> Series:
 
 
 def _warnings(answers: Answers[Samples]) -> Iterable[str]:
-    """A caller that is not told of gaps must not take the other stores' series for the whole."""
+    """Yields a warning for each missing member, if the caller is not collecting gaps."""
     if current_call().gaps is None:
         yield from (f"{gap.title} did not answer ({gap.reason})" for gap in answers.missing)

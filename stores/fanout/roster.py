@@ -19,7 +19,7 @@ _QUERIES_REMEMBERED = 5000
 
 @dataclass(frozen=True, slots=True)
 class Survey:
-    """What a store shows of itself."""
+    """What a few queries reveal about a store: its cluster, pods and scrape targets."""
 
     # Prometheus's external labels that name a place.
     labels: Labels = field(default_factory=dict)
@@ -27,7 +27,8 @@ class Survey:
     cluster_label: str = ""
     # The generated names of the pods that it has data of just now.
     pods: frozenset[str] = frozenset()
-    # What only a replica would have too: those pods, or else the processes that it scrapes.
+    # Identifies replicas, which share most of these: its pods, or else the processes that it
+    # scrapes.
     marks: frozenset[str] = frozenset()
     # The targets that it scrapes, or the pods that log to it.
     origins: frozenset[str] = frozenset()
@@ -36,17 +37,19 @@ class Survey:
 
 @dataclass(eq=False, slots=True)
 class Member:
+    """One store in a fan-out."""
+
     name: str
     source: Source
     # From oncall.toml.
     given: Labels = field(default_factory=dict)
     read_survey: Callable[[], Awaitable[Survey]] | None = None
     survey: Survey = Survey()
-    # The cluster that its pods show it to belong to.
+    # The cluster that its pod names show it belongs to.
     proved: str = ""
     # The members that hold the same data.
     replicas: Sequence["Member"] = ()
-    # Stands in for a cluster, where nothing else tells its data from another member's.
+    # A made-up cluster name, used when nothing else separates its data from another member's.
     stand_in: str = ""
 
     @property
@@ -74,7 +77,7 @@ class Member:
 
 
 class Roster:
-    """It is shared by the fan-outs of all channels, and by the links."""
+    """The stores of one kind. It is shared by every channel's fan-out, and by the links."""
 
     def __init__(self, members: Sequence[Member], pods: PodNames) -> None:
         self.members = members
@@ -96,7 +99,7 @@ class Roster:
         return [each for each in members if each.read_survey and each not in self._surveyed]
 
     async def survey(self, member: Member) -> None:
-        # It outlives a caller that gives up on it, so that the next one gains by it.
+        # Shielded, so that it continues if this caller gives up, and the next one can use it.
         if error := await asyncio.shield(self._survey_task(member)):
             raise error
 
@@ -143,9 +146,9 @@ class Roster:
         return None
 
     def _compare(self) -> None:
-        """Finds the replicas, and names the stores of metrics that could be mistaken for others.
+        """Finds the replicas, and gives a `stand_in` cluster to metrics stores that need one.
 
-        Logs and traces get no such name, which would cut them off from their services' metrics.
+        Log and trace stores get none, as it would separate them from their services' metrics.
         """
         for member in self.members:
             alike = [each for each in self.members if each is member or _is_replica(each, member)]

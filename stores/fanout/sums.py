@@ -1,4 +1,4 @@
-"""Tells which queries can be put to each shard, and the answers added up."""
+"""Tells which queries can be run on each shard and have their results added up."""
 
 import re
 

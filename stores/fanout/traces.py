@@ -28,16 +28,17 @@ class TraceFanOut(FanOut[TraceStore]):
         by_namespace: bool = False,
         places_by_pod: bool = False,
     ) -> None:
-        """`by_namespace` says that the clients are those of a channel with only some namespaces.
+        """Sets up the fan-out.
 
-        `places_by_pod` gives a span that names no cluster the one in which its pod runs.
+        `by_namespace` is true for a channel that is confined to namespaces. With `places_by_pod`, a
+        span that names no cluster gets the cluster of its pod.
         """
         super().__init__(roster, clients, clusters)
         self._by_namespace = by_namespace
         self._places_by_pod = places_by_pod and not clusters
 
     async def get(self, trace_id: str) -> Trace | None:
-        """A request that crosses clusters has a part of its trace in each one's store."""
+        """Returns the trace joined from all stores, since a request may cross clusters."""
         answers = await self._ask(lambda client, _: client.get(trace_id))
         found = {member: [trace] for member, trace in answers.by_member.items() if trace}
         if joined := await self._joined(found):
@@ -52,7 +53,8 @@ class TraceFanOut(FanOut[TraceStore]):
             is_shared = self._clusters and member.cluster not in self._clusters
             if not (is_shared or (self._by_namespace and member.source == "jaeger")):
                 return names
-            # The store cannot filter its list, so only a readable trace shows that a name is ours.
+            # The store cannot filter its service list, so keep only the services that have a
+            # readable trace.
             searches = (client.search(n, window, limit=_TRACES_TO_SEE_A_SERVICE) for n in names)
             traces = [trace for found in await asyncio.gather(*searches) for trace in found.traces]
             return [
@@ -116,12 +118,18 @@ class TraceFanOut(FanOut[TraceStore]):
         return list(joined.values())
 
     def _may_read(self, span: Span, member: Member) -> bool:
-        """The client has left out other namespaces, but not the spans that name none."""
+        """Whether the span may be shown.
+
+        The client drops other namespaces, but not a missing one.
+        """
         is_placed = span.namespace or "namespace" in member.given or not self._by_namespace
         return bool(is_placed) and (not self._clusters or span.cluster in self._clusters)
 
     async def _placed(self, spans: list[Span]) -> list[Span]:
-        """A span whose pod is gone is taken to be in the one cluster that the others are in."""
+        """Gives each span its pod's cluster.
+
+        If the pod is gone, the other spans' cluster is used.
+        """
         pods = [pod_of(span.attributes) if not span.cluster else "" for span in spans]
         if not (self._places_by_pod and any(pods)):
             return spans

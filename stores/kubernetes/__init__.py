@@ -1,4 +1,8 @@
-"""The Kubernetes API: bounded reads, the few writes that actions need, and rollout history."""
+"""The Kubernetes API: bounded reads, the few writes that actions need, and rollout history.
+
+Start at `cluster.py`. It returns `Object`s, which are thin views of the server's JSON. Secrets and
+the contents of ConfigMaps are never read.
+"""
 
 from stores.kubernetes.cluster import Cluster, Listing, PodLog, checked_name
 from stores.kubernetes.connection import Forbidden, Refused

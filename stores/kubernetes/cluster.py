@@ -98,7 +98,7 @@ class Cluster:
         return bool(name) and name.lower() in (self.title.lower(), self._connection.context.lower())
 
     def within(self, namespaces: frozenset[str]) -> "Cluster":
-        """Returns a view of only these namespaces, on the same connection. It never widens."""
+        """Returns a view of only these namespaces. It never allows more than this one does."""
         allowed = namespaces & self.namespaces if self.namespaces else namespaces
         return Cluster(
             self._connection, self.name, allowed or self.namespaces, is_first=self.is_first

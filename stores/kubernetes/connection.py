@@ -60,11 +60,13 @@ class Connection:
         async with self._login:
             expired = self._credentials and self._credentials.expires <= time.time()
             if self._client is None or self._client is rejected or expired:
-                # Someone's `kubectl config use-context` must not move us to another cluster.
+                # Keep the first context, so that `kubectl config use-context` cannot move the bot
+                # to another cluster.
                 self._credentials = await load_credentials(self._kubeconfig, self.context)
                 if self._retired:
                     await self._retired.aclose()
-                # Requests may still be under way on the old client, so it closes a login later.
+                # Requests may still be using the old client, so it is closed only at the next
+                # login.
                 self._retired, self._client = self._client, _client(self._credentials)
             return self._client
 

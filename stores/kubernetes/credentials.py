@@ -18,7 +18,8 @@ from stores.kubernetes.login import Login, LoginFailed, log_in
 
 SOURCE = "kubernetes"
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
-# Without it, a plugin whose clock is behind ours would be run for every request.
+# The shortest time for which credentials are kept. Otherwise a plugin with a slow clock would run
+# for every request.
 MIN_LIFETIME = 30
 
 
@@ -47,7 +48,7 @@ async def load_credentials(kubeconfig: Path | None, context: str = "") -> Creden
         raise Unreachable(SOURCE, reason, "Try `kubectl get pods` with it.") from error
     except (Unusable, OSError, UnicodeError, httpx.InvalidURL) as error:
         reason = f"{kubeconfig} is not a usable kubeconfig: {_describe(error)}"
-        raise Denied(SOURCE, reason, "Check KUBECONFIG, and what the file names.") from None
+        raise Denied(SOURCE, reason, "Check KUBECONFIG and the files it names.") from None
 
 
 def _describe(error: Exception) -> str:

@@ -1,7 +1,8 @@
-"""Hides each free value of a pod template unless it is plainly harmless.
+"""Hides each free-text value in a pod template unless it is clearly harmless.
 
-A password can have any name, so no list of secret names would do. A value is shown for what it is:
-a switch, an amount, an address, or a short word under a name that says what kind of word it is.
+A password can have any name, so a list of secret names would not be enough. Instead a value is
+shown only if its form is safe: a switch, an amount, an address, or a short word under a name such
+as `LOG_LEVEL`.
 """
 
 import re
@@ -17,13 +18,13 @@ _HARMLESS = re.compile(
     r"|\d{1,6}(?:\.\d{1,3})?(?:[nuµm]?s|[mhd%]|[kKMGT]i?B?)|v?\d{1,4}(?:\.\d{1,4}){2,3}"
     rf"|(?:jdbc:)?[a-z][a-z\d+]{{1,15}}://[a-z\d.-]{{1,100}}(?::\d{{1,5}})?{_PATH}|{_PATH}"
 )
-# Any word of the name may say that its number is an amount.
+# A number is shown if the name contains one of these words.
 _AMOUNTS = re.compile(
     r"\b(?:max\w*|min|size|limit|count|timeout|ttl|interval|delay|port|ms|millis|seconds|secs?"
     r"|bytes|[kmg]b|retries|workers|threads|connections|concurrency|rate|ratio|percent|threshold"
     r"|capacity|batch|pool|length|age|period|memory)\b"
 )
-# The last word of the name must say what its words are.
+# Words are shown if the name ends in one of these.
 _KINDS = re.compile(
     r"\b(?:host(?:name)?s?|addr(?:ess)?|endpoints?|servers?|brokers|url|upstream|backend|provider"
     r"|level|mode|env|environment|stage|profiles?|active|region|zone|tz|timezone|locale|lang|format"

@@ -22,7 +22,7 @@ from pydantic import (
 
 from stores.files import read_text
 
-# Ignoring one of these would make us someone other than who the file says.
+# These are refused. Ignoring one would log in as a different user than the file says.
 _UNSUPPORTED = ("auth-provider", "as", "as-uid", "as-groups", "as-user-extra", "username")
 
 
@@ -158,7 +158,7 @@ def _document(path: Path) -> _Document:
         # YAML forbids the tabs that may indent JSON.
         given = json.loads(text) if text.lstrip().startswith("{") else yaml.safe_load(text)
     except (ValueError, yaml.YAMLError):
-        # The parser's own words quote the line, which may hold a token.
+        # The parser's error quotes the line, which may hold a token.
         raise Unusable(f"{path.name} is neither YAML nor JSON") from None
     return _parse(_Document, given or {}, path)
 
@@ -189,5 +189,5 @@ def _parse(section: type[S], given: object, path: Path) -> S:
     except ValidationError as error:
         first = error.errors()[0]
         if not first["loc"]:
-            raise Unusable(f"{path.name} holds something else") from None
+            raise Unusable(f"{path.name} is not a kubeconfig") from None
         raise Unusable(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None

@@ -66,7 +66,7 @@ def _cluster_info(server: Server, authority: bytes) -> dict[str, object]:
 
 
 async def _output(words: list[str], env: dict[str, str]) -> bytes:
-    # In a session of its own it cannot prompt on our terminal, and its children can be ended too.
+    # In its own session it cannot prompt on our terminal, and its children can be killed with it.
     process = await asyncio.create_subprocess_exec(
         *words, env=env, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL, start_new_session=True
     )

@@ -1,4 +1,4 @@
-"""What a workload's history tells of each release: was it rolled back, and did it ever run?"""
+"""Judges each release in a workload's history: was it rolled back, and did it ever run?"""
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -28,19 +28,20 @@ class Releases:
         return [each for each in self._history if self._order[each.name] == release]
 
     def flaw(self, revision: Revision, blamed: Collection[int] = ()) -> Flaw | None:
-        """Returns what speaks against going back to it. `blamed` are numbers of revisions."""
+        """Returns the reason not to roll back to it, or None. `blamed` are revision numbers."""
         own = self.revisions_of(revision)
         uses = sorted(((n, each) for each in self._history for n in each.numbers), key=_number)
         if any(a in own and self.is_older(b, than=a) for (_, a), (_, b) in pairwise(uses)):
             return "rolled_back"
         numbers = [number for each in own for number in each.numbers]
-        # Had a later rollout finished, this one would have no pods left.
+        # An older revision is still serving, so this one's rollout never finished.
         serving = next((each for each in self._history if each.is_serving), None)
         if serving and serving.number < min(numbers):
             return "unfinished"
         if any(number in blamed for number in numbers):
             return "blamed"
-        # Where old pods go first, or do not say their revision, only a hurried successor tells.
+        # If no pods show which revision ran, the only sign of a bad release is that it was replaced
+        # within an hour.
         later = next((each for each in self._history if each.number > max(numbers)), None)
         hurried = later and later.time - own[0].created < HOUR and self._order[revision.name]
         return "short_lived" if hurried and not serving else None
@@ -55,7 +56,7 @@ class Releases:
 
     @cached_property
     def _order(self) -> dict[str, int]:
-        """For each revision's name, the place of its release among all, by their first use."""
+        """Maps each revision's name to its release's position, in order of first use."""
         firsts: list[Revision] = []
         order = {}
         for revision in sorted(self._history, key=lambda each: (each.created, each.numbers[0])):

@@ -65,9 +65,10 @@ def revisions(workload: Object, candidates: Iterable[Object]) -> list[Revision]:
 
 
 def each_rollout(history: Sequence[Revision], seen: Mapping[int, float]) -> list[Revision]:
-    """Returns a revision for each number that one has had, if its time is known. Oldest first.
+    """Returns each rollout whose time is known, as a revision, oldest first.
 
-    The cluster dates only a ReplicaSet's first use and, roughly, its last. `seen` dates others.
+    A reused ReplicaSet has been rolled out several times. The cluster dates only its first use and,
+    roughly, its last. `seen` gives the times of others by revision number.
     """
     found: list[Revision] = []
     uses = ((number, index, each) for each in history for index, number in enumerate(each.numbers))
@@ -76,7 +77,8 @@ def each_rollout(history: Sequence[Revision], seen: Mapping[int, float]) -> list
             time = each.created
         elif index and number in seen:
             time = seen[number]
-        # A reused ReplicaSet that has been replaced since shows only when that was.
+        # If a reused ReplicaSet has since been replaced, its time is that of the replacement, so it
+        # is skipped.
         elif number == each.number and not (index and found and each.time >= found[-1].time):
             time = each.time
         else:

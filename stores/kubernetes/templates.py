@@ -36,7 +36,7 @@ class FieldChange:
 
     @property
     def brief(self) -> str:
-        """The same as its text, but with only the tags where an image keeps its repository."""
+        """Like `str`, but an image that keeps its repository is shown by its tags only."""
         (old, _, before), (new, _, after) = (
             str(v).rpartition(":") for v in (self.before, self.after)
         )

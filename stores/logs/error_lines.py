@@ -41,8 +41,8 @@ _BAD_PRIORITY = "[0-389]|1[01]|2[4-7]|1(?:[26][89]|[37][016-9]|[48][4-7]|5[2-5]|
 _KEY = r"(?:^|[^\w?&])"
 _IS = r'\\?"?[=:] ?\\?"?'
 
-# In each rule, a group named e… captures the sign of an error, and one named c… of a calm line.
-# A crash, a syslog priority, or the one letter that klog and Ruby write for a level.
+# In each rule, a group named e… captures a sign of an error, and one named c… a sign of a normal
+# line. This rule matches a crash, a syslog priority, or the one-letter level of klog and Ruby.
 _START = (
     rf"^(?:(?P<e1>{CRASH}|[EF](?:\d{{4}} |, \[)|<(?:{_BAD_PRIORITY})>)"
     r"|(?P<c1>[IWD](?:\d{4} |, \[)))"
@@ -70,7 +70,8 @@ BEFORE_STATUS = (
 # Not a duration or a size.
 AFTER_STATUS = r"(?:$|[^\w. ]| [^mb]| m[^s]| b[^y])"
 STATUS_RULE = rf"{BEFORE_STATUS}(?P<c6>[1-5]\d\d){AFTER_STATUS}"
-# The first two choices use up a mention that reports no error, such as "0 failed" or "error=nil".
+# The first two alternatives consume mentions that report no error, such as "0 failed" or
+# "error=nil".
 WORDS_RULE = (
     r"(?i)\b(?:0|no|without) (?:err|fail)"
     r'|(?:^|\W)(?:err|fail)\w*"?[=:] ?(?:0\b|null|<?nil|none|false|"")'
@@ -78,8 +79,8 @@ WORDS_RULE = (
     r"|refused|timed out|segmentation fault|out of memory)(?:$|[^\w/.(-]|\.\s|\.$)"
     r'|\btimeout(?:$|[^\w=:" ]| \D)|(?-i:[a-z](?:Error|Exception))(?:$|:))'
 )
-# Every error line holds one of these. Loki looks for plain text many times faster than it runs an
-# expression, so most lines go no further.
+# Every error line contains one of these. Loki finds plain text many times faster than it runs a
+# regex, so most lines are dropped here.
 HINTS_IN_ANY_CASE = (
     *("err", "fail", "fata", "exception", "crit", "severe", "panic", "alert", "emerg", "eror"),
     *("refused", "timed out", "timeout", "traceback", "n fault", "of memory"),
@@ -107,7 +108,7 @@ HINTS = (
 BAD_LABEL = f"(?i){_BAD}|{_BAD_NUMBER}"
 CALM_LABEL = f"(?i){_CALM}|{_CALM_NUMBER}"
 
-# For a link, which has no room for the rules: most errors have one, as do some other lines.
+# A short approximation of the rules, for links. It matches most errors, and some other lines.
 USUAL_SIGNS = (
     r'(?i:err|fail|fatal|exception|panic|traceback|refused|time.?.?out)|\b5\d\d\b|":[56]0\b'
 )

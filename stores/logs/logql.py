@@ -13,7 +13,8 @@ _SELECTOR = re.compile(rf"\{{(?:{STRING}|[^}}\"`])*\}}")
 _COUNTED_REPEAT = re.compile(r"[.\]]\{\d+,\d\d+\}")
 # Lines that a parser could not read are still returned, so they are still counted.
 _DROP_ERRORS = "| drop __error__, __error_details__"
-# The brackets keep Go from merging choices into a form that Loki no longer takes for plain text.
+# The brackets stop Go from merging the alternatives into a regex that Loki cannot run as plain
+# text.
 _HINTED = "({})|(?i:({}))".format(")|(".join(rules.HINTS), ")|(".join(rules.HINTS_IN_ANY_CASE))
 
 
@@ -40,12 +41,12 @@ def pipelines(search: LogSearch, *, parsed: bool = False, for_counting: bool = F
     head = _head(search)
     errors = error_filters(_levels(search), for_counting=for_counting) if search.errors else [""]
     fields = _field_stages(search, parsed=parsed)
-    # The rules for errors go by a line's own labels, so they come before those that a parser adds.
+    # The error rules read a line's own labels, so they must come before a parser adds more.
     return [_joined(*head, *each, *fields) for each in product(_trace_filters(search), errors)]
 
 
 def shown(search: LogSearch) -> str:
-    """One short query. In place of the rules for errors, it has the usual signs of one."""
+    """Returns one short query for a link. It only approximates the rules for errors."""
     stages = _head(search)
     if search.trace_ids:
         ids = _trace_pattern(search)
@@ -68,7 +69,7 @@ def summed(
     ]
     if len(sums) == 1:
         return sums[0]
-    # With a label of its own, each keeps all of its series through `or`.
+    # Give each part a distinct label, or `or` would drop series that two parts share.
     apart = (f'label_replace({each}, "part", "{n}", "", "")' for n, each in enumerate(sums))
     return f"{total}({' or '.join(apart)})"
 

@@ -106,7 +106,8 @@ class Loki:
             path, parse, params, max_bytes=max_bytes, headers=_KEEP_FIELDS_APART
         )
         if not found.lines and query.partition("}")[2].strip():
-            # With that header, Loki 3.7 answers a broken stage with no lines. Without, it says why.
+            # With that header, Loki 3.7 returns no lines for a broken stage. Ask without it to get
+            # the error.
             last_second = self._params(query, Window(window.end - 1, window.end))
             await self._reader.get(path, parse, {**last_second, "limit": "1"})
         return found
@@ -116,7 +117,7 @@ class Loki:
         return await self._reader.get("loki/api/v1/query", _parse_samples, params)
 
     async def range(self, query: str, window: Window, step: float) -> Samples:
-        """Loki widens the window to multiples of `step`, and leaves out points that would be 0."""
+        """Runs a metric query. Loki aligns the window to `step`, and omits points that are 0."""
         params = {**self._params(query, window), "step": f"{step:g}"}
         return await self._reader.get("loki/api/v1/query_range", _parse_samples, params)
 
@@ -127,7 +128,7 @@ class Loki:
         path = f"loki/api/v1/label/{label_name(self.source, name)}/values"
         if not self._namespaces:
             return await self._reader.get(path, parse_names, self._params("", window))
-        # This takes only a selector, so each label that may name the namespace is asked in turn.
+        # This API takes only a selector, which has no `or`, so ask once for each namespace label.
         named = [f',{label}=~".+"' for label in NAMESPACE_LABELS] if self._strict else [""]
         matches = (confine_logql(f'{{{name}=~".+"{each}}}', self._namespaces) for each in named)
         every = ({"query": match, **self._params("", window)} for match in matches)

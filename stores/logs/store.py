@@ -1,4 +1,4 @@
-"""What every log store can be asked. Each client writes it in its own query language."""
+"""The `LogStore` interface, and the search and result types that all log stores share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,8 @@ class LabelMatch:
 class LogSearch:
     """The lines that meet every one of these conditions."""
 
-    # On the labels that `label_names` lists. Without `native`, one must demand a value.
+    # Matchers on the labels that `label_names` lists. Without `native`, at least one must require a
+    # value.
     streams: tuple[LabelMatch, ...] = ()
     # A query for lines in the store's own language.
     native: str = ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Confinement:
-    """An empty set means all."""
+    """The allowed clusters and namespaces. An empty set means all."""
 
     clusters: frozenset[str] = frozenset()
     namespaces: frozenset[str] = frozenset()

@@ -28,7 +28,7 @@ def labelled_environment(labels: Mapping[str, str]) -> str:
 
 
 def usual_name(environment: str) -> str:
-    """An environment's standard spelling. One store's `prod` is another's `Production`."""
+    """Returns an environment's standard spelling, so that `prod` equals `Production`."""
     return ENVIRONMENTS.get(environment.casefold(), environment.casefold())
 
 
@@ -48,7 +48,7 @@ def name_parts(place: str) -> list[str]:
 
 
 def marked_environment(service: Entity) -> str:
-    """Returns the environment that its place is marked as, or "".
+    """Returns the environment that the service's label, cluster or namespace implies, or "".
 
     A label overrules the cluster's name. `shop-staging` is staging even under `env=prod`.
     """

@@ -1,4 +1,4 @@
-"""What a read of a store showed, and the numbered record that answers cite."""
+"""The result of a read of a store, and the numbered evidence that answers cite."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,13 +8,14 @@ from stores.types.telemetry import Entity, Query, Window
 Unit = Literal["ratio", "percent", "seconds", "bytes", "cores", "per_second", "count"]
 Status = Literal["observed", "truncated", "empty", "failed"]
 
-# Where the data was born. Span metrics are "traces": they repeat what the spans say.
+# The kind of telemetry that a reading is from. Span metrics are "traces", since they repeat what
+# the spans say.
 Origin = Literal["metrics", "traces", "logs", "cluster", "other"]
 
 
 @dataclass(frozen=True, slots=True)
 class Trouble:
-    """A reading shows something wrong in this service at this time."""
+    """A fault that a reading shows, in this service at this time."""
 
     service: Entity
     window: Window
@@ -24,7 +25,7 @@ class Trouble:
 class SeriesLevels:
     """What one series of a reading measures, and its values, in seconds, bytes and so on."""
 
-    # Empty if the series is about no one entity.
+    # Empty if the series is not about a single entity.
     entity: str
     # A kind of signal, such as "errors", "latency", "traffic", "cpu" or "memory". Empty if unknown.
     signal: str
@@ -38,13 +39,20 @@ class SeriesLevels:
 
 @dataclass(frozen=True, slots=True)
 class Reading:
+    """The result of one query.
+
+    Its status is "observed" for the whole result, "truncated" for a part, "empty" if the store
+    answered with nothing, and "failed" if it did not answer or refused.
+    """
+
     query: Query
     status: Status
     origin: Origin
-    # Compact and worked out. This is what the model reads and what its claims are held to.
+    # A short summary with the figures worked out. The model reads this, and its answer is checked
+    # against it.
     text: str
     faults: tuple[Trouble, ...] = ()
-    # With these, a figure is held to its entity, its signal and its moment too.
+    # With these, a figure's service, signal and time are checked too.
     levels: tuple[SeriesLevels, ...] = ()
 
 
@@ -59,7 +67,7 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class Bound:
-    """A limit that one series must keep to. `query` is PromQL."""
+    """A limit that one series must stay within. `query` is PromQL."""
 
     entity: Entity
     label: str
@@ -71,11 +79,12 @@ class Bound:
 
 @dataclass(frozen=True, slots=True)
 class RuleCheck:
-    """An alert rule that must stop holding. Its PromQL gives a series while it holds."""
+    """An alert rule that must stop firing. Its PromQL returns a series while it fires."""
 
     name: str
     query: str
-    # Whether the rule alone decides. The symptom is then its measured side, and has no levels.
+    # Whether the rule alone decides recovery. The symptom is then the value that the rule compares,
+    # with no normal level.
     is_symptom: bool = False
 
 
@@ -94,12 +103,14 @@ class Symptom:
     normal: float
     during: float
     lookback: float
-    # Its service runs in several environments, and the connected cluster may be another of them.
+    # Its service runs in several environments, and the connected cluster may not be the affected
+    # one.
     maybe_elsewhere: bool = False
-    # The other signals that must be normal too before its end is a recovery.
+    # Other signals that must also be normal for a recovery.
     bounds: tuple[Bound, ...] = ()
     rule: RuleCheck | None = None
-    # When the trouble began, and what an action must act on to be credited with its end.
+    # When the problem began, and the entities that an action must target to get credit for the
+    # recovery.
     onset: float | None = None
     suspects: tuple[Entity, ...] = ()
     # All that was in trouble with it. Any trouble that is left in these is no recovery.

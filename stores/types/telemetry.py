@@ -1,4 +1,4 @@
-"""The shapes that every store's answers are turned into. Times are Unix seconds."""
+"""The telemetry types that every store's responses are converted to. Times are Unix seconds."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ EntityKind = Literal[
     "probe",
     "job",
 ]
-# The kinds that run as a program, which a cluster or a log store knows as a service of that name.
+# The kinds that run as a program, and so appear in a cluster or log store as a service.
 SERVER_KINDS: tuple[EntityKind, ...] = ("service", "database", "cache", "broker", "proxy")
 # What shippers write in place of a service's name.
 NAMELESS = ("", "unknown", "unknown_service")
@@ -113,7 +113,10 @@ class Trace:
 
 @dataclass(frozen=True, slots=True, order=True)
 class Entity:
-    """Anything that can be a cause. Its place is empty where the data does not say."""
+    """Anything that can be a cause, such as a service, database, queue or node.
+
+    Its place (namespace, cluster and environment) is empty where the data does not say.
+    """
 
     name: str
     namespace: str = ""
@@ -127,7 +130,7 @@ class Entity:
 
 
 def fits(a: Entity, b: Entity) -> bool:
-    """Whether they may be in the same place, given that either may not say where it is."""
+    """Whether the two may be in the same place. An empty part of a place matches anything."""
     return all(x == y or not (x and y) for x, y in zip(a.place, b.place, strict=True))
 
 
@@ -137,5 +140,5 @@ def source_title(source: str) -> str:
 
 
 def full_trace_id(trace_id: str) -> str:
-    """Tempo and Jaeger drop leading zeros, so IDs are compared at their full width."""
+    """Returns the ID padded to 32 lower-case digits. Tempo and Jaeger drop leading zeros."""
     return trace_id.lower().zfill(32)

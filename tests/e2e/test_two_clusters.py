@@ -204,7 +204,7 @@ async def test_a_confined_channel_neither_reads_nor_acts_outside(
     }
     assert not re.search("no such tool|Not run: .*(required|permitted)", outside)
     assert [word for word in secret if word in inside] == []
-    assert "confined to" in inside
+    assert "this channel may use" in inside
     asked = slack.mention("why is checkout failing?", channel=TEAM)
     for text in (
         "catch me up",

@@ -78,7 +78,10 @@ def _draft(reply: AIMessage) -> State:
 
 
 async def _code_can_look(state: State, turn: Turn) -> bool:
-    """Whether it is a follow-up that takes a new read, and that code would answer with no model."""
+    """Whether code should answer this follow-up with a new read, since the model made none.
+
+    That applies to a trace ID, and to a question about whether something is healthy.
+    """
     text, sweeper = turn.question.text, turn.deps.sweeper
     if state["brief_turn"] == state["turn"] or state["correction"] or state["proposals"]:
         return False

@@ -1,4 +1,4 @@
-"""The node in which code answers: a shortcut, or any question when there is no model."""
+"""The node that answers without the model: a shortcut, or any question if there is no model."""
 
 import re
 from collections.abc import Sequence
@@ -73,7 +73,7 @@ async def direct(state: State, turn: Turn) -> State:
 
 
 async def _followed_up(failure: str, state: State, turn: Turn) -> State:
-    """Answers a later question in a thread. Only one about health gets new findings."""
+    """Answers a follow-up without the model. Only a question about health gets a new sweep."""
     question = turn.question
     if recovery := await _recovery_answer(state, turn):
         return _reply(failure, recovery)
@@ -100,12 +100,12 @@ async def _followed_up(failure: str, state: State, turn: Turn) -> State:
 
 
 def _is_about_now(text: str) -> bool:
-    """Whether it asks about the present, of which earlier findings say nothing."""
+    """Whether it asks about the present, which earlier findings cannot answer."""
     return bool(_ABOUT_NOW.search(text) or _ASKS_WHAT_IS_WRONG.search(text))
 
 
 async def _looked_up(state: State, turn: Turn) -> str:
-    """Returns the logs, pods or the like that were asked for. "" if only a sweep can answer."""
+    """Returns the logs, pods or traces that were asked for, or "" if a sweep is needed."""
     text, incident = turn.question.text, incident_of(state)
     if not _is_about_now(text):
         return await look_up(incident, turn)
@@ -123,7 +123,7 @@ async def _from_findings(failure: str, state: State, turn: Turn) -> State | None
 
 
 async def _linked(links: Sequence[PastedLink], failure: str, state: State, turn: Turn) -> State:
-    """Sweeps what the links are about, unless this turn has, and answers their queries."""
+    """Sweeps the links' services and time, unless this turn already has, and runs their queries."""
     update = State()
     inquiry = with_links(Inquiry(turn.question.text, turn.scope), links)
     if state["brief_turn"] != state["turn"] and (
@@ -136,7 +136,10 @@ async def _linked(links: Sequence[PastedLink], failure: str, state: State, turn:
 
 
 async def _corrected(state: State, turn: Turn) -> State:
-    """Sweeps for what a correction names. Posts the findings only if they blame another entity."""
+    """Sweeps again after a person gave the cause.
+
+    Posts the findings only if the suspect changed.
+    """
     said, before = await noted(turn), incident_of(state)
     if await turn.deps.sweeper.named(turn.question.text, turn.scope):
         findings, update = await run_sweep(Inquiry(turn.question.text, turn.scope), state, turn)
@@ -153,7 +156,7 @@ async def _recovery_answer(state: State, turn: Turn) -> str:
     incident, text, scope = incident_of(state), turn.question.text, turn.scope
     if not (incident and _ABOUT_RECOVERY.search(text)) or find_window(text, scope.now, scope.zone):
         return ""
-    # What was over before it was swept is not the trouble that someone still sees.
+    # An incident that had ended before the sweep is not what the person is seeing now.
     if incident.end is not None:
         return ""
     named = await turn.deps.sweeper.named(text, scope)

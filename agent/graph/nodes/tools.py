@@ -123,7 +123,10 @@ async def _read(tool: AnyTool, given: dict[str, Any], turn: Turn) -> Sequence[Re
 
 
 async def _with_known_names(readings: Sequence[Reading], turn: Turn) -> Sequence[Reading]:
-    """Resolves what each reading blames, so that two stores' spellings can confirm each other."""
+    """Maps each reading's faulty service to its known entity.
+
+    Two stores may spell one service differently, and could otherwise not confirm each other.
+    """
     if not any(reading.faults for reading in readings):
         return readings
     resolve = (await turn.deps.sweeper.topology()).resolve

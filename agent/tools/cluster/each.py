@@ -20,7 +20,10 @@ async def in_each_cluster(
     arguments: A,
     scope: Scope,
 ) -> Sequence[Reading]:
-    """Each reading names its cluster. One that lacks the workload is left out if another has it."""
+    """Runs `read` in the chosen clusters, and prefixes each reading with its cluster.
+
+    A cluster that lacks the workload is left out if another has it.
+    """
     if len(clusters) == 1:
         return await read(clusters[0], arguments, scope)
 

@@ -112,7 +112,7 @@ async def _read(
     except StoreError as error:
         query = Query("kubernetes", run.command, scope.window)
         return Reading(query, "failed", "logs", f"{heading}: {error.reason}.")
-    # Thousands of lines take long enough to template that other conversations would notice.
+    # Grouping thousands of lines would block the event loop.
     return await asyncio.to_thread(_summarise, log, run, heading, subject, contains)
 
 

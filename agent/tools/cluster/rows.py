@@ -43,7 +43,7 @@ def job_row(job: Object, scope: Scope) -> str:
 
 
 def settings_row(workload: Object) -> str:
-    """Returns its containers' settings. They are read as a diff, because that hides secrets."""
+    """Returns the containers' settings. They go through the template diff, which hides secrets."""
     spec = {"spec": {"containers": workload.template["spec"]["containers"]}}
     settings = [
         excerpt(f"{change.field}={change.after}", 160)
@@ -88,7 +88,7 @@ def pod_row(pod: Object, scope: Scope) -> str:
 
 
 def exit_phrase(container: Container, scope: Scope) -> str:
-    """`OOMKilled (code 137) at 14:05`"""
+    """Returns a phrase such as `OOMKilled (code 137) at 14:05`."""
     ended = container.last_exit
     when = clock(container.exited_at, scope)
     return f"{ended.get('reason', 'Error')} (code {ended.get('exitCode')}) at {when}"
@@ -109,7 +109,7 @@ def node_troubles(node: Object) -> Iterator[str]:
 
 
 def events_row(alike: Sequence[Event], scope: Scope) -> str:
-    """Events that say the same of several objects, as one line that quotes the newest."""
+    """Returns one line for similar events about several objects, quoting the newest."""
     newest = max(alike, key=lambda event: event.last)
     first = min(event.first for event in alike)
     times = "–".join(dict.fromkeys(clock(time, scope) for time in (first, newest.last)))

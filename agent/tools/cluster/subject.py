@@ -29,7 +29,10 @@ class UnknownWorkload(BadQuery):
 
 @dataclass(frozen=True)
 class Selection:
-    """A pod, a workload, or with neither everything in `namespace` (or in all, if it is empty)."""
+    """The part of the cluster that a tool call is about.
+
+    It is a pod, a workload, or else all of `namespace`. An empty namespace means all of them.
+    """
 
     snapshot: Snapshot
     scope: Scope
@@ -90,7 +93,7 @@ async def find_subject(
     *,
     since: float,
 ) -> Selection:
-    """Takes `web`, `deploy/web` or `shop/web`. `since` is how far back rollouts are read."""
+    """Finds `web`, `deploy/web` or `shop/web`. `since` is how far back rollouts are read."""
     prefix, _, name = name.strip().lower().rpartition("/")
     namespace = namespace.strip().lower()
     if prefix.partition(".")[0] not in _KIND_WORDS:

@@ -41,7 +41,7 @@ class _Table:
     heading: str
     # Worst first.
     rows: Sequence[str]
-    # What it rests on.
+    # The kinds of object that the rows were read from.
     kinds: Sequence[Kind]
     faults: Sequence[Fault] = ()
     why_empty: str = "Check the namespace."
@@ -233,7 +233,7 @@ def _gist(event: Event) -> tuple[str, ...]:
 
 
 def _events_by_workload(events: Iterable[Event], subject: Selection) -> dict[str, list[Event]]:
-    """Groups events by the name of their subject, because the pods that matter are often gone."""
+    """Groups events by workload, using the objects' names, since the pods are often gone."""
     snapshot = subject.snapshot
     names = {service.name for service in (*snapshot.workloads, *snapshot.pods, *snapshot.jobs)}
     wanted = (event for event in events if not subject.pod or event.name == subject.pod.name)

@@ -62,7 +62,7 @@ class _Hit(NamedTuple):
 
 
 class OpenSearch:
-    """Indices that hold no logs give no labels and no lines."""
+    """A `LogStore` on OpenSearch. Indices that hold no logs give no labels and no lines."""
 
     source: Source = "opensearch"
 
@@ -191,7 +191,7 @@ class OpenSearch:
     async def _tally(
         self, search: LogSearch, window: Window, by: tuple[str, ...], step: float = 0
     ) -> tuple[Mapping[Cell, float], bool, bool]:
-        """The lines in each cell, whether that is an estimate, and whether groups were left out."""
+        """Returns each cell's line count, whether it is an estimate, and whether it was cut."""
         index = await self.index.fields()
         if not index.holds_logs:
             return {}, False, False
@@ -217,7 +217,10 @@ class OpenSearch:
         return scaled(cells, ((cell_of(hit), hit.matches) for hit in hits)), estimated, truncated
 
     def _counted(self, search: LogSearch, window: Window, index: IndexFields) -> list[dsl.Clause]:
-        """As in Loki, a count includes the window's end and not its start."""
+        """Returns the clauses for a count.
+
+        As in Loki, the window includes its end, not its start.
+        """
         start, end = _milliseconds(window)
         return [*dsl.candidates(search, index), dsl.between(index, start + 1, end + 1)]
 
@@ -255,7 +258,7 @@ class OpenSearch:
         cells: Mapping[Cell, float],
         by: tuple[str, ...],
     ) -> tuple[list[_Hit], bool]:
-        """The candidates, or a random sample of them, and which of the two it is."""
+        """Returns the candidates, or a random sample of them, and whether it is a sample."""
         index, shares = self.index.known_fields, shares_to_read(cells)
         label = by[-1] if any(cell.group for cell in cells) else ""
         options = {
@@ -305,7 +308,10 @@ def _milliseconds(window: Window) -> tuple[int, int]:
 
 
 def _order(index: IndexFields, *, oldest: bool) -> list[dict[str, Any]]:
-    """Lines with the same time, as in a stack trace, go by Filebeat's offset or as stored."""
+    """Returns the sort order.
+
+    Lines with one time are ordered by Filebeat's offset, or as stored.
+    """
     order = "asc" if oldest else "desc"
     return [
         {index.time: {"order": order, "numeric_type": "date_nanos", "unmapped_type": "date"}},

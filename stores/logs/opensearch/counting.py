@@ -21,10 +21,10 @@ class Cell(NamedTuple):
 
 
 def shares_to_read(cells: Mapping[Cell, float]) -> dict[float, list[str]]:
-    """For the values of the last label that have too many candidates, the share to read.
+    """Returns the share to sample for each value of the last label that has too many candidates.
 
-    Each value gets an equal part of the sample, so a noisy service cannot hide a quiet one. A
-    share is a power of two, which keeps the query short.
+    Each value gets an equal part of the sample, so a noisy service cannot hide a quiet one. Shares
+    are powers of two, which keeps the query short.
     """
     sizes: dict[str, float] = defaultdict(float)
     for cell, count in cells.items():
@@ -39,7 +39,7 @@ def shares_to_read(cells: Mapping[Cell, float]) -> dict[float, list[str]]:
 
 
 def scaled(cells: Mapping[Cell, float], sample: Iterable[tuple[Cell, bool]]) -> dict[Cell, float]:
-    """Each count times the share of its sample that matches, or else of its group's sample."""
+    """Scales each cell's count by the share of its sample, or its group's, that matches."""
     read: Counter[Cell | tuple[str, ...]] = Counter()
     matched: Counter[Cell | tuple[str, ...]] = Counter()
     for cell, matches in sample:

@@ -47,7 +47,7 @@ def candidates(search: LogSearch, index: IndexFields) -> list[Clause]:
 
 
 def has(match: LabelMatch, index: IndexFields) -> Clause:
-    """The first of the label's fields that a document has holds one of the values."""
+    """Returns a clause: the first of the label's fields that is set has a wanted value."""
     fields = index.fields_of(match.name)
     if not match.values:
         return _any(map(_filled, fields))

@@ -45,7 +45,7 @@ class Indices:
         await self._reader.aclose()
 
     async def fields(self) -> IndexFields:
-        """The mapping, which is read again now and then."""
+        """Returns the indices' fields, cached for a few minutes."""
         async with self._reading_fields:
             lifetime = _FIELDS_LIFETIME if self.known_fields.holds_logs else _EMPTY_LIFETIME
             if time.monotonic() - self._fields_read > lifetime:
@@ -82,7 +82,7 @@ class Indices:
 
 
 def _parse_whole(parse: Callable[[Any, bool], T], document: Any, cut: bool) -> T:
-    """Raises if the search failed, in whole or in part. The status of `_msearch` is 200 anyway."""
+    """Parses the response, and raises if any part failed. `_msearch` returns 200 regardless."""
     (response,) = document["responses"]
     if "error" in response:
         raise error_in("opensearch", response.get("status", 500), response)

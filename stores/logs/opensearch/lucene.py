@@ -12,7 +12,7 @@ _USUAL_SIGNS = ("*err*", "fail*", "fatal", "*exception*", "panic*", "refused", "
 
 
 def shown(search: LogSearch, index: IndexFields) -> str:
-    """A query for the search's lines and some others, since an index holds only words."""
+    """Returns a query for a link. It may match extra lines, since an index holds only words."""
     parts = [f"({search.native})"] if search.native else []
     parts += [_test(each, index) for each in (*search.streams, *search.fields)]
     texts = (word for text in search.texts for word in [" AND ".join(_words([text]))] if word)

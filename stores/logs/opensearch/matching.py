@@ -1,4 +1,4 @@
-"""The part of a search that an index of words cannot run, and the words that narrow it."""
+"""Tests the conditions that an index cannot run, and finds words to narrow the search by."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -22,7 +22,7 @@ def needs_reading(search: LogSearch) -> bool:
 
 
 def matcher(search: LogSearch) -> Callable[[LogLine], bool]:
-    """Tests a candidate. Patterns come from lines, so they run in RE2, which cannot hang."""
+    """Returns a test for candidates. Patterns come from log lines, so RE2 runs them safely."""
     patterns = [re2.compile(pattern.encode(errors="replace")) for pattern in search.patterns]
     texts = [text.lower() for text in search.texts]
     ids = [short_trace_id(trace_id) for trace_id in search.trace_ids]
@@ -40,7 +40,7 @@ def matcher(search: LogSearch) -> Callable[[LogLine], bool]:
 
 
 def literals(pattern: str) -> list[str]:
-    """Texts that every match of the expression holds: its plain runs outside any group."""
+    """Returns texts that every match of the regex contains: its literal runs outside groups."""
     runs, depth = [""], 0
     for token in _TOKEN.finditer(re.sub(r"(?<!\\)(\{\d*,?\d*\})", "*", pattern)):
         depth += (token[0] == "(") - (token[0] == ")")
@@ -60,7 +60,7 @@ def trace_id_forms(trace_ids: Iterable[str]) -> list[str]:
 
 
 def whole_words(text: str) -> list[str]:
-    """The words that an index holds as they are, whatever stands around the text."""
+    """Returns the words that are surely indexed whole: those with a space on both sides."""
     return re.findall(r"(?<= )[A-Za-z]{2,40}(?= )", text)
 
 

@@ -72,9 +72,9 @@ async def test_only_members_who_are_approvers_can_decide(desk, site, slack):
             )
         assert "other organisations" in await desk.click(card, user=OUTSIDER)
         slack.fail("usergroups.users.list", "missing_scope")
-        assert "would not list the group" in await desk.click(card)
+        assert "could not look up the group" in await desk.click(card)
         slack.fail("users.info", "missing_scope")
-        assert "would not say who you are" in await desk.click(card, user=SECOND.id)
+        assert "could not look you up" in await desk.click(card, user=SECOND.id)
         assert site.gate.attempts == []
         assert await site.trail() == ["proposed"] + ["refused"] * 5
 

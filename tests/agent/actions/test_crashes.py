@@ -175,7 +175,7 @@ async def test_an_old_card_runs_its_own_action_after_ten_turns_and_a_restart(sit
     async def turn(text):
         order = text.startswith(("roll", "scale", "restart"))
         question = slack.mention(f"{text} in {site.namespace}" if order else text, thread=root)
-        answered = "never approves" if text == "approve" else "[Show work]"
+        answered = "cannot approve" if text == "approve" else "[Show work]"
         return await slack.wait_for("[Approve]" if order else answered, thread=question)
 
     async with serving(site, slack, metrics[0]):

@@ -77,7 +77,7 @@ async def test_the_impact_is_unknown_while_nothing_can_be_read(new_core):
 
     for text in (summary, draft):
         assert "**Impact:** unknown: Prometheus could not be read." in text
-        assert "Trouble may have gone unseen" in text
+        assert "I may have missed a problem" in text
 
 
 async def test_alerts_shows_the_alert_that_another_bot_posted(start_bot, slack):

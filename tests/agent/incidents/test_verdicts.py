@@ -147,7 +147,7 @@ async def test_help_and_buttons_do_not_use_up_a_persons_turns(start_bot, shop, s
     slack.click(await slack.wait_for("Likeliest cause", thread=root), "Right", user=RESPONDER)
 
     await slack.wait_for("Thank you", thread=root)
-    await slack.wait_for("had your 1 turns", thread=slack.mention("summary", thread=root))
+    await slack.wait_for("reached your limit", thread=slack.mention("summary", thread=root))
 
 
 @pytest.mark.parametrize(
@@ -182,5 +182,5 @@ async def test_a_postmortem_keeps_no_typed_name_of_the_workspace(start_bot, shop
         drafts.append(file.content.decode())
 
     assert "priya" not in "".join(drafts)
-    assert "left out here" in drafts[0]
+    assert "left out as" in drafts[0]
     assert "someone cut a cable" in drafts[1]

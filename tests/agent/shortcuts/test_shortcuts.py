@@ -214,5 +214,5 @@ def test_the_terminal_lists_the_query_behind_a_marker_that_has_no_link(capsys):
 async def test_text_never_approves(core):
     await ask(core, "roll payment back")
 
-    assert "never approves" in (await ask(core, "LGTM")).answer.text
+    assert "cannot approve" in (await ask(core, "LGTM")).answer.text
     assert "Roll back" in (await ask(core, "did it work?")).answer.text

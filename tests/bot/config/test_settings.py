@@ -69,7 +69,7 @@ def test_a_dotenv_that_cannot_be_read_says_where(saved, cause):
         ("OPENAI_BASE_URL", "http://localhost:port/v1", "port that is not valid"),
         ("GRAFANA_URL", "https://g.example/d/abc?orgId=1", "base address"),
         ("GRAFANA_URL", "https://admin:hunter2@g.example", "cannot hold a password"),
-        ("GRAFANA_TOKEN", "Bearer hunter2", "Give the token alone"),
+        ("GRAFANA_TOKEN", "Bearer hunter2", "Give only the token"),
         ("SLACK_BOT_TOKEN", "“xoxb-hunter2”", "a quote"),
         ("SLACK_APP_TOKEN", '"xapp-hunter2"', "a quote"),
         ("DATABASE_URL", "mysql://me:hunter2@db/oncall", "must be sqlite"),

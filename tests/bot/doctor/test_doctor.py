@@ -323,7 +323,7 @@ async def test_an_optional_right_is_tried_in_every_namespace(doctor, kubernetes,
     async def bound():
         env = {"KUBECONFIG": str(kubeconfig), "ONCALL_READ_NAMESPACES": f"{namespace},zoo"}
         report = await doctor(**env)
-        return f"It may read in {namespace}" in report.text and report
+        return f"The bot may read in {namespace}" in report.text and report
 
     report = await until(bound, "the role to take effect")
     assert "may not list configmaps in zoo," in report.text

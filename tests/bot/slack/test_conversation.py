@@ -229,7 +229,7 @@ async def test_limits_refuse_clearly(start_bot, slack, echo):
 
     await slack.wait_for("101 characters", thread=slack.mention("x" * 101))
     await slack.wait_for("Heard: one", thread=slack.mention("one"))
-    await slack.wait_for("turns for this hour", thread=slack.mention("two"))
+    await slack.wait_for("reached your limit", thread=slack.mention("two"))
     await slack.wait_for("Heard: three", thread=slack.mention("three", user=APPROVER))
     assert len(echo.requests) == 2
 

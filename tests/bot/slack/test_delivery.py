@@ -106,7 +106,7 @@ async def test_a_turn_that_keeps_failing_is_set_aside_and_its_step_named(
     with capture_logs(), monkeypatch.context() as broken:
         broken.setattr(*broken_part(bot), bug)
         root = slack.mention("one")
-        notice = await slack.wait_for("set it aside", thread=root)
+        notice = await slack.wait_for("so I gave up", thread=root)
 
     assert step in notice.visible
     assert "ZeroDivisionError" not in notice.visible
@@ -177,7 +177,7 @@ async def test_a_question_within_the_limit_stays_so_when_its_batch_is_taken_agai
     fail_once(bot.agent, "answer")
     root = await add_together(bot, slack, {"text": "one"}, {"text": "two"})
 
-    assert [count(slack, root, each) for each in ("Heard: one", "two", "this hour")] == [1, 0, 1]
+    assert [count(slack, root, each) for each in ("Heard: one", "two", "an hour")] == [1, 0, 1]
 
 
 async def test_a_first_question_that_is_stopped_at_once_still_reads_the_alert(bot, slack, echo):
