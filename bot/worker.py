@@ -182,7 +182,7 @@ class Worker:
         try:
             await (handler.give_up(batch) if out_of_attempts else handler.handle(batch, stop))
         except DatabaseDown:
-            await self._inbox.excuse(batch.lane)
+            await self._inbox.uncount_attempt(batch.lane)
             raise
         except Exception:
             # The last resort: a bug in one batch must not stop the lane or the bot.

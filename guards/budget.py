@@ -28,7 +28,9 @@ def signature(name: str, arguments: Mapping[str, object]) -> str:
     return json.dumps([name, given], sort_keys=True)
 
 
-def rule_on(signatures: Sequence[str], earlier: Collection[str], remaining: int) -> list[Ruling]:
+def decide_calls(
+    signatures: Sequence[str], earlier: Collection[str], remaining: int
+) -> list[Ruling]:
     """Returns, for each call in a parallel batch, whether it runs or why not.
 
     All are decided before any runs, so that together they cannot exceed the budget. A repeated call

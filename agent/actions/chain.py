@@ -12,7 +12,7 @@ from agent.actions.action import Impossible
 from agent.actions.backend import Backend, Backends, Inspection, LostWrite, PendingWrite
 from agent.actions.effect import bad_news, ending
 from agent.actions.plan import failure, is_conflict, retry_conflicts
-from agent.actions.proposal import BOT, Ledger, Overtaken, Proposal, Status
+from agent.actions.proposal import BOT, Ledger, Proposal, Status, VersionConflict
 from agent.actions.proposer import Proposer, forbidden, over_limits
 from agent.health import recovery
 from agent.wording import code, duration
@@ -56,7 +56,7 @@ class Chain:
         while True:
             try:
                 moved = await self._step(proposal)
-            except Overtaken:
+            except VersionConflict:
                 moved = await self._ledger.latest(proposal)
             except Impossible as error:
                 # Its backend was removed from the settings after it was proposed.

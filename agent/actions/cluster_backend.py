@@ -13,7 +13,7 @@ from agent.actions.definitions import ACTIONS
 from agent.actions.definitions.cluster import ClusterAction
 from agent.actions.plan import Plan, is_conflict
 from agent.actions.proposal import BOT, Proposal, Status
-from agent.actions.rollout import Rollout, rollout
+from agent.actions.rollout import RolloutProgress, rollout
 from agent.actions.targets import Target
 from agent.topology.names import GetTopology
 from agent.wording import code, duration
@@ -147,14 +147,16 @@ class ClusterBackend:
             if not is_conflict(error):
                 log.warning("no event left on the target", proposal=proposal.id, error=str(error))
 
-    async def _rollout(self, plan: Plan, found: Object | None, since: float) -> Rollout | None:
+    async def _rollout(
+        self, plan: Plan, found: Object | None, since: float
+    ) -> RolloutProgress | None:
         """Returns the progress of the target's workload, or None if the target has no workload."""
         lingering = plan.target.kind is Kind.POD and found is not None
         if plan.workload and plan.workload != plan.target:
             found = await self._read(plan.workload)
         progress = rollout(found, since) if plan.workload and found else None
         if lingering:
-            stuck = progress or Rollout(False, False, "")
+            stuck = progress or RolloutProgress(False, False, "")
             return replace(stuck, complete=False, summary="the pod has not stopped")
         return progress
 

@@ -6,7 +6,7 @@ It never writes to a target.
 from dataclasses import dataclass
 from typing import Literal
 
-from agent.actions.proposal import Ledger, Overtaken, Person, Proposal, Status
+from agent.actions.proposal import Ledger, Person, Proposal, Status, VersionConflict
 from agent.actions.proposer import Proposer, forbidden
 from agent.actions.report import headline
 from agent.wording import plain
@@ -53,7 +53,7 @@ class Decisions:
         except _Declined as declined:
             await self._ledger.refuse(proposal, click.key, str(person), str(declined))
             return str(declined)
-        except Overtaken:
+        except VersionConflict:
             return await self.decide(proposal, click)
 
     async def _carry_out(self, proposal: Proposal, click: Click) -> str:
@@ -136,4 +136,4 @@ def _is_offered_for(proposal: Proposal, done: Proposal) -> bool:
 
 
 def _is_alive(proposal: Proposal) -> bool:
-    return not proposal.came_to_nothing and proposal.status is not Status.MANUAL
+    return not proposal.ended_unwritten and proposal.status is not Status.MANUAL

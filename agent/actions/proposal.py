@@ -124,7 +124,7 @@ class Proposal(BaseModel):
         return self.status is Status.RECOVERED and not self.already_clear
 
     @property
-    def came_to_nothing(self) -> bool:
+    def ended_unwritten(self) -> bool:
         return self.status in (Status.REJECTED, Status.EXPIRED, Status.STALE, Status.FAILED)
 
     @property
@@ -133,7 +133,7 @@ class Proposal(BaseModel):
         return self.written_at is not None and self.plan.undo is not None and not self.undoes
 
 
-class Overtaken(Exception):
+class VersionConflict(Exception):
     """Another worker changed the proposal first. Read it again."""
 
 
@@ -192,14 +192,14 @@ class Ledger:
             thread=new.thread,
             version=new.version,
             subject=new.subject,
-            counted_at=None if new.undoes or new.came_to_nothing else new.claimed_at,
+            counted_at=None if new.undoes or new.ended_unwritten else new.claimed_at,
             created_at=new.plan.made_at,
             body=new.model_dump(mode="json"),
         )
         detail = new.reason.text if new.reason and event == "explained" else new.detail
         entry = self._entry(new, f"{new.id}:{new.version}", event, actor, detail)
         if not await self._proposals.save(row, entry):
-            raise Overtaken
+            raise VersionConflict
         return new
 
     async def refuse(self, proposal: Proposal, key: str, actor: str, why: str) -> None:

@@ -10,7 +10,7 @@ from agent.actions.backend import Backend, Backends, PendingWrite, ThreadSubject
 from agent.actions.definitions import ACTIONS
 from agent.actions.definitions.rollback import Rollback
 from agent.actions.plan import Plan, failure, retry_conflicts
-from agent.actions.proposal import BOT, Ledger, Overtaken, Proposal, Status, proposal_id
+from agent.actions.proposal import BOT, Ledger, Proposal, Status, VersionConflict, proposal_id
 from agent.actions.request import Request
 from agent.actions.targets import Target
 from agent.events import Prose
@@ -107,7 +107,7 @@ class Proposer:
         """Gives a proposal its checked reason, once, before its card is posted."""
         proposal = await self._ledger.get(proposal_id)
         if proposal and proposal.reason is None:
-            with suppress(Overtaken):
+            with suppress(VersionConflict):
                 await self._ledger.save(proposal, "explained", BOT, reason=reason)
 
     async def carried_out(self, thread: str) -> list[tuple[str, str]]:

@@ -111,7 +111,7 @@ def describe(proposal: Proposal) -> Prose:
         "\n".join(changes),
         # Hide the reason once the action has run: it says "now" about the time before.
         "" if proposal.written_at else _why(reason.text),
-        *(f"⚠️ {warning}" for warning in warnings if not proposal.came_to_nothing),
+        *(f"⚠️ {warning}" for warning in warnings if not proposal.ended_unwritten),
         " ".join([_pods(proposal), *plan.notes, _undo(proposal)]).strip()
         if proposal.is_open
         else "",

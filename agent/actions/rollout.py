@@ -14,7 +14,7 @@ _COUNTS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Rollout:
+class RolloutProgress:
     complete: bool
     failed: bool
     summary: str
@@ -22,7 +22,7 @@ class Rollout:
     may_run_long: bool = False
 
 
-def rollout(workload: Object, since: float) -> Rollout:
+def rollout(workload: Object, since: float) -> RolloutProgress:
     if workload.kind is Kind.ROLLOUT:
         return _of_argo(workload)
     status = workload.status
@@ -33,18 +33,18 @@ def rollout(workload: Object, since: float) -> Rollout:
     progress = workload.condition("Progressing")
     # The release that is being rolled back may have left this condition behind.
     ours = timestamp(progress.get("lastUpdateTime")) > since
-    return Rollout(
+    return RolloutProgress(
         complete=observed and updated >= wanted - held and total == available == wanted,
         failed=observed and ours and progress.get("reason") == "ProgressDeadlineExceeded",
         summary=f"of {wanted} wanted, {updated} updated and {available} available",
     )
 
 
-def _of_argo(workload: Object) -> Rollout:
+def _of_argo(workload: Object) -> RolloutProgress:
     """Judges an Argo Rollout as `kubectl argo rollouts status` does: by the controller's phase."""
     status = workload.status
     if not workload.is_observed:
-        return Rollout(False, False, "Argo has not yet seen the change")
+        return RolloutProgress(False, False, "Argo has not yet seen the change")
     phase, message = status.get("phase", "Progressing"), status.get("message")
     summary = plain(excerpt(f"Argo reports {phase}" + (f" ({message})" if message else ""), 200))
-    return Rollout(phase == "Healthy", phase == "Degraded", summary)
+    return RolloutProgress(phase == "Healthy", phase == "Degraded", summary)

@@ -9,7 +9,7 @@ from agent.health.severity import severity_rank
 from agent.parsing.inquiry import Inquiry
 from agent.scope import Scope
 
-Standing = Literal["firing", "flapping", "resolved"]
+AlertState = Literal["firing", "flapping", "resolved"]
 
 
 class Alert(BaseModel):
@@ -65,7 +65,7 @@ class GroupedAlert(BaseModel):
     changed_at: float
     # How often it has recently fired again after resolving.
     returns: int = 0
-    told: Standing | None = None
+    told: AlertState | None = None
 
 
 class AlertGroup(BaseModel):

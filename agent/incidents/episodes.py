@@ -50,7 +50,7 @@ class ThreadEpisode:
 
 
 @dataclass(frozen=True, slots=True)
-class Trail:
+class SymptomHistory:
     """The history of one symptom in a thread, or of one suspect that has no symptom."""
 
     # Oldest first.
@@ -156,18 +156,18 @@ def with_symptom(incident: Incident, others: Iterable[Incident]) -> Incident:
     return incident.model_copy(update={"symptom": symptom})
 
 
-def trails(
+def histories(
     incidents: Iterable[Incident],
     crossings: Sequence[Crossing],
     ends: Sequence[tuple[Symptom, float]],
-) -> list[Trail]:
+) -> list[SymptomHistory]:
     """Groups the incidents by symptom, and returns the groups with the most recently swept last."""
     grouped: dict[tuple[Entity, str], list[Incident]] = {}
     for each in incidents:
         key = (each.symptom.service, each.symptom.label) if each.symptom else (each.entity, "")
         grouped[key] = [*grouped.pop(key, []), each]
     return [
-        Trail(
+        SymptomHistory(
             own,
             [each for each in crossings if (each.service, each.label) == key],
             [end for symptom, end in ends if (symptom.service, symptom.label) == key],
@@ -176,10 +176,10 @@ def trails(
     ]
 
 
-def episodes_of(all_trails: Iterable[Trail]) -> list[ThreadEpisode]:
+def episodes_of(all_histories: Iterable[SymptomHistory]) -> list[ThreadEpisode]:
     """Returns all episodes, oldest first. Overlapping ones of the same suspect count once."""
     kept: list[ThreadEpisode] = []
-    found = (episode for trail in all_trails for episode in trail.episodes)
+    found = (episode for history in all_histories for episode in history.episodes)
     for episode in sorted(found, key=lambda each: (not each.incident.symptom, each.onset)):
         suspect = episode.incident.entity
         if not any(each.incident.entity == suspect and each.overlaps(episode) for each in kept):

@@ -14,7 +14,7 @@ from agent.actions.credit import acts_on
 from agent.diagnosis.signature import Signature
 from agent.incidents.incident import may_be_same
 from agent.incidents.timeline import Timelines
-from agent.incidents.verdicts import standing, uncited
+from agent.incidents.verdicts import accepted_causes, uncited
 from stores.db.memories import Memories, MemoryRow
 from stores.types.environments import PRODUCTION, marked_environment
 from stores.types.telemetry import Entity
@@ -23,7 +23,7 @@ MOST_RECALLED = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Recollection:
+class PastIncident:
     thread: str
     at: float
     # Markdown.
@@ -47,7 +47,7 @@ class Memory:
         Returns False if no sweep in the thread found an incident.
         """
         rows = await self.store.of_thread(thread)
-        kept = standing((await self._timelines.of(thread)).verdicts)
+        kept = accepted_causes((await self._timelines.of(thread)).verdicts)
         for row in rows:
             own = (each for each in kept if _row_for(each.entity, rows) is row)
             await self.store.set_cause(row, " Also: ".join(uncited(each.cause) for each in own))
@@ -55,15 +55,15 @@ class Memory:
 
     async def recall(
         self, entity: Entity, signature: Signature, may_recall: Callable[[str], Awaitable[bool]]
-    ) -> list[Recollection]:
+    ) -> list[PastIncident]:
         """Returns the newest similar incidents on `entity` that have a confirmed cause or a fix."""
-        found: list[Recollection] = []
+        found: list[PastIncident] = []
         for row in await self.store.named(entity.name):
             earlier = self._json.validate_python(row.signature)
             if not (_is_about(row, entity) and is_alike(signature, earlier)):
                 continue
             if (lessons := await self._lessons(row)) and await may_recall(row.thread):
-                found.append(Recollection(row.thread, row.at, lessons))
+                found.append(PastIncident(row.thread, row.at, lessons))
             if len(found) == MOST_RECALLED:
                 break
         return found

@@ -9,10 +9,10 @@ from agent.actions.report import title
 from agent.events import Answer, Findings
 from agent.health.recovery import Confirm, Recovery
 from agent.incidents.alerts import Alert
-from agent.incidents.episodes import ThreadEpisode, Trail
+from agent.incidents.episodes import SymptomHistory, ThreadEpisode
 from agent.incidents.incident import Incident, may_be_same
 from agent.incidents.timeline import Timeline
-from agent.incidents.verdicts import Conclusion, is_rejected, standing, uncited
+from agent.incidents.verdicts import Conclusion, accepted_causes, is_rejected, uncited
 from agent.scope import Scope
 from agent.wording import clock, code, counted, excerpt, lapse, listing, plain, quantity
 from stores.db.journal import Entry
@@ -103,7 +103,7 @@ class IncidentRecord:
         def worded(cause: str, *, typed: bool = False) -> str:
             return anonymise(cause) if typed or cause in by_model else cause
 
-        kept = standing(self.timeline.verdicts)
+        kept = accepted_causes(self.timeline.verdicts)
         parts = [
             f"{worded(each.cause, typed=each.typed)} "
             f"({'Confirmed' if each.ruling == 'right' else 'Given'} by a responder.)"
@@ -133,7 +133,9 @@ class IncidentRecord:
     @property
     def open(self) -> list[str]:
         timeline = self.timeline
-        waiting = [p for p in timeline.proposals if p.is_open and not timeline.was_overtaken(p)]
+        waiting = [
+            p for p in timeline.proposals if p.is_open and not timeline.was_done_by_another(p)
+        ]
         lines = [f"{title(each)} {_WAITING[each.status]}." for each in reversed(waiting)]
         if firing := sum(each.firing for each in self.alerts):
             lines.insert(1, f"{counted(firing, 'alert')} still firing.")
@@ -141,31 +143,31 @@ class IncidentRecord:
             why = self._blind_spot
             return [*lines, f"I may have missed a problem: {why}."] if why else lines
         is_calm = self.present and self.present.verdict == "nothing_unusual"
-        if not is_calm and any(trail.episodes[-1].end is None for trail in timeline.trails):
+        if not is_calm and any(history.episodes[-1].end is None for history in timeline.histories):
             lines.insert(1, "I have not seen the trouble end.")
-        if not standing(timeline.verdicts):
+        if not accepted_causes(timeline.verdicts):
             lines.append("Nobody has confirmed the cause.")
         return lines
 
     async def measured_now(self) -> str:
         """Returns each symptom's current state, worst first, or else a fresh sweep's headline."""
-        found = [(t, r) for t in reversed(self.timeline.trails) if (r := await self.recovery(t))]
+        found = [(t, r) for t in reversed(self.timeline.histories) if (r := await self.recovery(t))]
         lines = [
-            _standing(trail, each, self.scope)
-            for trail, each in found
+            _standing(history, each, self.scope)
+            for history, each in found
             if each.verdict != "recovered"
         ]
-        if self.present and (len(found) < len(self.timeline.trails) or not found):
+        if self.present and (len(found) < len(self.timeline.histories) or not found):
             lines.append(self.present.lead().text)
-        for trail, each in (pair for pair in found if pair[1].verdict == "recovered"):
-            lines.append(each.text if lines else _standing(trail, each, self.scope))
+        for history, each in (pair for pair in found if pair[1].verdict == "recovered"):
+            lines.append(each.text if lines else _standing(history, each, self.scope))
         return " ".join(lines) or "not measured. Ask `how is it now?` for a fresh look."
 
-    async def recovery(self, trail: Trail | None) -> Recovery | None:
+    async def recovery(self, history: SymptomHistory | None) -> Recovery | None:
         """Measures the symptom now and cites the reading. Returns None if there is no symptom."""
-        if not (trail and trail.symptom and self.metrics):
+        if not (history and history.symptom and self.metrics):
             return None
-        found = await trail.measure(self.metrics, self.confirm, self.scope.now)
+        found = await history.measure(self.metrics, self.confirm, self.scope.now)
         if found.query is None:
             return found
         evidence = self.cite(Reading(found.query, "observed", "metrics", found.text))
@@ -212,8 +214,8 @@ def _result(proposal: Proposal) -> str:
     return _RESULTS.get(proposal.status, so_far)
 
 
-def _standing(trail: Trail, recovery: Recovery, scope: Scope) -> str:
-    episodes = trail.episodes
+def _standing(history: SymptomHistory, recovery: Recovery, scope: Scope) -> str:
+    episodes = history.episodes
     onset, end = episodes[-1].onset, episodes[-1].end
     if recovery.verdict == "recovered":
         lead = f"over since {clock(end, scope)}, after {lapse(end - onset)}" if end else "recovered"

@@ -13,10 +13,10 @@ from agent.actions import Ledger, Proposal
 from agent.actions.definitions.rollback import Rollback
 from agent.incidents.episodes import (
     Crossing,
+    SymptomHistory,
     ThreadEpisode,
-    Trail,
     episodes_of,
-    trails,
+    histories,
     with_symptom,
 )
 from agent.incidents.incident import Incident
@@ -46,7 +46,7 @@ class Timeline:
         return sorted((with_symptom(each, found) for each in found), key=lambda i: i.seen_at)
 
     @cached_property
-    def trails(self) -> list[Trail]:
+    def histories(self) -> list[SymptomHistory]:
         crossings = [Crossing.model_validate(e.data) for e in self.entries if e.kind == "crossing"]
         # Version 0.1.0 kept only when the card was last changed.
         ends = [
@@ -54,11 +54,11 @@ class Timeline:
             for each in self.proposals
             if each.symptom and (each.cleared_at or each.is_fix)
         ]
-        return trails(self.incidents, crossings, ends)
+        return histories(self.incidents, crossings, ends)
 
     @cached_property
     def episodes(self) -> list[ThreadEpisode]:
-        return episodes_of(self.trails)
+        return episodes_of(self.histories)
 
     @property
     def verdicts(self) -> list[PersonVerdict]:
@@ -84,8 +84,8 @@ class Timeline:
             known[first.workload, first.revision] = replace(first, is_blamed=is_blamed)
         return tuple(sorted(known.values(), key=lambda rollout: rollout.time))
 
-    def trail_of(self, symptom: Symptom | None) -> Trail | None:
-        return next((each for each in self.trails if _is_same(each.symptom, symptom)), None)
+    def history_of(self, symptom: Symptom | None) -> SymptomHistory | None:
+        return next((each for each in self.histories if _is_same(each.symptom, symptom)), None)
 
     def active_watch(self, now: float) -> WatchState | None:
         """Returns the running watch, if any. A thread has at most one."""
@@ -115,7 +115,7 @@ class Timeline:
             and (each.is_under_way or each.announces_recovery)
         )
 
-    def was_overtaken(self, proposal: Proposal) -> bool:
+    def was_done_by_another(self, proposal: Proposal) -> bool:
         """Whether another card has made the same change since this one was proposed."""
         plan = proposal.plan
         return any(
@@ -146,7 +146,7 @@ class Timelines:
         if metrics is None:
             return timeline
         crossings = [
-            c for trail in timeline.trails for c in await trail.new_crossings(metrics, now)
+            c for history in timeline.histories for c in await history.new_crossings(metrics, now)
         ]
         entries = [crossing.entry() for crossing in crossings]
         await self.add(thread, *entries)

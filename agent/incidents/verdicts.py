@@ -70,7 +70,7 @@ def uncited(cause: str) -> str:
     return _CITATION.sub(lambda found: found[1] or "", cause)
 
 
-def standing(verdicts: Iterable[PersonVerdict]) -> list[PersonVerdict]:
+def accepted_causes(verdicts: Iterable[PersonVerdict]) -> list[PersonVerdict]:
     """Returns the causes that people confirmed or gave and have not withdrawn, oldest first."""
     kept: list[PersonVerdict] = []
     for verdict in verdicts:

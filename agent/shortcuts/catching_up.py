@@ -80,11 +80,11 @@ def _inquiry(record: IncidentRecord, turn: Turn) -> Inquiry | None:
 
     A problem that came back is swept again, since it may have a new cause.
     """
-    if not (trails := record.timeline.trails):
+    if not (histories := record.timeline.histories):
         return turn.inquiry
-    for trail in reversed(trails):
-        latest = trail.episodes[-1]
-        if not (trail.symptom and record.metrics) or not (latest.end or latest.was_swept):
+    for history in reversed(histories):
+        latest = history.episodes[-1]
+        if not (history.symptom and record.metrics) or not (latest.end or latest.was_swept):
             suspect = latest.incident.entity
             return Inquiry("", turn.scope, name=suspect.name, place=suspect.namespace)
     return None

@@ -78,9 +78,9 @@ async def _as_of_now(incident: Incident, turn: Turn) -> Incident | None:
     """Returns the incident with freshly measured times, or None if the problem has come back."""
     deps, now = turn.deps, turn.scope.now
     timeline = await deps.timelines.measured(turn.question.thread, deps.sources.metrics, now)
-    if (trail := timeline.trail_of(incident.symptom)) is None:
+    if (history := timeline.history_of(incident.symptom)) is None:
         return incident
-    latest, seen = trail.episodes[-1], BadPeriod(incident.onset, incident.end or incident.seen_at)
+    latest, seen = history.episodes[-1], BadPeriod(incident.onset, incident.end or incident.seen_at)
     if not (latest.was_swept and latest.overlaps(seen)):
         return None
     return incident.model_copy(update={"onset": latest.onset, "end": latest.end})

@@ -4,7 +4,7 @@ import re
 import time
 from typing import Any
 
-from agent.incidents.verdicts import PersonVerdict, disputes, standing, uncited
+from agent.incidents.verdicts import PersonVerdict, accepted_causes, disputes, uncited
 from agent.parsing.statements import stated_cause, states_something
 from agent.shortcuts.shortcut import Shortcut, say, words
 from agent.turn.context import Dependencies, Question, Turn
@@ -119,7 +119,7 @@ async def _meant(turn: Turn) -> dict[str, Any]:
     """
     record, clicked = await read_record(turn), turn.question.refers_to
     earlier = [each for each in record.timeline.verdicts if each.key != _key(turn.question)]
-    given = [each for each in standing(earlier) if each.typed and not clicked]
+    given = [each for each in accepted_causes(earlier) if each.typed and not clicked]
     named = [each for each in record.conclusions if clicked in ("", each.key)]
     undisputed = [each for each in named if each in record.undisputed]
     # The model may repeat a person's cause in the turn that stores it. Skip that repeat.
@@ -143,9 +143,9 @@ async def _record(question: Question, deps: Dependencies, **fields: Any) -> bool
 
 def _effects(verdicts: list[PersonVerdict]) -> list[str]:
     """Returns sentences on which earlier causes the last verdict replaced, withdrew or kept."""
-    after = [_phrase(each.cause) for each in standing(verdicts)]
+    after = [_phrase(each.cause) for each in accepted_causes(verdicts)]
     last = verdicts[-1]
-    before = [_phrase(each.cause) for each in standing(verdicts[:-1])]
+    before = [_phrase(each.cause) for each in accepted_causes(verdicts[:-1])]
     verb = "I have withdrawn" if last.ruling == "wrong" else "It replaces"
     kept = (each for each in before if each in after and each != _phrase(last.cause))
     return [

@@ -37,19 +37,19 @@ async def _begin(incident: Incident | None, turn: Turn) -> str:
             f"No metric shows {entity_title(incident.entity)}'s trouble, so I have none to watch."
         )
     timeline = await deps.timelines.measured(question.thread, deps.sources.metrics, scope.now)
-    trail, active = timeline.trail_of(incident.symptom), timeline.active_watch(scope.now)
-    assert trail is not None
-    assert trail.symptom is not None
-    onset = trail.episodes[-1].onset
+    history, active = timeline.history_of(incident.symptom), timeline.active_watch(scope.now)
+    assert history is not None
+    assert history.symptom is not None
+    onset = history.episodes[-1].onset
     watch = (
         active.watch
         if active
         else Watch(
             id=f"{question.thread}:{question.turn}",
             thread=question.thread,
-            symptom=replace(trail.symptom, onset=onset),
-            bad_at=trail.bad_moment(scope.now),
-            since=onset - trail.symptom.lookback,
+            symptom=replace(history.symptom, onset=onset),
+            bad_at=history.bad_moment(scope.now),
+            since=onset - history.symptom.lookback,
             until=scope.now + WATCH_SECONDS,
         )
     )

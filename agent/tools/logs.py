@@ -15,7 +15,7 @@ from agent.tools.absence import no_such, wrong_matcher
 from agent.tools.bounds import Timed, checked_query, fit
 from agent.tools.log_counts import count_by, spread_of
 from agent.tools.log_patterns import SAMPLE, summarise
-from agent.tools.series import ROWS, courses, describe_courses, faults, levels
+from agent.tools.series import ROWS, describe_trends, faults, levels, trends
 from agent.tools.tool import AnyTool, Tool
 from agent.tools.totals import Shares
 from agent.topology.labels import SERVICE_LABELS
@@ -176,7 +176,7 @@ async def _measure(store: LogQLStore, query: Query, scope: Scope) -> Reading:
         grid = Window(min(window.start, window.end - step), window.end // step * step)
         samples = await store.range(query.text, grid, step)
         when = f"{period(window, scope)}, every {duration(step)}. Where no line matched, no data"
-    found = courses(samples.series, query.text, "")
+    found = trends(samples.series, query.text, "")
     if not found:
         return await _empty(store, LogSearch(native=query.text), window, scope)
     if len(found) > 1 and when.startswith("at") and _COUNTS.fullmatch(_STRING.sub("", query.text)):
@@ -184,7 +184,7 @@ async def _measure(store: LogQLStore, query: Query, scope: Scope) -> Reading:
     rows = [
         f"{counted(len(found), 'series')}, {when}.",
         f"Total: {shares.describe_total()}" if shares else "",
-        *describe_courses(found, "", window, scope, shares),
+        *describe_trends(found, "", window, scope, shares),
     ]
     status: Status = "truncated" if samples.truncated or len(found) > ROWS else "observed"
     pinned = outline(selector_of(query.text)).pinned

@@ -19,13 +19,13 @@ from agent.tools.bounds import Timed, checked_query, fit
 from agent.tools.extremes import FINEST, with_extremes
 from agent.tools.series import (
     ROWS,
-    Course,
-    courses,
-    describe_courses,
+    Trend,
+    describe_trend,
+    describe_trends,
     faults,
     label_text,
     levels,
-    story,
+    trends,
 )
 from agent.tools.tool import AnyTool, Arguments, Tool
 from agent.tools.totals import IN_THE_WINDOW, Shares, is_additive, over_whole
@@ -104,7 +104,7 @@ async def chart_metrics(
     """Returns a chart of the worst series, or None with no data, and a reading of them all."""
     shape = outline(query)
     reading, found = await _read(store, query, shape, window, scope, most_points=POINTS)
-    lines = [_line(course, _step(window, POINTS)) for course in found[:_CHART_LINES]]
+    lines = [_line(trend, _step(window, POINTS)) for trend in found[:_CHART_LINES]]
     if not any(len(line.times) > 1 for line in lines):
         return None, reading
     title = excerpt(title or query, 100)
@@ -131,7 +131,7 @@ async def _read(
     scope: Scope,
     *,
     most_points: int,
-) -> tuple[Reading, list[Course]]:
+) -> tuple[Reading, list[Trend]]:
     if shape.longest > LONGEST:
         raise TooLarge(store.source, f"a range in brackets is at most {duration(LONGEST)}")
     stepped = most_points > 1
@@ -153,7 +153,7 @@ async def _read(
         fix = next(fix for sign, fix in _FIXES.items() if re.search(sign, error.reason))
         raise BadQuery(store.source, error.reason, error.fix or fix) from error
 
-    found = courses(samples.series, query, shape.unit)
+    found = trends(samples.series, query, shape.unit)
     warnings = [f"Warning from the server: {warning}" for warning in samples.warnings[:2]]
     if not found:
         no_number = f"The result is {_NATIVE}" if samples.histograms else _NOT_A_NUMBER
@@ -175,7 +175,7 @@ async def _read(
         "These are running totals; use rate() or increase()." if shape.raw_counter else "",
         *warnings,
         together,
-        *describe_courses(found, shape.unit, window, scope, shares),
+        *describe_trends(found, shape.unit, window, scope, shares),
     ]
     status: Status = "truncated" if samples.truncated or len(found) > ROWS else "observed"
     shown = () if shape.raw_counter else faults(found, shape.pinned)
@@ -206,13 +206,13 @@ async def _added_up(
     store: MetricStore,
     query: str,
     shape: Outline,
-    found: Sequence[Course],
+    found: Sequence[Trend],
     window: Window,
     step: float,
     scope: Scope,
 ) -> tuple[Shares | None, str]:
     """Returns each series' share, and a row for their sum. `step` is 0 for an instant query."""
-    series, unit = [course.series for course in found], shape.unit
+    series, unit = [trend.series for trend in found], shape.unit
     if not step:
         shares = Shares.of(series, unit, "")
         return shares, f"Total: {shares.describe_total()}" if len(found) > 1 else ""
@@ -228,7 +228,9 @@ async def _added_up(
         return shares, ""
     summed = await _with_true_peaks(store, f"sum({query}\n)", shape, window, step)
     shown = partial(quantity, unit=unit)
-    parts = [story(c, unit, window, scope, shown) for c in courses(summed.series, query, unit)]
+    parts = [
+        describe_trend(c, unit, window, scope, shown) for c in trends(summed.series, query, unit)
+    ]
     return shares, f"Total: {'; '.join([*parts, shares.describe_total()])}"
 
 
@@ -250,7 +252,7 @@ async def _highest(
         store.instant(f"topk({ROWS}, {query}\n)", window.end),
         store.instant(f"avg(({query}\n) > -Inf)", window.end),
     )
-    found = courses(top.series, query, unit)
+    found = trends(top.series, query, unit)
     if not top.series:
         # `topk` skips native histograms.
         return f"{count:,} series, each {_NATIVE}"
@@ -266,7 +268,7 @@ async def _highest(
                 if is_additive(query)
             ),
             f"For their history, use sum by (…) with some of: {listing(labels, 15)}.",
-            *describe_courses(found, unit, window, scope),
+            *describe_trends(found, unit, window, scope),
         ]
     )
 
@@ -352,16 +354,16 @@ def _label_row(label: str, values: Sequence[str]) -> str:
     return excerpt(f"{written(label)} ({len(values):,}): {listing(values, 8)}", 160)
 
 
-def _line(course: Course, step: float) -> Line:
+def _line(trend: Trend, step: float) -> Line:
     """Returns the series as a chart line. A missing point becomes None, which draws a gap."""
     times: list[float] = []
     values: list[float | None] = []
-    for time, value in zip(course.series.times, course.series.values, strict=True):
+    for time, value in zip(trend.series.times, trend.series.values, strict=True):
         if times and time - times[-1] > 1.5 * step:
             times.append(times[-1] + step)
             values.append(None)
         times.append(time)
         values.append(value)
-    labels = course.series.labels
+    labels = trend.series.labels
     label = excerpt(" ".join(labels.values()), 60) if len(labels) < 3 else label_text(labels)
     return Line(label=label, times=times, values=values)

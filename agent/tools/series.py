@@ -30,7 +30,7 @@ _HIGH_ERROR_RATIO = 0.05
 
 
 @dataclass(frozen=True, slots=True)
-class Course:
+class Trend:
     """One series, with only its finite points, and the periods in which it moved."""
 
     series: Series
@@ -41,26 +41,26 @@ class Course:
     trouble: Window | None
 
 
-def courses(series: Sequence[Series], query: str, unit: str) -> list[Course]:
+def trends(series: Sequence[Series], query: str, unit: str) -> list[Trend]:
     """Analyses each series, and returns the worst first. One with no finite point is left out."""
     known = ((each, np.isfinite(each.values)) for each in series)
     kept = [
         Series(s.labels, s.times[finite], s.values[finite]) for s, finite in known if finite.any()
     ]
     meaning, rises = meaning_of(query), rises_of(kept, _NOTICEABLE.get(unit, 0))
-    found = [_course(each, rise, meaning, unit) for each, rise in zip(kept, rises, strict=True)]
+    found = [_trend(each, rise, meaning, unit) for each, rise in zip(kept, rises, strict=True)]
     return sorted(
         found, key=lambda c: (not c.trouble, not (c.rise or c.fall), -c.series.values.max())
     )
 
 
-def faults(found: Sequence[Course], pinned: Mapping[str, str]) -> tuple[Trouble, ...]:
+def faults(found: Sequence[Trend], pinned: Mapping[str, str]) -> tuple[Trouble, ...]:
     troubled = ((service_of({**pinned, **c.series.labels}), c.trouble) for c in found[:ROWS])
     return tuple(dict.fromkeys(Trouble(who, when) for who, when in troubled if who and when))
 
 
 def levels(
-    found: Sequence[Course], query: str, unit: str, pinned: Mapping[str, str], window: Window
+    found: Sequence[Trend], query: str, unit: str, pinned: Mapping[str, str], window: Window
 ) -> tuple[SeriesLevels, ...]:
     """Returns the start, peak and end of the series shown, for checking the answer's figures."""
     kind = kind_of(query, unit)
@@ -73,26 +73,26 @@ def levels(
             service.name if service else "", signal, unit, values[0], max(values), end
         )
 
-    return tuple(of(course.series) for course in found[:ROWS])
+    return tuple(of(trend.series) for trend in found[:ROWS])
 
 
-def describe_courses(
-    found: Sequence[Course], unit: str, window: Window, scope: Scope, shares: Shares | None = None
+def describe_trends(
+    found: Sequence[Trend], unit: str, window: Window, scope: Scope, shares: Shares | None = None
 ) -> list[str]:
-    peaks = [float(course.series.values.max()) for course in found]
+    peaks = [float(trend.series.values.max()) for trend in found]
     shown = in_one_unit(peaks, unit) if len(found) > 1 else partial(quantity, unit=unit)
-    shared = _shared([course.series.labels for course in found])
+    shared = _shared([trend.series.labels for trend in found])
     rows = [f"All have {label_text(shared)}"] if shared else []
     if len(found) > ROWS:
         rows.append(
             f"The worst {ROWS} are shown; the other {len(found) - ROWS:,} peak at "
             f"{shown(max(peaks[ROWS:]))} or less."
         )
-    for course in found[:ROWS]:
-        own = {name: value for name, value in course.series.labels.items() if name not in shared}
-        parts = [story(course, unit, window, scope, shown)]
+    for trend in found[:ROWS]:
+        own = {name: value for name, value in trend.series.labels.items() if name not in shared}
+        parts = [describe_trend(trend, unit, window, scope, shown)]
         if shares:
-            parts.append(shares.describe(course.series.labels))
+            parts.append(shares.describe(trend.series.labels))
         rows.append(f"{label_text(own) or 'value'}: {'; '.join(filter(None, parts))}")
     return rows
 
@@ -102,7 +102,7 @@ def label_text(labels: Mapping[str, str]) -> str:
     return excerpt(series_of(labels.get("__name__", ""), *pairs), 180)
 
 
-def _course(series: Series, rise: Window | None, meaning: Meaning, unit: str) -> Course:
+def _trend(series: Series, rise: Window | None, meaning: Meaning, unit: str) -> Trend:
     values = series.values
     usual = float(np.median(values[: max(len(values) // 10, 1)]))
     fall = (
@@ -118,7 +118,7 @@ def _course(series: Series, rise: Window | None, meaning: Meaning, unit: str) ->
     elif meaning == "failures" and unit == "ratio" and not rise:
         # It may have failed since before the window.
         trouble = _longest(series, values >= _HIGH_ERROR_RATIO)
-    return Course(series, rise, fall, trouble)
+    return Trend(series, rise, fall, trouble)
 
 
 def _longest(series: Series, holds: NDArray[np.bool_], fewest: int = 1) -> Window | None:
@@ -126,11 +126,11 @@ def _longest(series: Series, holds: NDArray[np.bool_], fewest: int = 1) -> Windo
     return Window(*series.times[[start, end - 1]].tolist()) if end - start >= fewest else None
 
 
-def story(
-    course: Course, unit: str, window: Window, scope: Scope, shown: Callable[[float], str]
+def describe_trend(
+    trend: Trend, unit: str, window: Window, scope: Scope, shown: Callable[[float], str]
 ) -> str:
     """Returns one series in words. `shown` writes a value."""
-    times, values = course.series.times, course.series.values
+    times, values = trend.series.times, trend.series.values
     first, last = float(values[0]), float(values[-1])
     if values.min() == values.max():
         parts = [shown(last) + (" throughout" if len(values) > 1 else "")]
@@ -140,11 +140,11 @@ def story(
             f"start {shown(first)}",
             f"peak {shown(values[peak])} at {clock(times[peak], scope)}",
             f"low {shown(values[low])} at {clock(times[low], scope)}"
-            if course.fall or values[low] < min(first, last) / 2
+            if trend.fall or values[low] < min(first, last) / 2
             else "",
             f"end {shown(last)}{_change(first, last, unit)}",
         ]
-    for word, span in (("raised", course.rise), ("lowered", course.fall)):
+    for word, span in (("raised", trend.rise), ("lowered", trend.fall)):
         if span:
             until = "the end" if span.end == times[-1] else clock(span.end, scope)
             parts.append(f"{word} from {clock(span.start, scope)} to {until}")

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from agent.events import Findings
 from agent.incidents.incident import Incident
-from agent.incidents.memory import Recollection
+from agent.incidents.memory import PastIncident
 from agent.incidents.runbooks import Clues, Part
 from agent.turn.context import Turn
 
@@ -50,7 +50,7 @@ async def runbook_for(incident: Incident | None, turn: Turn) -> Part | None:
     return await asyncio.to_thread(deps.runbooks.find, clues)
 
 
-async def _recall(incident: Incident | None, turn: Turn) -> list[Recollection]:
+async def _recall(incident: Incident | None, turn: Turn) -> list[PastIncident]:
     if incident is None:
         return []
     memory, question = turn.deps.memory, turn.question
@@ -66,6 +66,6 @@ async def _recall(incident: Incident | None, turn: Turn) -> list[Recollection]:
     return recalled
 
 
-def _hint(recollection: Recollection, turn: Turn) -> str:
-    day = datetime.fromtimestamp(recollection.at, turn.scope.zone)
-    return f"**Seen before**, on {day.day} {day:%b} (a hint, not evidence). {recollection.text}"
+def _hint(past: PastIncident, turn: Turn) -> str:
+    day = datetime.fromtimestamp(past.at, turn.scope.zone)
+    return f"**Seen before**, on {day.day} {day:%b} (a hint, not evidence). {past.text}"

@@ -12,7 +12,7 @@ from guards.budget import Limits
 NO_MODEL = "No model is set up"
 
 
-class Lasting(TypedDict, total=False):
+class ThreadState(TypedDict, total=False):
     """The part of the state that is kept from turn to turn."""
 
     # A tool message holds the ids of its evidence as its artifact, and not the text.
@@ -61,7 +61,7 @@ class PerTurn(TypedDict, total=False):
     tokens: int
 
 
-class State(Lasting, PerTurn, total=False):
+class State(ThreadState, PerTurn, total=False):
     pass
 
 

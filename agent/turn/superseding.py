@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from agent.actions import Status
-from agent.actions.proposal import Overtaken
+from agent.actions.proposal import VersionConflict
 from agent.events import Answer, Findings, Superseded
 from agent.incidents.incident import Incident
 from agent.turn.context import Turn
@@ -66,6 +66,6 @@ async def _withdraw(incident: Incident, cause: str, turn: Turn) -> list[str]:
     for card in await waiting_cards(request, turn) if request else ():
         if card.reason and not card.reason.text.startswith(ORDERED):
             # If someone approves it at this very moment, their decision stands.
-            with suppress(Overtaken):
+            with suppress(VersionConflict):
                 withdrawn.append((await turn.deps.ledger.move(card, Status.STALE, why)).id)
     return withdrawn

@@ -16,7 +16,10 @@ from benchmarks.timeline.play import staged
 from lab.cluster.control_plane import control_plane
 
 _BREAKS = {
-    "unmeasured": ("agent.incidents.episodes.Trail.new_crossings", mock.AsyncMock(return_value=[])),
+    "unmeasured": (
+        "agent.incidents.episodes.SymptomHistory.new_crossings",
+        mock.AsyncMock(return_value=[]),
+    ),
     "credit-all": ("agent.actions.effect.credit", lambda *_: Credit(Status.RECOVERED, "", True)),
     "no-verdicts": ("agent.incidents.record.standing", lambda _: []),
 }

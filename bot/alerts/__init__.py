@@ -2,7 +2,7 @@
 
 An alert comes from a webhook (`webhook.py`) or from another bot's message (`messages.py`). Either
 becomes a `Notification` in its channel's alert lane. Start at `dispatcher.py`, which assigns it to
-an `AlertThread`, called an episode here, and posts updates.
+an `AlertThread` and posts updates.
 
 No URL in an alert is ever fetched.
 """

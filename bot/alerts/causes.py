@@ -6,7 +6,7 @@ from agent.incidents.alerts import Alert
 from agent.report.result import Report
 from agent.scope import Scope
 from agent.sweeper import Sweeper
-from bot.alerts.episode import AlertCause
+from bot.alerts.alert_thread import AlertCause
 from stores.types.telemetry import Entity
 
 FRESH_SECONDS = 20

@@ -12,8 +12,8 @@ from agent.events import Prose
 from agent.scope import Scope
 from agent.wording import counted
 from bot.alerts import wording
+from bot.alerts.alert_thread import SAME_THREAD_SECONDS, AlertCause, AlertThread
 from bot.alerts.causes import Causes
-from bot.alerts.episode import SAME_EPISODE, AlertCause, AlertThread
 from bot.alerts.fields import digest
 from bot.alerts.notification import Notification, alerts_lane
 from bot.alerts.opening import Opening
@@ -30,7 +30,7 @@ from stores.types.telemetry import HOUR, Window
 
 log = structlog.get_logger()
 
-# How long an episode is kept after its last alert. Longer than any usual `repeat_interval`.
+# How long a thread is kept after its last alert. Longer than any usual `repeat_interval`.
 REMEMBERED_SECONDS = 50 * HOUR
 STORM_SECONDS = 600
 # The most model investigations that alerts start in `STORM_SECONDS`, across all channels. Past it,
@@ -61,8 +61,8 @@ class Dispatcher:
 
     async def _dispatch(self, batch: Batch) -> None:
         rows = await self._core.deps.episodes.active(batch.name, time.time() - REMEMBERED_SECONDS)
-        episodes = [AlertThread.model_validate(row.body) for row in rows]
-        episodes.sort(key=lambda episode: episode.opened_at)
+        threads = [AlertThread.model_validate(row.body) for row in rows]
+        threads.sort(key=lambda thread: thread.opened_at)
         touched = {item.payload["episode"] for item in batch.items if item.kind == "timer"}
         for key, received in _notifications(batch):
             notification = await self._without_hidden(batch.name, received)
@@ -70,12 +70,12 @@ class Dispatcher:
                 text = wording.oversized(notification)
                 await self._slack.poster.post(self._channel(batch.name), key, self._message(text))
             else:
-                touched |= await self._deliver(key, batch.name, notification, episodes)
-        changed = [each for each in episodes if each.id in touched]
+                touched |= await self._deliver(key, batch.name, notification, threads)
+        changed = [each for each in threads if each.id in touched]
         # Saved before any post, so that a crash cannot undo a state that was already posted.
         await self._save(*changed)
-        for episode in changed:
-            await self._update_or_schedule(episode)
+        for thread in changed:
+            await self._update_or_schedule(thread)
 
     async def _without_hidden(self, channel: str, notification: Notification) -> Notification:
         """Removes the alerts that a confined channel may not see, and posts only that some came.
@@ -92,91 +92,91 @@ class Dispatcher:
         return notification.only(a for a in notification.alerts if may_show(a.labels))
 
     async def _deliver(
-        self, key: str, channel: str, notification: Notification, episodes: list[AlertThread]
+        self, key: str, channel: str, notification: Notification, threads: list[AlertThread]
     ) -> set[str]:
-        """Adds each alert to an episode, and returns their IDs. A resolution alone opens none."""
+        """Adds each alert to a thread, and returns their IDs. A resolution alone opens none."""
         left = [alert for alert in notification.alerts if not alert.is_heartbeat]
         if len(left) < len(notification.alerts):
             log.info("a heartbeat opens no thread", count=len(notification.alerts) - len(left))
         given = []
-        for episode in reversed(episodes):
-            own = episode.continuing(notification.only(left))
+        for thread in reversed(threads):
+            own = thread.continuing(notification.only(left))
             taken = {alert.fingerprint for alert in own}
             left = [alert for alert in left if alert.fingerprint not in taken]
-            if alerts := [*own, *episode.resolved_by(notification)]:
-                episode.take(notification.only(alerts))
-                given.append(episode)
+            if alerts := [*own, *thread.resolved_by(notification)]:
+                thread.take(notification.only(alerts))
+                given.append(thread)
         if any(alert.firing for alert in left):
-            episode = await self._episode_for(key, channel, notification.only(left), episodes)
-            episode.take(notification.only(left))
-            given.append(episode)
-        for episode in given:
-            if not episode.begun:
-                await self._begin(episode)
-        return {episode.id for episode in given}
+            thread = await self._thread_for(key, channel, notification.only(left), threads)
+            thread.take(notification.only(left))
+            given.append(thread)
+        for thread in given:
+            if not thread.begun:
+                await self._begin(thread)
+        return {thread.id for thread in given}
 
-    async def _episode_for(
-        self, key: str, channel: str, notification: Notification, episodes: list[AlertThread]
+    async def _thread_for(
+        self, key: str, channel: str, notification: Notification, threads: list[AlertThread]
     ) -> AlertThread:
-        """Returns the episode that new alerts join, or a new one, which it adds to `episodes`."""
+        """Returns the thread that new alerts join, or a new one, which it adds to `threads`."""
         new = AlertThread.opened_by(key, channel, notification)
-        recent = [each for each in episodes if new.opened_at - each.active_at < SAME_EPISODE]
+        recent = [each for each in threads if new.opened_at - each.active_at < SAME_THREAD_SECONDS]
         # With no other alert to join, its thread need not wait for a sweep.
         alone = not any(each.is_firing for each in recent)
         cause = None if alone else await self._cause_of(new)
         if joined := _to_join(new, cause, recent):
             return joined
-        episodes.append(new)
+        threads.append(new)
         return new
 
-    async def _cause_of(self, episode: AlertThread) -> AlertCause | None:
-        causes = self._causes(self._core.within(episode.channel).deps.sweeper)
-        return await causes.of(episode.lead, self._scope(episode.channel))
+    async def _cause_of(self, thread: AlertThread) -> AlertCause | None:
+        causes = self._causes(self._core.within(thread.channel).deps.sweeper)
+        return await causes.of(thread.lead, self._scope(thread.channel))
 
-    async def _begin(self, episode: AlertThread) -> None:
+    async def _begin(self, thread: AlertThread) -> None:
         """Posts the thread's first message, and queues its investigation."""
-        scope = self._scope(episode.channel)
-        if not episode.root_ts:
+        scope = self._scope(thread.channel)
+        if not thread.root_ts:
             # Saved first, so that after a crash this group does not also join another thread.
-            await self._save(episode)
-            root = self._message(wording.root(episode, scope))
-            episode.root_ts = await self._slack.poster.post(
-                self._place(episode), episode.id, root, unasked=True
+            await self._save(thread)
+            root = self._message(wording.root(thread, scope))
+            thread.root_ts = await self._slack.poster.post(
+                self._place(thread), thread.id, root, unasked=True
             )
-        may_use_model = not self._core.deps.model or await self._permits.take(episode.id)
-        opening = Opening(alert=episode.lead, may_use_model=may_use_model)
-        await self._core.inbox.add(opening.item(self._place(episode)))
-        episode.mark_reported(scope.now)
-        episode.cause, episode.begun = await self._cause_of(episode), True
-        await self._save(episode)
+        may_use_model = not self._core.deps.model or await self._permits.take(thread.id)
+        opening = Opening(alert=thread.lead, may_use_model=may_use_model)
+        await self._core.inbox.add(opening.item(self._place(thread)))
+        thread.mark_reported(scope.now)
+        thread.cause, thread.begun = await self._cause_of(thread), True
+        await self._save(thread)
 
-    async def _update_or_schedule(self, episode: AlertThread) -> None:
+    async def _update_or_schedule(self, thread: AlertThread) -> None:
         """Posts an update if one is due, and sets a timer for the next."""
-        scope = self._scope(episode.channel)
-        due_at = episode.next_update_at(scope.now)
+        scope = self._scope(thread.channel)
+        due_at = thread.next_update_at(scope.now)
         if due_at is not None and due_at <= scope.now:
-            await self._update(episode, scope)
-            due_at = episode.next_update_at(scope.now)
+            await self._update(thread, scope)
+            due_at = thread.next_update_at(scope.now)
         if due_at is not None:
-            key = f"{episode.id}:timer:{math.ceil(due_at)}"
-            timer = Item(alerts_lane(episode.channel), key, "timer", {"episode": episode.id})
+            key = f"{thread.id}:timer:{math.ceil(due_at)}"
+            timer = Item(alerts_lane(thread.channel), key, "timer", {"episode": thread.id})
             await self._core.inbox.add(timer, math.ceil(due_at) - scope.now)
 
-    async def _update(self, episode: AlertThread, scope: Scope) -> None:
-        place, poster = self._place(episode), self._slack.poster
-        key, text = f"{episode.id}:after:{episode.told_at}", wording.update(episode, scope)
+    async def _update(self, thread: AlertThread, scope: Scope) -> None:
+        place, poster = self._place(thread), self._slack.poster
+        key, text = f"{thread.id}:after:{thread.told_at}", wording.update(thread, scope)
         await poster.post(place, key, self._message(text), unasked=True)
-        if not episode.adopted:
-            await self._edit_root(episode, scope)
+        if not thread.adopted:
+            await self._edit_root(thread, scope)
         note = Item(thread_lane(place.thread_id), key, "note", {"text": text})
         await self._core.inbox.add(note)
-        episode.mark_reported(scope.now)
-        await self._save(episode)
+        thread.mark_reported(scope.now)
+        await self._save(thread)
 
-    async def _edit_root(self, episode: AlertThread, scope: Scope) -> None:
-        root = self._message(wording.root(episode, scope))
+    async def _edit_root(self, thread: AlertThread, scope: Scope) -> None:
+        root = self._message(wording.root(thread, scope))
         try:
-            await self._slack.poster.update(self._place(episode), episode.root_ts, root)
+            await self._slack.poster.update(self._place(thread), thread.root_ts, root)
         except SlackRefused as refusal:
             log.warning("Slack refused to edit an alert", error=refusal.code)
 
@@ -199,15 +199,15 @@ class Dispatcher:
             place = self._channel(batch.name)
             await self._slack.poster.post(place, f"{batch.items[0].key}:set-aside", notice(text))
 
-    async def _save(self, *episodes: AlertThread) -> None:
-        rows = (each.row(self._place(each).thread_id) for each in episodes)
+    async def _save(self, *threads: AlertThread) -> None:
+        rows = (each.row(self._place(each).thread_id) for each in threads)
         await self._core.deps.episodes.save(*rows)
 
     def _channel(self, channel: str) -> Place:
         return Place(self._slack.us.team, channel)
 
-    def _place(self, episode: AlertThread) -> Place:
-        return Place(self._slack.us.team, episode.channel, episode.root_ts)
+    def _place(self, thread: AlertThread) -> Place:
+        return Place(self._slack.us.team, thread.channel, thread.root_ts)
 
     def _message(self, text: str) -> Message:
         return prose_message(Prose(text=text), self._core.links)
@@ -220,7 +220,7 @@ class Dispatcher:
 def _to_join(
     new: AlertThread, cause: AlertCause | None, recent: Sequence[AlertThread]
 ) -> AlertThread | None:
-    """The episode that a new group of alerts joins, or None if it gets its own thread."""
+    """Returns the thread that a new group of alerts joins, or None if it gets its own."""
     firing = [each for each in reversed(recent) if each.is_firing]
     if same := next((each for each in firing if cause and cause.is_same(each.cause)), None):
         return same

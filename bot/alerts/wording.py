@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from agent.incidents.alerts import Alert, GroupedAlert, Standing
+from agent.incidents.alerts import Alert, AlertState, GroupedAlert
 from agent.scope import Scope
 from agent.wording import clock, code, counted, excerpt, listing, plain
-from bot.alerts.episode import AlertThread, standing
+from bot.alerts.alert_thread import AlertThread, reported_state
 from bot.alerts.notification import Notification
 
 KINDS_SHOWN = 8
@@ -19,21 +19,21 @@ HIDDEN = (
 )
 
 _NO_PROOF = "That does not show that all is well."
-_LEADS: dict[Standing, str] = {
+_LEADS: dict[AlertState, str] = {
     "firing": "Now firing",
     "flapping": "Flapping, so not reported again until it settles",
     "resolved": "Resolved",
 }
 
 
-def root(episode: AlertThread, scope: Scope) -> str:
-    members = episode.members
+def root(thread: AlertThread, scope: Scope) -> str:
+    members = thread.members
     firing = [member for member in members if member.alert.firing]
     shown = firing or members
     # With several rules, the lead alert's summary would seem to describe them all.
-    summary = episode.lead.summary if _names(shown) == [episode.lead.name] else ""
+    summary = thread.lead.summary if _names(shown) == [thread.lead.name] else ""
     parts = [_headline(members, scope), plain(excerpt(summary, 500)), "\n".join(_kinds(shown))]
-    return "\n\n".join(filter(None, [*parts, _left_out(episode)]))
+    return "\n\n".join(filter(None, [*parts, _left_out(thread)]))
 
 
 def oversized(notification: Notification) -> str:
@@ -44,34 +44,34 @@ def oversized(notification: Notification) -> str:
     )
 
 
-def update(episode: AlertThread, scope: Scope) -> str:
-    news = episode.news(scope.now)
-    if all(standing(member, scope.now) == "resolved" for member in episode.members):
-        return f"**{state(episode, scope)}**"
+def update(thread: AlertThread, scope: Scope) -> str:
+    news = thread.news(scope.now)
+    if all(reported_state(member, scope.now) == "resolved" for member in thread.members):
+        return f"**{state(thread, scope)}**"
     parts = []
     for wanted, lead in _LEADS.items():
-        if members := [member for member in news if standing(member, scope.now) == wanted]:
+        if members := [member for member in news if reported_state(member, scope.now) == wanted]:
             is_proof = wanted != "resolved" or not _why_unevaluated(members)
             parts.append("\n".join([f"{lead if is_proof else 'Ended'}:", *_kinds(members)]))
-    return "\n\n".join([f"**{state(episode, scope)}**", *parts])
+    return "\n\n".join([f"**{state(thread, scope)}**", *parts])
 
 
-def state(episode: AlertThread, scope: Scope) -> str:
-    members = episode.members
-    left = sum(standing(member, scope.now) != "resolved" for member in members)
+def state(thread: AlertThread, scope: Scope) -> str:
+    members = thread.members
+    left = sum(reported_state(member, scope.now) != "resolved" for member in members)
     if left:
         return f"{left:,} of {counted(len(members), 'alert')} active."
     end = _moment(_end(members), scope)
     if why := _why_unevaluated(members):
         return f"No longer active since {end}, but the rule was not evaluated: {why}. {_NO_PROOF}"
     every = "The alert" if len(members) == 1 else f"All {len(members):,} alerts"
-    return f"{every} resolved at {end}. {_left_out(episode)}".strip()
+    return f"{every} resolved at {end}. {_left_out(thread)}".strip()
 
 
-def _left_out(episode: AlertThread) -> str:
-    if not episode.unsent:
+def _left_out(thread: AlertThread) -> str:
+    if not thread.unsent:
         return ""
-    return f"Left out for size: {counted(episode.unsent, 'more alert')}, which I do not track."
+    return f"Left out for size: {counted(thread.unsent, 'more alert')}, which I do not track."
 
 
 def _headline(members: Sequence[GroupedAlert], scope: Scope) -> str:

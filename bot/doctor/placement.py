@@ -41,10 +41,10 @@ def _lines(member: Member, confined: list[str]) -> Iterator[tuple[Status, str]]:
         yield "ok", f"{title} has the same data as {listing([r.name for r in member.replicas], 4)}."
     if label:
         yield "ok", f"{title} names each cluster in the label {label}."
-    elif declared or member.proved:
+    elif declared or member.cluster_by_pods:
         how = "its labels" if declared else "its pods"
         yield "ok", f"{title} holds the cluster {member.cluster}, going by {how}."
-    elif member.stand_in:
+    elif member.fallback_cluster:
         loss = "It counts as a cluster of its own, where no action is offered."
         yield "warning", f"Nothing says which cluster {title} holds. {loss} {_GIVE_LABELS}"
     if confined and not (declared or label):

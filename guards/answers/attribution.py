@@ -113,7 +113,7 @@ class Attributed:
         )
         if self.moment == "peak":
             return is_peak or (not is_start and not is_end and amount > series.peak / _ALIKE)
-        if self.moment == "now" or (value.is_hearsay and not self.has_history):
+        if self.moment == "now" or (value.is_from_message and not self.has_history):
             is_alike = end is not None and end / _ALIKE <= amount <= end * _ALIKE
             return is_end or (is_alike and not is_peak and not is_start)
         # A figure with no time is read as the current value, so an older, better one must not pass.

@@ -8,7 +8,7 @@ from guards.answers import values
 from guards.answers.commands import is_command
 from guards.answers.draft import MARKER, Code, Draft
 from guards.answers.quantities import ABOUT, CLOCK
-from guards.answers.review import CheckContext, Edit, shown
+from guards.answers.review import CheckContext, Edit, supporting_text
 from stores.types.telemetry import HOUR, MINUTE
 
 _VERSION = re.compile(
@@ -44,7 +44,7 @@ def check_literals(draft: Draft, context: CheckContext) -> Iterator[Edit]:
 
     def source(position: int) -> str:
         return "\n".join(
-            [*(shown(e.reading) for e in draft.evidence_at(position, context)), messages]
+            [*(supporting_text(e.reading) for e in draft.evidence_at(position, context)), messages]
         )
 
     for found in _VERSION.finditer(draft.text):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from guards.answers import values
 from guards.answers.draft import MARKER
-from guards.answers.review import CheckContext, shown
+from guards.answers.review import CheckContext, supporting_text
 from guards.answers.values import EvidenceValue, Row
 from stores.types.evidence import Reading, SeriesLevels
 
@@ -36,7 +36,7 @@ class Passage:
     def tables(self) -> list[tuple[Row, ...]]:
         tables = []
         for reading, series in zip(self.readings, self.series, strict=True):
-            rows = values.rows_of(shown(reading))
+            rows = values.rows_of(supporting_text(reading))
             named = [[each for each in series if each.entity.lower() in row.names] for row in rows]
             rows = tuple(
                 values.typed(row, own if any(named) else series)
@@ -58,7 +58,7 @@ class Passage:
                     row, [s for s in every if s.entity.lower() in row.names]
                 ).facts
 
-    def _hearsay(self) -> Iterator[EvidenceValue]:
+    def _stated_values(self) -> Iterator[EvidenceValue]:
         """Yields the figures that people and alerts stated.
 
         Each is tied to the series with the same kind of unit, so that a measurement overrules it.
@@ -68,7 +68,7 @@ class Passage:
         for fact in self._message_values(self.said):
             rivals = tuple(each for each in every if values.kind_of(each) == fact.kind)
             is_free = fact.series or fact.kind in ("time", "plain")
-            yield fact if is_free else replace(fact, series=rivals, is_hearsay=True)
+            yield fact if is_free else replace(fact, series=rivals, is_from_message=True)
 
     def _is_about_others(self, *rows: Row) -> bool:
         if not self.is_pinned:
@@ -94,7 +94,7 @@ class Passage:
         """The values that a figure may round: those of the relevant rows, messages and windows."""
         facts = (fact for table in self.relevant for row in table for fact in row.facts)
         windows = (EvidenceValue(reading.query.window.seconds, "time") for reading in self.readings)
-        return [*facts, *self._message_values(self.brief), *self._hearsay(), *windows]
+        return [*facts, *self._message_values(self.brief), *self._stated_values(), *windows]
 
     @cached_property
     def everything(self) -> list[EvidenceValue]:

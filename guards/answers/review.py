@@ -115,7 +115,7 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def shown(reading: Reading) -> str:
+def supporting_text(reading: Reading) -> str:
     """Returns the text of a reading that an answer may rely on.
 
     The query counts only if it found something. Otherwise the model could support any figure by

@@ -41,7 +41,7 @@ class EvidenceValue:
     # The metric series that this value may come from.
     series: tuple[SeriesLevels, ...] = ()
     # A person or an alert said it.
-    is_hearsay: bool = False
+    is_from_message: bool = False
     # The resources that it may be a share of. Empty if that is unknown.
     resources: frozenset[str] = frozenset()
 

@@ -183,7 +183,7 @@ class Inbox:
     async def finish(self, batch: Batch) -> None:
         await self._database.execute(self.finishing(batch))
 
-    async def excuse(self, lane: str) -> None:
+    async def uncount_attempt(self, lane: str) -> None:
         """Uncounts the last attempt at the lane's batch, because the database was at fault."""
         await self._database.execute(
             update(inbox)

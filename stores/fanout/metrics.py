@@ -85,9 +85,9 @@ async def survey_metrics(client: Prometheus) -> Survey:
     )
     pods = generated(pod_of(each.labels) for each in series)
     processes = () if pods else await _series(client, _PROCESSES)
-    marks = (f"{sorted(each.labels.items())} {each.values[0]:.0f}" for each in processes)
+    fingerprints = (f"{sorted(each.labels.items())} {each.values[0]:.0f}" for each in processes)
     origins = frozenset(each.labels.get("instance", "") for each in targets)
-    return Survey(places, next(usual, ""), pods, pods.union(marks), origins)
+    return Survey(places, next(usual, ""), pods, pods.union(fingerprints), origins)
 
 
 async def _series(client: Prometheus, query: str) -> Sequence[Series]:

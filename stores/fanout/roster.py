@@ -29,7 +29,7 @@ class Survey:
     pods: frozenset[str] = frozenset()
     # Identifies replicas, which share most of these: its pods, or else the processes that it
     # scrapes.
-    marks: frozenset[str] = frozenset()
+    fingerprints: frozenset[str] = frozenset()
     # The targets that it scrapes, or the pods that log to it.
     origins: frozenset[str] = frozenset()
     service_label: ServiceLabel = field(default_factory=ServiceLabel)
@@ -46,11 +46,11 @@ class Member:
     read_survey: Callable[[], Awaitable[Survey]] | None = None
     survey: Survey = Survey()
     # The cluster that its pod names show it belongs to.
-    proved: str = ""
+    cluster_by_pods: str = ""
     # The members that hold the same data.
     replicas: Sequence["Member"] = ()
     # A made-up cluster name, used when nothing else separates its data from another member's.
-    stand_in: str = ""
+    fallback_cluster: str = ""
 
     @property
     def declared(self) -> Labels:
@@ -61,14 +61,16 @@ class Member:
 
     @property
     def labels(self) -> Labels:
-        declared, inferred = self.declared, self.proved or self.stand_in
+        declared, inferred = self.declared, self.cluster_by_pods or self.fallback_cluster
         is_placed = cluster_in(declared) or self.survey.cluster_label
         return {**declared, "cluster": inferred} if inferred and not is_placed else declared
 
     @property
     def cluster(self) -> str:
         """The one cluster whose data it is known to hold, or ""."""
-        return "" if self.survey.cluster_label else cluster_in(self.declared) or self.proved
+        return (
+            "" if self.survey.cluster_label else cluster_in(self.declared) or self.cluster_by_pods
+        )
 
     def is_apart_from(self, other: "Member") -> bool:
         """Whether they are known to share no data, as two shards do."""
@@ -140,13 +142,13 @@ class Roster:
             survey.cluster_label or cluster_in({**survey.labels, **member.given})
         ):
             await self.pods.refresh()
-            member.proved = self.pods.cluster_of(survey.pods) or member.proved
+            member.cluster_by_pods = self.pods.cluster_of(survey.pods) or member.cluster_by_pods
         member.survey, self._surveyed[member] = survey, time.monotonic()
         self._compare()
         return None
 
     def _compare(self) -> None:
-        """Finds the replicas, and gives a `stand_in` cluster to metrics stores that need one.
+        """Finds the replicas, and gives a `fallback_cluster` to metrics stores that need one.
 
         Log and trace stores get none, as it would separate them from their services' metrics.
         """
@@ -155,11 +157,13 @@ class Roster:
             member.replicas = [each for each in alike if each is not member]
             others = [each.declared for each in self.members if each not in alike]
             has_rivals = member.declared in others or (others and not member.declared)
-            member.stand_in = alike[0].name if has_rivals and member.source == "prometheus" else ""
+            member.fallback_cluster = (
+                alike[0].name if has_rivals and member.source == "prometheus" else ""
+            )
 
 
 def _is_replica(a: Member, b: Member) -> bool:
-    ours, theirs = a.survey.marks, b.survey.marks
+    ours, theirs = a.survey.fingerprints, b.survey.fingerprints
     is_alike = a.declared == b.declared and 2 * len(ours & theirs) > len(ours | theirs)
     return is_alike and not a.is_apart_from(b)
 

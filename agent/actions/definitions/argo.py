@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, Self
 
 from agent.actions.action import Impossible, Parameters, lower_first, target_pattern
 from agent.actions.definitions.cluster import ClusterAction, Patch
-from agent.actions.rollout import Rollout
+from agent.actions.rollout import RolloutProgress
 from agent.topology.argo_rollouts import is_updating
 from agent.wording import code
 from guards.policy import OptIn
@@ -59,12 +59,14 @@ class AbortUpdate(ClusterAction):
             leaves_trace=False,
         )
 
-    def progress(self, written: Object) -> Rollout:
+    def progress(self, written: Object) -> RolloutProgress:
         name = code(written.name)
         if not self.aborts:
-            return Rollout(True, False, f"The update of {name} may go on.")
+            return RolloutProgress(True, False, f"The update of {name} may go on.")
         if not written.status.get("abort"):
-            return Rollout(False, True, f"The update of {name} was retried or replaced since.")
+            return RolloutProgress(
+                False, True, f"The update of {name} was retried or replaced since."
+            )
         if written.condition("Progressing").get("reason") != "RolloutAborted":
-            return Rollout(False, False, f"Argo has not yet acted on the abort of {name}.")
-        return Rollout(True, False, f"Argo has aborted the update of {name}.")
+            return RolloutProgress(False, False, f"Argo has not yet acted on the abort of {name}.")
+        return RolloutProgress(True, False, f"Argo has aborted the update of {name}.")

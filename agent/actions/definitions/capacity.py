@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 from agent.actions import amounts, targets
 from agent.actions.action import REPLICAS, Impossible, Parameters, target_pattern
 from agent.actions.definitions.cluster import ClusterAction, Patch, reference
-from agent.actions.rollout import Rollout
+from agent.actions.rollout import RolloutProgress
 from agent.wording import code, counted
 from guards.policy import OptIn, Size
 from stores.kubernetes import Cluster, Kind, Object, amount
@@ -59,7 +59,7 @@ class GrowVolume(ClusterAction):
             warnings=["A volume can never shrink again, and a larger one may cost more."],
         )
 
-    def progress(self, written: Object) -> Rollout:
+    def progress(self, written: Object) -> RolloutProgress:
         size = _capacity(written)
         complete = amount(size) >= amount(self.size)
         resize = written.status.get("allocatedResourceStatuses", {}).get("storage", "")
@@ -68,7 +68,7 @@ class GrowVolume(ClusterAction):
             summary += f" Its storage driver refused ({code(resize)})."
         elif written.condition("FileSystemResizePending").get("status") == "True":
             summary += " Its file system waits to grow, which may need its pod to restart."
-        return Rollout(complete, failed and not complete, summary)
+        return RolloutProgress(complete, failed and not complete, summary)
 
 
 class RaiseAutoscaler(ClusterAction):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 from agent.actions.action import Action, Parameters
-from agent.actions.rollout import Rollout
+from agent.actions.rollout import RolloutProgress
 from guards.policy import Size
 from stores.kubernetes import Cluster, Json, Kind, Object
 
@@ -72,7 +72,7 @@ class ClusterAction(Action):
     async def draft(self, target: Object, cluster: Cluster, now: float) -> Patch:
         """Returns what it would change. Raises `Impossible` if it cannot be done now."""
 
-    def progress(self, written: Object) -> Rollout | None:
+    def progress(self, written: Object) -> RolloutProgress | None:
         """Returns the written object's progress, or None to follow a normal rollout."""
         return None
 

@@ -9,7 +9,7 @@ from typing import ClassVar, Literal
 from agent.actions import targets
 from agent.actions.action import NAME, Impossible, target_pattern
 from agent.actions.definitions.cluster import ClusterAction, Patch, reference
-from agent.actions.rollout import Rollout
+from agent.actions.rollout import RolloutProgress
 from agent.wording import code, excerpt, plain
 from guards.policy import OptIn
 from stores.kubernetes import Cluster, Json, Kind, Object, timestamp
@@ -58,13 +58,13 @@ class RerunJob(ClusterAction):
             return self._from_cron_job(target, listing.items)
         return self._from_job(target, listing.items)
 
-    def progress(self, written: Object) -> Rollout:
+    def progress(self, written: Object) -> RolloutProgress:
         name = code(written.name)
         if _has(written, "Complete"):
-            return Rollout(True, False, f"The Job {name} succeeded.")
+            return RolloutProgress(True, False, f"The Job {name} succeeded.")
         if _has(written, "Failed"):
-            return Rollout(False, True, f"The Job {name} failed too{_failure(written)}.")
-        return Rollout(False, False, f"The Job {name} is still running.", may_run_long=True)
+            return RolloutProgress(False, True, f"The Job {name} failed too{_failure(written)}.")
+        return RolloutProgress(False, False, f"The Job {name} is still running.", may_run_long=True)
 
     def _from_job(self, target: Object, jobs: Sequence[Object]) -> Patch:
         failed = _latest_rerun(target, target.name, jobs)

@@ -164,7 +164,7 @@ async def _recovery_answer(state: State, turn: Turn) -> str:
     if {each.name for each in named} - {each.name for each in named if incident.involves(each)}:
         return ""
     record = await read_record(turn, measured=True)
-    recovery = await record.recovery(record.timeline.trail_of(incident.symptom))
+    recovery = await record.recovery(record.timeline.history_of(incident.symptom))
     if recovery is None or recovery.verdict == "unknown":
         return ""
     rule = incident.symptom and incident.symptom.rule

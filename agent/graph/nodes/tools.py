@@ -20,7 +20,7 @@ from agent.turn.proposing import propose
 from agent.turn.state import State
 from agent.turn.sweeping import run_sweep
 from agent.wording import admitted
-from guards.budget import Ruling, rule_on, signature
+from guards.budget import Ruling, decide_calls, signature
 from stores.errors import StoreError
 from stores.types.evidence import Reading
 
@@ -47,7 +47,7 @@ async def tools(state: State, turn: Turn) -> State:
     calls = reply.tool_calls
     signatures = [signature(call["name"], call["args"]) for call in calls]
     remaining = state["budget"] - state["tool_calls_used"]
-    rulings = rule_on(signatures, state["calls_made"], remaining)
+    rulings = decide_calls(signatures, state["calls_made"], remaining)
     # A sweep adds its incident to this, and a proposal its id.
     update = State(
         tool_calls_used=state["tool_calls_used"] + min(len(calls), remaining),

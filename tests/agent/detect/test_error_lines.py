@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from agent.wording import admitted
 from guards.answers.quantities import figures_in
-from guards.answers.review import shown
+from guards.answers.review import supporting_text
 from stores.endpoint import Endpoint
 from stores.logs.error_lines import LEVEL_LABELS, is_error
 from stores.logs.logql import error_filters
@@ -172,7 +172,7 @@ def test_a_long_line_is_judged_quickly(piece):
 
 def test_the_numbers_in_a_filter_support_no_figure_in_an_answer():
     query = Query("loki", " ".join(error_filters(LEVEL_LABELS, for_counting=True)), Window(0, 1))
-    assert not figures_in(shown(Reading(query, "observed", "logs", "")))
+    assert not figures_in(supporting_text(Reading(query, "observed", "logs", "")))
 
 
 def test_a_cited_filter_is_not_taken_for_a_secret():

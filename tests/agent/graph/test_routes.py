@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage
 
 from agent.graph import routes
 from agent.turn.state import fresh_turn
-from guards.budget import Limits, rule_on, signature
+from guards.budget import Limits, decide_calls, signature
 
 CALLING = AIMessage("", tool_calls=[{"name": "query_metrics", "args": {}, "id": "1"}])
 
@@ -63,6 +63,6 @@ def test_calls_that_differ_only_in_order_or_empty_arguments_are_the_same():
 
 @given(st.lists(st.sampled_from("abcd")), st.sets(st.sampled_from("abcd")), st.integers(0, 6))
 def test_parallel_calls_never_overshoot_or_repeat(calls, earlier, remaining):
-    rulings = rule_on(calls, earlier, remaining)
+    rulings = decide_calls(calls, earlier, remaining)
     run = [call for call, ruling in zip(calls, rulings, strict=True) if ruling == "run"]
     assert sorted(run) == sorted(set(calls[:remaining]) - earlier)

@@ -62,7 +62,7 @@ async def test_a_sweep_that_finds_no_symptom_starts_no_second_episode(new_core, 
         await ask(core, text)
     timeline = await core.deps.timelines.of("terminal:test")
 
-    assert (len(timeline.incidents), len(timeline.trails)) == (2, 1)
+    assert (len(timeline.incidents), len(timeline.histories)) == (2, 1)
     assert timeline.proposals[-1].symptom
 
 

@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from bot.alerts import episode
+from bot.alerts import alert_thread
 from lab.alerting import Sender
 from lab.tasks import until
 
@@ -15,7 +15,7 @@ async def sender():
 @pytest.fixture
 async def start_alerting(start_bot, sender, slack, monkeypatch):
     """`await start_alerting(**env)`: the bot with `/alerts` on, and with short pauses."""
-    monkeypatch.setattr(episode, "FIRST_PAUSE", 0)
+    monkeypatch.setattr(alert_thread, "FIRST_PAUSE", 0)
 
     async def listening():
         try:

@@ -1,7 +1,13 @@
 """What takes hours in a real thread: long silences, reminders and the end of flapping."""
 
 from agent.incidents.alerts import Alert
-from bot.alerts.episode import LONGEST_PAUSE, STABLE_SECONDS, AlertCause, AlertThread, standing
+from bot.alerts.alert_thread import (
+    LONGEST_PAUSE,
+    STABLE_SECONDS,
+    AlertCause,
+    AlertThread,
+    reported_state,
+)
 from bot.alerts.notification import Notification
 from stores.types.telemetry import HOUR, Entity
 
@@ -57,7 +63,7 @@ def test_flapping_settles_and_a_batch_taken_again_adds_no_flaps():
 
     assert episode == before
     assert settled == NOON + 5 + STABLE_SECONDS
-    assert [standing(each, settled) for each in episode.news(settled)] == ["resolved"]
+    assert [reported_state(each, settled) for each in episode.news(settled)] == ["resolved"]
 
 
 def test_updates_slow_down_in_a_storm_but_never_past_the_longest_pause():

@@ -4,13 +4,13 @@ from typing import Self
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agent.incidents.alerts import Alert, AlertGroup, GroupedAlert, Standing
+from agent.incidents.alerts import Alert, AlertGroup, AlertState, GroupedAlert
 from bot.alerts.notification import Notification
 from stores.db.episodes import EpisodeRow
 from stores.types.telemetry import HOUR, Entity
 
 # A group that fires again within this time is posted in its existing thread.
-SAME_EPISODE = HOUR
+SAME_THREAD_SECONDS = HOUR
 # An alert that has come back this often is flapping, until it stays unchanged for a while.
 FLAPS = 2
 STABLE_SECONDS = 900
@@ -21,7 +21,7 @@ REMINDER_SECONDS = HOUR
 
 
 class AlertCause(BaseModel):
-    # Episodes that are already stored have it under the name `service`.
+    # Threads that are already stored have it under the name `service`.
     entity: Entity = Field(validation_alias=AliasChoices("entity", "service"))
     onset: float
 
@@ -31,7 +31,7 @@ class AlertCause(BaseModel):
 
 
 class AlertThread(AlertGroup):
-    """An episode: the alerts that share one Slack thread, and what was last posted about them."""
+    """The alerts that share one Slack thread, and what was last posted about them."""
 
     id: str
     channel: str
@@ -75,10 +75,12 @@ class AlertThread(AlertGroup):
         """Returns the notification's alerts that belong in this thread.
 
         Those are its own alerts, and new ones of a rule that it already has in that group. A sender
-        may never report resolutions, so an hour of silence also ends a group's episode.
+        may never report resolutions, so an hour of silence also ends a group's thread.
         """
         group = self.groups.get(notification.group, {})
-        is_recent = any(notification.received_at - m.seen_at < SAME_EPISODE for m in group.values())
+        is_recent = any(
+            notification.received_at - m.seen_at < SAME_THREAD_SECONDS for m in group.values()
+        )
         repeated = [
             alert
             for alert in notification.alerts
@@ -123,7 +125,7 @@ class AlertThread(AlertGroup):
 
     def news(self, now: float) -> list[GroupedAlert]:
         """The alerts whose state has changed since it was last posted."""
-        return [member for member in self.members if standing(member, now) != member.told]
+        return [member for member in self.members if reported_state(member, now) != member.told]
 
     def next_update_at(self, now: float) -> float | None:
         """When the thread's next update is due, or None if none is."""
@@ -137,7 +139,7 @@ class AlertThread(AlertGroup):
 
     def mark_reported(self, now: float) -> None:
         for member in self.members:
-            member.told = standing(member, now)
+            member.told = reported_state(member, now)
         # After a quiet period, the next change is posted at once.
         self.updates = self.updates + 1 if now - self.told_at < STABLE_SECONDS else 0
         self.told_at = now
@@ -153,7 +155,7 @@ def _is_update(alert: Alert, known: Alert) -> bool:
     return known.firing and (known.started_at == alert.started_at or not alert.firing)
 
 
-def standing(member: GroupedAlert, now: float) -> Standing:
+def reported_state(member: GroupedAlert, now: float) -> AlertState:
     """The alert's state as the thread reports it: firing, resolved or flapping."""
     if member.returns >= FLAPS and now - member.changed_at < STABLE_SECONDS:
         return "flapping"
