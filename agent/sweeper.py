@@ -48,6 +48,8 @@ from stores.types.telemetry import DAY, HOUR, Entity, Source, Window
 _SAME_MOMENT = 3.0
 # For this long, the same question gets the same sweep.
 _FRESH_SECONDS = 10.0
+# A turn that has waited up to this long takes a newer sweep, which is only fresher.
+_BACKLOG_SECONDS = 60.0
 # The second stage holds hundreds of traces, and so most of a sweep's memory.
 _DEEP_AT_ONCE = 2
 # How many times longer a second sweep waits for a source that was late.
@@ -92,7 +94,11 @@ class Sweeper:
         # The cluster itself tells the time of every other rollout.
         returns = tuple(each for each in scope.rollouts if each.is_return)
         asked, now = (subject, scope.zone, returns), scope.now
-        self._recent = {k: v for k, v in self._recent.items() if abs(now - v.now) < _FRESH_SECONDS}
+        self._recent = {
+            key: each
+            for key, each in self._recent.items()
+            if -_BACKLOG_SECONDS < now - each.now < _FRESH_SECONDS
+        }
         recent = self._recent.setdefault(asked, _Recent(now))
         if recent.sweep:
             return recent.sweep

@@ -29,10 +29,12 @@ from lab.model import Failure, Model, Reply, Request, call
 from lab.scenarios import SCENARIOS
 from lab.servers.postgres import postgres
 from lab.slack import Message, Slack
-from lab.tasks import background, until
+from lab.tasks import background
 from lab.world import world
 
 _TAG = re.compile(r"\bqq[g-p]+\b")
+# The seconds without an answer after which none is expected.
+_PATIENCE = 90
 
 
 @dataclass
@@ -63,6 +65,7 @@ class Run:
         self.tag_at: dict[str, str] = {}
         # When the model fails, code's answer has no tags. It covers those that the model was sent.
         self.sent_with: dict[str, list[str]] = {}
+        self.model_called = asyncio.Event()
 
     def ask(self, thread: int) -> str:
         tag = "qq" + "".join("ghijklmnop"[int(digit)] for digit in str(len(self.tag_at)))
@@ -76,6 +79,7 @@ class Run:
     def model(self, request: Request) -> Reply | Failure:
         tags = _TAG.findall(request.text.rpartition("Question: ")[2].partition("\n[e")[0])
         self.sent_with[tags[0]] = tags
+        self.model_called.set()
         if self.strikes("model", 0.15):
             return Failure(self.draw.choice((429, 500, 503, 400)), retry_after=0.05)
         if not request.results and request.tools and self.draw.random() < 0.5:
@@ -95,8 +99,16 @@ class Run:
                 tags += _TAG.findall(reply.text) or self.sent_with.get(self.tag_at[turn], [])
         return tags
 
-    async def all_answered(self) -> bool:
-        return all(set(tags) <= set(self.answered(each)) for each, tags in self.tags.items())
+    def unanswered(self) -> int:
+        return sum(len(set(tags) - set(self.answered(each))) for each, tags in self.tags.items())
+
+    async def drained(self) -> None:
+        """Waits while answers keep coming, so that a slow machine is not taken for a loss."""
+        left, progress_at = self.unanswered(), time.monotonic()
+        while left and time.monotonic() - progress_at < _PATIENCE:
+            await asyncio.sleep(0.5)
+            if (now_left := self.unanswered()) < left:
+                left, progress_at = now_left, time.monotonic()
 
     async def trouble_slack(self) -> None:
         slack = self.slack
@@ -118,8 +130,12 @@ class Run:
                 )()
 
     async def kill(self, bots: list[Bot], times: int) -> None:
+        """Most kills wait for a model call, so that on any machine they hit turns in progress."""
         for _ in range(times):
-            await asyncio.sleep(self.draw.uniform(0.1, 4))
+            self.model_called.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.model_called.wait(), self.draw.choice((0.1, 20, 20)))
+            await asyncio.sleep(self.draw.uniform(0, 3))
             bot = self.draw.choice(bots)
             await bot.kill()
             self.tally.faults["kill -9"] += 1
@@ -221,12 +237,10 @@ async def _ask_while_killing(
 async def _settle(run: Run) -> None:
     """Ends the faults, and shows that each thread is usable with one more question."""
     run.calm = True
-    with suppress(LabError):
-        await until(run.all_answered, "the answers", seconds=90)
+    await run.drained()
     for thread in run.roots:
         run.ask(thread)
-    with suppress(LabError):
-        await until(run.all_answered, "the last answers", seconds=90)
+    await run.drained()
     # Time for a duplicate to show.
     await asyncio.sleep(1)
 

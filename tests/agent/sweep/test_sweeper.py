@@ -215,3 +215,16 @@ async def test_a_chart_of_nothing_says_so(sweeper):
     [(chart, reading)] = await sweeper.charts("graph cart's p99 9 hours ago", scope)
     assert (chart, reading.status) == (None, "empty")
     assert await sweeper.charts("graph the weather", scope) == []
+
+
+async def test_a_backlog_of_turns_shares_a_sweep_but_none_gets_an_old_one(shop_sources):
+    sweeper, start = Sweeper(shop_sources, {}), int(time.time()) - 15
+
+    async def swept_at(moment):
+        return await sweeper.sweep(Inquiry("", scope_at(moment)))
+
+    first = await swept_at(start)
+    late = await asyncio.gather(*(swept_at(start - n / 4) for n in range(200)))
+
+    assert all(each is first for each in late)
+    assert (await swept_at(start + 15)).window.end == start + 15
