@@ -89,7 +89,7 @@ def describe_revision(
     before = predecessor(revision, history)
     if before is None:
         images = (container["image"] for container in revision.template["spec"]["containers"])
-        return f"image {', '.join(images)}; nothing earlier is kept"
+        return f"image {', '.join(images)}; no earlier revision is kept"
     difference = template_difference(before.template, revision.template)
     if not difference.changes:
         return "a restart, with nothing changed"
@@ -164,7 +164,7 @@ def _config_update(
     new = time == config_map.created
     # A ConfigMap created together with the workload or its rollout is not a separate change.
     if time > max(workload.created, workload.written if new else 0):
-        summary = f"ConfigMap {config_map.name} was {'created anew' if new else 'updated'}."
+        summary = f"ConfigMap {config_map.name} was {'re-created' if new else 'updated'}."
         command = f"get configmap {config_map.name} -o yaml --show-managed-fields"
         reading = _reading(service, time, f"{summary} Its contents were not read.", command, scope)
         yield ClusterChange(service, time, "config", summary, reading, workload.kind)

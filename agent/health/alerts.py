@@ -34,9 +34,9 @@ def crowded(alerts: Sequence[ActiveAlert]) -> Iterator[str]:
     """Yields a description of each group of alerts that `active_alerts` may have cut off."""
     counts = Counter(alert.name for alert in alerts if wakes(alert))
     for name in (name for name, count in counts.items() if count >= _MOST_OF_A_RULE):
-        yield f"the {name} alerts past the newest {_MOST_OF_A_RULE}"
+        yield f"the {name} alerts beyond the newest {_MOST_OF_A_RULE}"
     if len(alerts) >= _MOST:
-        yield f"the alerts past the newest {_MOST}"
+        yield f"the alerts beyond the newest {_MOST}"
 
 
 def wakes(alert: ActiveAlert, expression: str = "") -> bool:

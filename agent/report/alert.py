@@ -56,13 +56,15 @@ def alert_lead(alert: AlertReading, scope: Scope) -> Fact:
         text = f"**{state}.** {_standing(alert, evaluation, name, scope)}{_time_left(evaluation)}"
     elif alert.state == "no_data":
         last = _last_seen(evaluation, scope)
-        text = f"**I can't tell whether {name} holds{whose}:** {term} has no data{last}."
+        unknown = f"I can't tell whether the condition of {name} is met{whose}"
+        text = f"**{unknown}:** {term} has no data{last}."
     elif evaluation.held:
         span = f"from {clock(evaluation.held.start, scope)} to {clock(evaluation.held.end, scope)}"
-        text = f"**The condition of {name} no longer holds{whose}.** It held {span}.{_now(main)}"
+        ended = f"The condition of {name} is no longer met{whose}"
+        text = f"**{ended}.** It was met {span}.{_now(main)}"
     else:
         start = clock(evaluation.grid.window.start, scope)
-        verb = "has not held in my data" if alert.is_reported else "has not held"
+        verb = "has not been met in my data" if alert.is_reported else "has not been met"
         text = f"**The condition of {name} {verb}{whose} since {start}.**{_now(main)}"
     return _fact(text, evaluation, main.measured.term)
 
@@ -159,11 +161,11 @@ def _standing(alert: AlertReading, evaluation: Evaluation, name: str, scope: Sco
     if evaluation.is_open_ended:
         since, lasted = f"{since} or earlier", f"at least {lasted}"
     if end < scope.now - MINUTE:
-        return f"The condition of {name} held from {since} until at least {clock(end, scope)}."
+        return f"The condition of {name} was met from {since} until at least {clock(end, scope)}."
     if not alert.is_reported:
-        return f"The condition of {name} has held since {since}, for {lasted} now."
+        return f"The condition of {name} has been met since {since}, for {lasted} now."
     state = "is pending" if alert.is_pending else "is still firing"
-    return f"{name[0].upper()}{name[1:]} {state}: this has held since {since}, for {lasted} now."
+    return f"{name[0].upper()}{name[1:]} {state}. This began at {since}, {lasted} ago."
 
 
 def _time_left(evaluation: Evaluation) -> str:

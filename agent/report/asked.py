@@ -32,7 +32,7 @@ def misfit(diagnosis: Diagnosis) -> Fact | None:
     names = " or ".join(title(case, each) for each in case.subject.noticed)
     looked = case.subject.asked or (outcome.history.case if outcome.history else case).scope.window
     text = f"**I found no incident {f'in {names}' if names else 'like that'}"
-    then = " There is other trouble." if diagnosis.attribution else ""
+    then = " I did find a different problem." if diagnosis.attribution else ""
     return Fact(f"{text} in {period(looked, case.scope)}.**{then}")
 
 
@@ -43,7 +43,10 @@ def runner_up(diagnosis: Diagnosis) -> Fact | None:
     shown = episode_fact(other)
     if diagnosis.attribution and diagnosis.attribution.status == "ongoing":
         return joined("You may mean an earlier incident, ", [shown])
-    text = f"**Two incidents fit.** One was {shown.text}. Ask about that time for it. The other:"
+    text = (
+        f"**Two incidents fit.** One was {shown.text}. Ask about that time for its details. "
+        "This is the other:"
+    )
     return Fact(text, shown.readings)
 
 

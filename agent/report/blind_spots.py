@@ -20,14 +20,15 @@ _SHOWN = 3
 def silences(case: Case) -> Fact | None:
     """Returns a line that lists the services whose requests have stopped, if any."""
     return _listed(
-        "Gone silent: ", [_silence(case, each) for each in _named_first(case, silent(case))]
+        "No longer getting requests: ",
+        [_silence(case, each) for each in _named_first(case, silent(case))],
     )
 
 
 def arrivals(case: Case) -> Fact | None:
     """Returns a line that lists the services that are too new to compare, if any."""
     phrases = [_arrival(case, each) for each in _named_first(case, newcomers(case))]
-    return _listed("New, with no past to compare: ", phrases)
+    return _listed("New, with no earlier data to compare: ", phrases)
 
 
 def _silence(case: Case, service: Entity) -> Fact:

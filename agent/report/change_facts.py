@@ -69,7 +69,7 @@ def successor_fact(case: Case, found: Attribution) -> Fact | None:
 def innocent_fact(case: Case, found: Attribution) -> Fact | None:
     """Returns the "Not blamed" line: the changes near the onset, each with the reason."""
     reasons: dict[Alibi, str] = {
-        "too_late": "it came after the onset",
+        "too_late": "it came after the problem began",
         "no_difference": "it changed nothing",
         "victim": f"its trouble comes from {title(case, found.cause.entity)}",
         "unaffected": "I saw no trouble in that service",

@@ -30,7 +30,8 @@ def missing_environment(case: Case) -> Fact | None:
         return None
     services = set(case.topology.services) - case.view.hidden
     seen = listing(sorted({plain(s.namespace) for s in services} - {""}), _SHOWN)
-    text = f"I know no namespace for {subject.environment}, so this is about {seen or 'all I see'}."
+    covered = seen or "everything that I can see"
+    text = f"I found no namespace for {subject.environment}, so these findings cover {covered}."
     return Fact(f"**{text}**" if subject.wrong_environment else text)
 
 
@@ -73,8 +74,8 @@ def unplaced_cluster(case: Case) -> Fact | None:
     if any(map(topology.environments.leaves_open, workloads)):
         names = listing(sorted(map(code, topology.environments.names)), _SHOWN)
         return Fact(
-            "I cannot tell which environment the connected cluster is, so I do not hold its "
-            f"rollouts against the telemetry of {names}. Set `ONCALL_CLUSTER` to its own."
+            "I cannot tell which environment the connected cluster is, so I do not blame its "
+            f"rollouts. The telemetry has {names}. Set `ONCALL_CLUSTER` to the right one."
         )
     if any(not view.shows(each) and view.may_be_meant(each) for each in workloads):
         return Fact(

@@ -26,8 +26,8 @@ _TROUBLES = {
     "self_time": "Slow",
     "call_gap": "Slow to reach",
     "traffic": "Busier than usual",
-    "cpu": "Heavy on CPU",
-    "memory": "Heavy on memory",
+    "cpu": "High CPU usage",
+    "memory": "High memory usage",
     "new_log": "Logging errors",
     "surging_log": "Logging errors",
 }
@@ -79,7 +79,7 @@ def _trouble(found: Attribution) -> str:
         leaking = all(is_from_cluster(f) and f.severity == "warning" for f in first.faults)
         return "Running out of memory" if leaking else "Broken"
     if found.is_surge:
-        return "In a surge of traffic"
+        return "Traffic surge"
     anomaly = first.anomalies[0]
     if anomaly.signal == standard.OTHER_OUTCOMES:
         return "Succeeding less often"
@@ -106,7 +106,7 @@ def _when(diagnosis: Diagnosis, found: Attribution, where: str) -> str:
         case "over" | "eased":
             span = f"at {end}" if end == start else f"from {start} to {end}"
             if diagnosis.doubts:
-                return f"{span}{where}. I can't call it over: {_first_doubt(diagnosis)}"
+                return f"{span}{where}. I can't confirm that it is over: {_first_doubt(diagnosis)}"
             return f"{span}{where}, now over"
         case "recovered":
             return f"from {start} until about {end}{where}"

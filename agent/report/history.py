@@ -25,7 +25,7 @@ def reach(case: Case) -> Fact | None:
     if asked and case.data_start and case.data_start > asked.start:
         return Fact(f"The data goes back only to about {clock(case.data_start, case.scope)}")
     if asked and asked.seconds > MAX_WINDOW:
-        return Fact(f"I look at {duration(MAX_WINDOW)} at most in one sweep")
+        return Fact(f"I can look at no more than {duration(MAX_WINDOW)} at a time")
     return None
 
 

@@ -196,7 +196,7 @@ def _live(diagnosis: Diagnosis) -> Fact | None:
     [summary] = named_summaries(case, case.ranking.suspects[:1])
     text = (
         f"**Something is wrong right now:** {summary.text}, since "
-        f"{clock(case.trouble.start, case.scope)}. Ask “what is wrong now?” for that"
+        f"{clock(case.trouble.start, case.scope)}. Ask “what is wrong now?” for details"
     )
     then = "" if diagnosis.attribution else ". As for what you asked:"
     return Fact(text + then, summary.readings)
@@ -239,7 +239,7 @@ def _gaps(diagnosis: Diagnosis) -> Fact | None:
         why = plain(excerpt(error.reason, 120))
         phrases.append(Fact(f"{unread_part(diagnosis, source)} ({why})", (reading,)))
     if names := [case.topology.title(each) for each in case.subject.unread_names]:
-        unread.append(f"{listing(names, _SHOWN)} in detail (I take {MAX_NAMED} names at most)")
+        unread.append(f"{listing(names, _SHOWN)} in detail (the limit is {MAX_NAMED} names)")
     if case.suspects and case.metrics_end:
         end = clock(case.metrics_end, case.scope)
         unread.insert(0, f"anything after {end}, where the metrics end")

@@ -89,7 +89,7 @@ def _shift_fact(case: Case, cause: Cause, shift: Shift, has_past: bool) -> Fact:
     said = (
         f"{case.topology.title(cause.entity)}, {period(shift.query.window, case.scope)}: "
         f"{about}{shift.before:,} such lines before the trouble, "
-        f"{about}{shift.during:,} in as long during it. "
+        f"{about}{shift.during:,} in the same length of time during it. "
         f"At {clock(shift.example.time, case.scope, seconds=True)}: "
         f"{excerpt(shift.example.text, 600)}{f' (trace {trace_id})' if trace_id else ''}"
     )

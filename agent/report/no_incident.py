@@ -46,7 +46,7 @@ def first_line(diagnosis: Diagnosis) -> Fact:
     if diagnosis.outcome.is_misfit and not diagnosis.doubts:
         return joined("Checked ", checked)
     if not diagnosis.doubts:
-        return joined(f"In what I do know, I found no cause in {when}. Checked ", checked)
+        return joined(f"I found no cause in the data that I have for {when}. Checked ", checked)
     lead = _bad_node(case) or _doubt(diagnosis, when, bool(checked))
     rest = joined(f"I found no cause in {when}. Checked ", checked)
     return joined("", [lead, rest] if checked else [lead], " ")
@@ -61,13 +61,13 @@ def figures(diagnosis: Diagnosis, entity: Entity) -> Fact | None:
         lately, usual = _levels(case, entity, measure)
         value = rough(lately, unit)
         said = (
-            f"{case.topology.title(entity)} {label}: {value} lately, usually "
+            f"{case.topology.title(entity)} {label}: {value} recently, usually "
             f"{rough(usual, unit)}; {course(measure, case)}."
         )
         phrases.append(Fact(f"{label} {value}", (measure.reading(case.scope.window, said),)))
     if not phrases and entity in case.checked and entity in diagnosis.healthy:
         return _checks(case, [entity], f"{title(case, entity)} passes its checks")
-    state = f"{_is(case)} as usual" if entity in diagnosis.healthy else "lately"
+    state = f"{_is(case)} as usual" if entity in diagnosis.healthy else "recently"
     return joined(f"{title(case, entity)} {state}: ", phrases) if phrases else None
 
 
@@ -105,7 +105,7 @@ def standing_faults(case: Case) -> Fact | None:
         for entity, fault in reversed(faults.items())
     ]
     is_old = all((fault.since or 0) < case.scope.window.start for fault in faults.values())
-    lead = "Broken since before that: " if is_old else "Broken, but not blamed: "
+    lead = "Already broken before this period: " if is_old else "Broken, but not blamed: "
     return joined(lead, first(phrases, _SHOWN)) if phrases else None
 
 
@@ -129,7 +129,7 @@ def _doubt(diagnosis: Diagnosis, when: str, has_data: bool) -> Fact:
     phrase = doubt_clause(diagnosis, doubt)
     match doubt.state:
         case "firing" | "abnormal" | "pending":
-            return _cited(f"**I can't call it healthy: {phrase}.**", doubt)
+            return _cited(f"**I can't say that it is healthy: {phrase}.**", doubt)
         case "silent":
             return Fact(f"**No requests are reaching {names}, and I can't tell why.**")
         case "new":

@@ -26,7 +26,7 @@ def describe(breakdown: Breakdown) -> str:
     clauses = [_part(part, breakdown) for part in breakdown.parts]
     if breakdown.alike:
         every = "both" if breakdown.alike == 2 else f"all {breakdown.alike:,}"
-        clauses.append(f"{every} {_noun('instance', breakdown)}s alike")
+        clauses.append(f"about the same on {every} {_noun('instance', breakdown)}s")
     if breakdown.status:
         clauses.append(f"{_how_many(breakdown)} {plain(breakdown.status)}")
     for dimension, count in breakdown.capped.items():

@@ -21,7 +21,7 @@ def summary_of(case: Case, cause: Cause) -> Fact:
         return figures[0]
     if example := trace_example(case, cause):
         return trace_phrase(case, cause.entity, example)
-    lead = "its logs changed" if cause.anomalies[0].kind.endswith("_log") else "slightly off"
+    lead = "its logs changed" if cause.anomalies[0].kind.endswith("_log") else "slightly unusual"
     return Fact(f"{lead}: {code(excerpt(gist(cause.anomalies[0].name), 60))}")
 
 

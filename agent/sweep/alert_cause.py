@@ -106,7 +106,7 @@ def _own_cause(case: Case, alert: AlertReading, evaluation: Evaluation, held: Wi
     entity = alert.about.entity or Entity(name)
     detail = f"has {name} firing" if alert.about.entity else "is firing"
     query = Query(evaluation.source, evaluation.query, evaluation.grid.window)
-    said = f"The rule of {name} holds for {alert.about.title or 'the total that it measures'}."
+    said = f"The condition of {name} is met for {alert.about.title or 'a total'}."
     reading = Reading(query, "observed", evaluation.origin, said, (Trouble(entity, held),))
     fault = Fault(
         entity,

@@ -147,7 +147,7 @@ def _not_set_up(pod: Object, snapshot: Snapshot, now: float) -> Problem | None:
     bound = changed_at(pod, "PodScheduled") or pod.created
     if "startTime" not in pod.status and now - bound >= _IGNORED_SECONDS:
         node = pod.spec["nodeName"]
-        text = f"The kubelet on {node} is down or stuck: it has not taken up the pod"
+        text = f"The kubelet on {node} is down or stuck: it has not started the pod"
         return Problem(FaultKind.BAD_NODE, pod, text, bound)
     events = snapshot.events(pod, "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox")
     for event in events:

@@ -32,7 +32,7 @@ def diagnose_system(
         yield _scheduler(name, snapshot), problem
     for entity, workload in snapshot.workloads.items():
         if entity.name == _PROXY and workload.kind is Kind.DAEMON_SET and _runs_nowhere(workload):
-            text = "kube-proxy runs on no node, so changes to Services take no effect"
+            text = "kube-proxy runs on no node, so changes to Services have no effect"
             since = workload.written or workload.created
             yield entity, Problem(FaultKind.PROXY_DOWN, workload, text, since)
 
@@ -48,7 +48,7 @@ def consequence(entity: Entity, problems: Sequence[Problem]) -> str:
     if entity.name != _PROXY or not nodes or all(each.until for each in problems):
         return ""
     more = f" and {len(nodes) - 1} more" if nodes[1:] else ""
-    return f"; kube-proxy is down on {nodes[0]}{more}, so changes to Services take no effect there"
+    return f"; kube-proxy is down on {nodes[0]}{more}, so changes to Services have no effect there"
 
 
 def _scheduler(name: str, snapshot: Snapshot) -> Entity:

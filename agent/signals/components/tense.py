@@ -6,6 +6,7 @@ import re
 _PAST = {
     "are": "were",
     "blocks": "blocked",
+    "counts": "counted",
     "does": "did",
     "evicts": "evicted",
     "expires": "was to expire",

@@ -99,7 +99,7 @@ async def test_a_workload_that_was_parked_hours_ago_is_no_suspect_unless_asked_a
     await room.roll_out(workload("web", replicas=0))
 
     assert (await swept(room.cluster)).verdict == "suspect"
-    assert "before that: web (zero replicas)" in findings_text(await swept(room.cluster, 5 * HOUR))
+    assert "this period: web (zero replicas)" in findings_text(await swept(room.cluster, 5 * HOUR))
     assert (await swept(room.cluster, 5 * HOUR, "is web down?")).verdict == "suspect"
 
 

@@ -15,7 +15,7 @@ from agent.health.proof import Vital
 from agent.parsing.inquiry import Inquiry
 from agent.report.gaps import doubt_clause
 from agent.report.result import Fact, Report, with_each_query_once
-from agent.signals.components import COMPONENTS
+from agent.signals.components import COMPONENTS, components_in
 from agent.signals.components.schema import gauge as check_gauge
 from agent.signals.components.tense import past_tense
 from agent.sweep.logs import LogChanges, Shift
@@ -35,7 +35,8 @@ QUERY = Query("loki", '{app="web"}', Window(0, 60))
 
 
 def test_every_sentence_of_a_check_has_a_past():
-    sentences = {check.sentence for each in COMPONENTS for check in each.checks}
+    with_counters = components_in({"pg_up", "pg_stat_database_deadlocks"})
+    sentences = {check.sentence for each in (*COMPONENTS, *with_counters) for check in each.checks}
     unchanged = {
         each.split()[0] for each in sentences if past_tense(each).split()[0] == each.split()[0]
     }

@@ -128,9 +128,9 @@ async def test_a_condition_that_has_always_held_is_still_firing(sources):
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("WasHot", "The condition of `WasHot` no longer holds for oven."),
-        ("NeverHot", "The condition of `NeverHot` has not held in my data"),
-        ("Blind", "I can't tell whether `Blind` holds"),
+        ("WasHot", "The condition of `WasHot` is no longer met for oven."),
+        ("NeverHot", "The condition of `NeverHot` has not been met in my data"),
+        ("Blind", "I can't tell whether the condition of `Blind` is met"),
         ("Broken", "I could not evaluate the rule of `Broken`: found duplicate series"),
         ("Unknown", "I found no rule for `Unknown`"),
     ],

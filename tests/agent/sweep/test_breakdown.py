@@ -92,14 +92,14 @@ async def broken_down(read, name, signal):
             "route",
             ERRORS,
             "only on `/orders/{id}`: 80% of requests there, 0% elsewhere; "
-            "all 6 pods alike; all 503",
+            "about the same on all 6 pods; all 503",
         ),
         ("node", ERRORS, "only on node n1: 80% of requests there, 0% elsewhere; all 503"),
         ("version", MEAN, "only on version v1: mean 1.1 s there, 100 ms elsewhere"),
         ("zone", ERRORS, "only on zone z0: 80% of requests there, 0% elsewhere; all 503"),
-        ("even", REJECTIONS, "all 6 pods alike; all 429"),
+        ("even", REJECTIONS, "about the same on all 6 pods; all 429"),
         ("login", REJECTIONS, "only on `/login`: 100% of requests there, 0% elsewhere; all 401"),
-        ("even", MEAN, "all 6 pods alike"),
+        ("even", MEAN, "about the same on all 6 pods"),
         ("proxied", ERRORS, "only on s2: 80% of requests there, 0% elsewhere"),
         ("orders", DOWN, "only on a: down 100% of the time there, 0% elsewhere"),
         (

@@ -53,7 +53,7 @@ async def test_rollouts_of_a_victim_or_after_the_onset_are_not_blamed(kubernetes
         [sweep] = await sweeps(lab, "why is checkout failing?")
     assert "Likeliest cause: inventory." in sweep.conclusion.text
     assert sweep.rollback is None
-    assert "rollout of inventory (it came after the onset)" in findings_text(sweep)
+    assert "rollout of inventory (it came after the problem began)" in findings_text(sweep)
     assert "rollout of checkout (its trouble comes from inventory)" in findings_text(sweep)
 
 

@@ -111,7 +111,7 @@ async def test_a_failed_job_answers_a_bare_question_only_while_fresh_and_alone(r
     assert [s.service for s in (await sweep(room.cluster, QUESTION)).suspects] == ["report"]
     old = await sweep(room.cluster, QUESTION, 3 * HOUR)
     assert not old.suspects
-    assert "Broken since before that: job report (run failed)" in findings_text(old)
+    assert "Already broken before this period: job report (run failed)" in findings_text(old)
 
     await room.apply(workload("web", "crash-loop"))
     await room.pod("web")
