@@ -31,6 +31,7 @@ from stores.types.telemetry import Entity
 
 
 def diagnose(outcome: Outcome, catalog: Catalog, reads: Reads) -> Diagnosis:
+    """Returns the verdict, the likeliest cause and the gaps in coverage of one sweep."""
     case = outcome.case
     blamed = blamed_change(case) if case.suspects else None
     found = [*_of_alert(outcome), *_doubts(outcome, reads)]
@@ -64,14 +65,17 @@ def _verdict(outcome: Outcome, found: Sequence[Vital]) -> Verdict:
     case = outcome.case
     if case.suspects:
         return "suspect"
-    # Calm elsewhere says nothing about a name, a place or a time that is not known.
+    # Give no all-clear if the question's service, environment, time or incident was not found.
     astray = case.subject.unknown_names or case.subject.wrong_environment
     is_unanswered = astray or case.subject.unread_time or outcome.is_misfit
     return "no_data" if found or is_unanswered else "nothing_unusual"
 
 
 def _of_alert(outcome: Outcome) -> list[Vital]:
-    """Returns the doubt that the alert leaves. Without its rule, it is judged by its cause."""
+    """Returns the doubt that the alert raises, if any.
+
+    If its rule could not be evaluated but there is a suspect, that suspect's state decides instead.
+    """
     alert = outcome.alert
     if alert is None or alert.is_clear or (outcome.case.suspects and not alert.holds):
         return []
@@ -95,7 +99,7 @@ def _doubts(outcome: Outcome, reads: Reads) -> list[Vital]:
 
 
 def _without_later_trouble(case: Case, found: Sequence[Vital]) -> list[Vital]:
-    """That another incident has begun since is no reason to doubt that this one ended."""
+    """Drops the doubts that come from a later incident, when a past one was asked about."""
     if not (case.subject.episode and (end := case.ranking.end)):
         return list(found)
     later = (each for each in episodes(case.detector) if each.window.start > end)
@@ -139,7 +143,7 @@ def _attribute(
 
 
 def _confidence(origins: int, close_rival: Cause | None) -> Confidence:
-    """Sources that agree show that it is in trouble. Only a clear lead makes it the cause."""
+    """Returns "confirmed" if two kinds of source agree and no other suspect is close."""
     if origins > 1 and not close_rival:
         return "confirmed"
     return "likely" if origins else "possible"
@@ -148,9 +152,10 @@ def _confidence(origins: int, close_rival: Cause | None) -> Confidence:
 def _status(
     outcome: Outcome, blamed: BlamedChange | None, found: Sequence[Vital]
 ) -> tuple[Status, float | None]:
-    """Returns how the trouble stands, and when its signal fell.
+    """Returns the incident's status, and the time at which its signal fell back, if it has.
 
-    The ranking takes minutes to see an end, and whoever has just fixed it asks sooner.
+    It also uses the newest samples, because the ranker needs minutes to see an end and people ask
+    right after a fix.
     """
     case, latest = outcome.case, outcome.latest
     if case.ranking.end is not None:
@@ -168,7 +173,10 @@ def _live(present: Outcome, reads: Reads) -> Case | None:
 
 
 def _other_episodes(outcome: Outcome) -> list[Sighting]:
-    """Leaves out the one examined, however a coarser look may have cut it up."""
+    """Returns the episodes other than the examined one.
+
+    They were found at a coarser step, so the examined one may appear among them in several pieces.
+    """
     case, found = outcome.case, outcome.history.episodes if outcome.history else ()
     if not case.suspects:
         return list(found)
@@ -185,7 +193,7 @@ def _other_episodes(outcome: Outcome) -> list[Sighting]:
 
 
 def _elsewhere(case: Case, catalog: Catalog) -> tuple[Case, Cause] | None:
-    """Ranks the places that are out of view too. That takes no further reads."""
+    """Returns the first suspect in the places that the question excluded. It makes no new query."""
     if not case.view.hidden:
         return None
     everywhere = replace(case.subject, place=Entity(""), environment="", named=())
@@ -195,8 +203,8 @@ def _elsewhere(case: Case, catalog: Catalog) -> tuple[Case, Cause] | None:
 
 
 def _placed(case: Case, symptom: Symptom | None) -> Symptom | None:
-    """Marks a symptom whose service the connected cluster is not known to run."""
-    # A value such as `canary` or `blue` is seldom a cluster of its own.
+    """Sets `maybe_elsewhere` if the symptom may be in an environment other than the cluster's."""
+    # An environment such as `canary` or `blue` is seldom a separate cluster.
     marked = symptom and environment_of(symptom.service.environment)
     if not (symptom and marked and case.topology.environments.is_shared(symptom.service)):
         return symptom

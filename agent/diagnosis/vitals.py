@@ -1,4 +1,15 @@
-"""Works out the state of everything that a sweep read, for the rule on good news."""
+"""Works out the current state of everything that a sweep read, to decide on an all-clear.
+
+`agent.health.proof` has the rule. There is no all-clear if, for what was asked about:
+
+- a source failed, or a limit cut its answer short;
+- its metrics have stopped, or are too new to compare;
+- a main service no longer gets requests;
+- nothing that was read would show it failing (CPU, memory and latency would not);
+- its errors or latency are at twice their noise now;
+- it keeps failing, however long it has done so;
+- it has an ongoing fault, or an alert on it is firing.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -21,20 +32,20 @@ from stores.kubernetes import WORKLOADS, Kind
 from stores.types.evidence import Symptom
 from stores.types.telemetry import Entity, Source, source_title
 
-# What a vital is called if it is about a whole source.
+# The labels of vitals that are about a whole source, and not one entity.
 METRICS = "metrics"
 REQUEST_METRICS = "request metrics"
 ALERT_CONDITION = "what the alert measures"
 
-# Requests a second above which neither silence nor a share of errors is chance.
+# Requests a second above which silence or an error rate cannot be put down to chance.
 _STEADY_TRAFFIC = 0.2
-# No service is healthy while this share of its requests fail, however long they have done so.
-# Less is enough for one that was asked about. Clients always make some bad requests, and a
-# minor service, such as a default backend, may reject them all.
+# Error and 4xx rates that are never healthy, however long they have lasted. The limits are lower
+# for a service that was asked about. A minor service has no 4xx limit, since a default backend may
+# reject everything.
 _NEVER_NORMAL = {standard.ERRORS: 0.15}
 _NEVER_NORMAL_IF_MAIN = {**_NEVER_NORMAL, standard.REJECTIONS: 0.9}
 _NEVER_NORMAL_IF_NAMED = {standard.ERRORS: FAILING, standard.REJECTIONS: 0.5}
-# A share of 4xx that is not normal for a service which had far fewer as its data began.
+# A 4xx rate that is abnormal for a service whose rate was far lower at the start of the data.
 _SURGE = 0.3
 _FIRST_SAMPLES = 2
 
@@ -43,14 +54,14 @@ Fallen = Collection[tuple[Entity, Signal]]
 
 
 def doubts_about_all(case: Case, reads: Reads, fallen: Fallen = ()) -> list[Vital]:
-    """Returns what stands in the way of saying that nothing is wrong.
+    """Returns the reasons why the sweep cannot say that nothing is wrong.
 
-    One service that has gone quiet does so only if it is a main one, and an alert about another
+    A single silent service counts only if it is a main one. An alert about another service counts
     only if none was asked about.
     """
     named, counted, first = case.named, _request_counts(case), case.suspects[:1]
     quiet = silent(case)
-    # One silent service may be a batch job, or renamed. Most of them at once are neither.
+    # One silent service may be a batch job, or renamed. If most are silent, it is an outage.
     outage = 2 * len(quiet) > sum(m.typical > _STEADY_TRAFFIC for m in counted.values())
     missed = _main_services(case).intersection(quiet)
     # A queue's series also stop when those of its broker do.
@@ -92,7 +103,7 @@ def trouble_beside(
 
 
 def is_healthy(case: Case, reads: Reads, entity: Entity) -> bool:
-    """Whether one entity may be said to be as usual."""
+    """Whether the data proves that the entity is healthy."""
     if entity in case.troubled:
         return False
     own = [vital for vital in _vitals(case) if vital.entity == entity]
@@ -100,7 +111,10 @@ def is_healthy(case: Case, reads: Reads, entity: Entity) -> bool:
 
 
 def silent(case: Case) -> list[Entity]:
-    """Returns those that had steady traffic and now report none, while others still count."""
+    """Returns the services that had steady traffic and now report none.
+
+    Returns nothing if all request metrics have stopped, which is reported separately.
+    """
     counts, recent = _request_counts(case), case.collected.grid.recent
     if not any(map(case.is_fresh, counts.values())):
         return []
@@ -114,7 +128,7 @@ def silent(case: Case) -> list[Entity]:
 
 
 def newcomers(case: Case) -> list[Entity]:
-    """Returns those that are too new to have a past, if they fail or were asked about."""
+    """Returns the services that are too new to compare, if they fail or were asked about."""
 
     def is_failing(entity: Entity, count: Measurement) -> bool:
         errors = case.measures.get((entity, standard.ERRORS))
@@ -132,7 +146,7 @@ def newcomers(case: Case) -> list[Entity]:
 
 
 def _of_sources(case: Case, reads: Reads, *, cuts: bool = False) -> Iterator[Vital]:
-    """Yields the sources that were not read whole, and the metrics if they have all stopped."""
+    """Yields a vital for each source that was not fully read, and for metrics that all stopped."""
     yield from _unread(case, reads, get_args(Source))
     yield from (Vital(None, cut, "unread") for cut in sorted(reads.cuts) if cuts)
     fresh = any(m.source == "prometheus" and case.is_fresh(m) for m in case.measures.values())
@@ -161,7 +175,7 @@ def _has_pods_asked_about(case: Case, snapshot: Snapshot) -> bool:
     if not case.named:
         return snapshot.has_all_pods(case.subject.place)
     own = [each for each in snapshot.services if case.topology.resolve(each) in case.named]
-    # One that was not listed may still run here, unless every workload was.
+    # A service that was not listed may still run here, unless all workloads were listed.
     is_listed = bool(own) or snapshot.partial.isdisjoint(WORKLOADS)
     return is_listed and all(map(snapshot.has_all_pods, own))
 
@@ -195,7 +209,8 @@ def _of_series(case: Case, fallen: Fallen) -> Iterator[Vital]:
         limit = limits.get(entity, _NEVER_NORMAL).get(signal)
         if signal.kind == "rejections" and _began_low(measure):
             limit = _SURGE
-        # A share has no value between two rare requests, so it is their count that must be fresh.
+        # An error rate has no value between rare requests, so check that the request count is
+        # fresh.
         if limit and count and case.is_fresh(count) and entity not in new:
             value = failing_share(measure.values, count.values, grid, limit)
         if signal == standard.REQUESTS and not case.is_fresh(measure):
@@ -210,13 +225,16 @@ def _of_series(case: Case, fallen: Fallen) -> Iterator[Vital]:
 
 
 def _began_low(share: Measurement) -> bool:
-    """Whether its first samples are far below a surge. They may be too few to show the rise."""
+    """Whether the 4xx rate's first samples are low. They may be too few for a spike to be found."""
     first = share.values[np.isfinite(share.values)][:_FIRST_SAMPLES]
     return bool(first.max() < _SURGE / 3)
 
 
 def _of_faults(case: Case) -> Iterator[Vital]:
-    """Yields the lasting faults. An old one counts only against the entity that was asked about."""
+    """Yields a vital for each ongoing fault.
+
+    An old one counts only if its entity was asked about.
+    """
     for fault in case.faults:
         is_news = not fault.background and (
             fault.severity != "pressure" or fault.kind == FaultKind.BAD_NODE

@@ -1,4 +1,8 @@
-"""Whether a symptom is gone. Missing data is never recovery."""
+"""Measures whether a symptom has recovered. Missing data never counts as recovery.
+
+The service's other signals must be normal too, since failing fast lowers latency and losing all
+traffic lowers errors.
+"""
 
 import asyncio
 import math
@@ -22,25 +26,27 @@ from stores.types.evidence import Bound, RuleCheck, Symptom
 from stores.types.telemetry import Entity, Query, Window, fits
 
 _POINTS = 4
-# Data may always be this late, however long the query looks back.
+# Samples may be this many seconds old and still count as fresh, if the query's range allows.
 _LATE_SECONDS = 120
 _SHOWN_SECONDS = 900
 # How many times slower or quieter than usual a short window may be by chance.
 _LEEWAY = 4
-# What one stray request adds to a short window: to a share, or in seconds to a mean.
+# What one stray request can add over a short window: to an error rate, or in seconds to a mean.
 _STRAY = 0.05
-# A signal took part in an incident if it rose to this many times its level, and by this much.
+# A signal was affected by an incident if it rose `_RISEN`-fold, and by at least `_LEAST_RISE`.
 _RISEN = 1.5
 _LEAST_RISE = 0.01
 
 
 @dataclass(frozen=True, slots=True)
 class Recovery:
+    """The result of measuring a symptom again."""
+
     verdict: Literal["recovered", "not_recovered", "unknown"]
     # Markdown, with the figures or with why there are none.
     text: str
     query: Query | None = None
-    # For "recovered": what to say in place of `text` if it had not been bad.
+    # For "recovered": the text to use instead if the symptom was never bad.
     unchanged: str = ""
     # For "recovered": whether `text` also tells of trouble outside the incident.
     has_other_trouble: bool = False
@@ -51,15 +57,16 @@ Confirm = Callable[[Recovery, Symptom, float], Awaitable[Recovery]]
 
 
 def has_risen(signal: Signal, usual: float, during: float) -> bool:
-    """Whether a signal of requests was clearly worse during an incident than before it."""
+    """Whether an error rate or latency was clearly worse during an incident than before it."""
     least = max(signal.floor or 0.0, _LEAST_RISE)
     return signal.kind != "traffic" and during >= max(_RISEN * usual, usual + least)
 
 
 def usual_bound(entity: Entity, signal: Signal, query: str, usual: float, during: float) -> Bound:
-    """Returns the limit that a healthy signal of requests keeps to, even over a short window.
+    """Returns the limit that a request signal must stay within for the service to be healthy.
 
-    One that rose in the incident must come back down, as the symptom must.
+    It allows for the noise of a short window, unless the signal rose in the incident: then it must
+    come back down.
     """
     if signal.kind == "traffic":
         return Bound(entity, signal.label, query, signal.unit, usual / _LEEWAY, "low")
@@ -70,7 +77,10 @@ def usual_bound(entity: Entity, signal: Signal, query: str, usual: float, during
 
 
 async def read_vitals(metrics: MetricStore, symptom: Symptom, now: float) -> list[Vital]:
-    """Returns the symptom, taken to be normal, with its bounds and alerts. Raises StoreError."""
+    """Returns the current state of a symptom's related signals and alerts. Raises StoreError.
+
+    The symptom itself is included as normal: the caller has to check that.
+    """
     levels = await asyncio.gather(*(_level(metrics, b.query, symptom, now) for b in symptom.bounds))
     vitals = [Vital(symptom.service, symptom.label, "normal", shows_failure=True)]
     for bound, level in zip(symptom.bounds, levels, strict=True):
@@ -91,7 +101,7 @@ async def read_vitals(metrics: MetricStore, symptom: Symptom, now: float) -> lis
 
 
 async def _holds(metrics: MetricStore, rule: RuleCheck, moment: float) -> bool:
-    """A partial answer may lack just the series that holds."""
+    """Whether the rule holds. True for a partial answer, which may lack the series that does."""
     answer = await metrics.instant(rule.query, moment)
     return bool(answer.series) or not answer.whole
 
@@ -106,9 +116,10 @@ def _state(bound: Bound, level: float | None) -> State:
 async def measure(
     metrics: MetricStore, symptom: Symptom, *, since: float, now: float, before_at: float
 ) -> Recovery:
-    """Judges only what happened after `since`, and compares it with the level at `before_at`.
+    """Measures whether the symptom has recovered, using only data from after `since`.
 
-    It reads the symptom's own signals. Pass a recovery through `Confirm` before anyone is told.
+    The text compares its level now with that at `before_at`. It reads only the symptom's own
+    signals, so pass a recovery through `Confirm` before anyone is told.
     """
     name = f"{plain(symptom.service.name)} {plain(symptom.label)}"
     # Until then the query still looks at the time before `since`.
@@ -133,18 +144,18 @@ async def measure(
         return Recovery("unknown", f"There is no fresh data for {name}.", query)
     before = symptom.during if before is None else before
     limit = healthy_below(symptom)
-    # One short reading is noisy, so the findings' own figure stands unless the level has moved.
+    # One short reading is noisy, so keep the figure from the findings unless it has really changed.
     if max(limit, symptom.during / 2) < before < symptom.during * 2:
         before = symptom.during
     was, is_, normal = (_figure(value, symptom) for value in (before, latest, symptom.normal))
     figures = f"{name}: {was} before, {is_} now (normal is {normal})."
     if latest > limit:
         if 0.6 * before < latest < 2 * before:
-            # Two readings of a fault that carries on would pass for a trend.
+            # Show one figure: two noisy readings of an unchanged fault would look like a trend.
             figures = f"{name}: still {is_} (normal is {normal})."
         return Recovery("not_recovered", figures, query)
     if any(level is None or level > limit for level in recent):
-        return Recovery("unknown", f"{figures} It has not held at that level yet.", query)
+        return Recovery("unknown", f"{figures} It has not stayed there long enough yet.", query)
     found = Recovery("recovered", figures, query, f"{name} was normal, and still is: {is_}.")
     return with_doubts(found, doubts(vitals, [symptom.service]))
 
@@ -152,7 +163,10 @@ async def measure(
 def with_doubts(
     recovery: Recovery, own: Sequence[Vital], elsewhere: Sequence[Vital] = ()
 ) -> Recovery:
-    """A doubt about the incident takes the recovery back. One about anything else is only told."""
+    """Returns the recovery, withdrawn if there are doubts about the incident itself (`own`).
+
+    A doubt about anything else is only added to its text.
+    """
     if own:
         is_bad = any(doubt.state == "abnormal" for doubt in own)
         doubt = next(each for each in own if each.state == "abnormal" or not is_bad)
@@ -170,7 +184,7 @@ def _phrase(doubt: Vital) -> str:
 
 
 async def _shown(metrics: MetricStore, symptom: Symptom, before_at: float, now: float) -> Query:
-    """Returns the query for a link: the normal level, then the trouble, then the level at `now`."""
+    """Returns a query to link to, whose window shows the normal level, the incident and `now`."""
     onset = min(symptom.onset or before_at, before_at)
     start = onset - max(_SHOWN_SECONDS, (now - onset) / 4)
     query = without_gaps(symptom)
@@ -183,7 +197,10 @@ async def _shown(metrics: MetricStore, symptom: Symptom, before_at: float, now: 
 async def _measure_rule(
     metrics: MetricStore, symptom: Symptom, rule: RuleCheck, moments: list[float], before_at: float
 ) -> Recovery:
-    """`moments` are newest first. A rule that stops holding for lack of data has not recovered."""
+    """Measures recovery by whether an alert rule has stopped holding, at each of `moments`.
+
+    They are newest first. A rule that stops holding for lack of data has not recovered.
+    """
     now, name = moments[0], code(excerpt(rule.name, 100))
     query = await _shown(metrics, symptom, before_at, now)
     holds, *lately = await asyncio.gather(*(_holds(metrics, rule, moment) for moment in moments))
@@ -195,26 +212,26 @@ async def _measure_rule(
     ]
     values = f": {', '.join(figures)}." if figures else "."
     if holds:
-        return Recovery("not_recovered", f"The condition of {name} still holds{values}", query)
+        return Recovery("not_recovered", f"The condition of {name} is still met{values}", query)
     if not await _is_reporting(metrics, symptom, now):
         return Recovery("unknown", f"There is no fresh data for the rule of {name}.", query)
-    text = f"The condition of {name} no longer holds{values}"
+    text = f"The condition of {name} is no longer met{values}"
     if any(lately):
         return Recovery("unknown", f"{text} It has only just stopped.", query)
     found = Recovery(
-        "recovered", text, query, f"The condition of {name} did not hold, nor does it."
+        "recovered", text, query, f"The condition of {name} was not met before, and is not met now."
     )
     return with_doubts(found, doubts(await read_vitals(metrics, symptom, now), [symptom.service]))
 
 
 def _figure(value: float, symptom: Symptom) -> str:
-    """A share or a latency from a short window is good for two digits at most."""
+    """Formats a value, rounding error rates and latencies to the two digits that are meaningful."""
     sampled = symptom.unit in ("ratio", "seconds")
     return quantity(float(f"{value:.2g}") if sampled else value, symptom.unit)
 
 
 async def _level(metrics: MetricStore, query: str, symptom: Symptom, moment: float) -> float | None:
-    """Returns None for a ratio with no traffic under it, and for a partial answer."""
+    """Returns the query's value at `moment`, or None if there is none or the answer is partial."""
     samples = await metrics.instant(query, moment, fresh=symptom.lookback)
     if not samples.whole:
         return None
@@ -223,7 +240,7 @@ async def _level(metrics: MetricStore, query: str, symptom: Symptom, moment: flo
 
 
 async def _is_reporting(metrics: MetricStore, symptom: Symptom, now: float) -> bool:
-    """Whether it has new samples. A query with `or vector(0)` would answer without any."""
+    """Whether the symptom's metrics have new samples. `or vector(0)` would hide their absence."""
     selectors = {selector_text(one) for one in outline(symptom.query).selectors}
     # A long window still gives a rate from samples that ended in its first moments.
     seconds = math.ceil(min(symptom.lookback, max(symptom.lookback / 2, _LATE_SECONDS)))

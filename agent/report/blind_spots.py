@@ -20,7 +20,7 @@ _SHOWN = 3
 def silences(case: Case) -> Fact | None:
     """Returns a line that lists the services whose requests have stopped, if any."""
     return _listed(
-        "No longer getting requests: ",
+        "Stopped getting requests: ",
         [_silence(case, each) for each in _named_first(case, silent(case))],
     )
 

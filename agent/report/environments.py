@@ -63,9 +63,9 @@ def set_aside(case: Case) -> Fact | None:
             part, attribute = _missing(unplaced[0], topology)
             label = attribute if kind == "spans" else attribute.replace(".", "_")
             sentences.append(
-                f"the {kind} of {names}, which name no {part} (add {code(label)} to them)"
+                f"the {kind} of {names}, which do not say their {part} (add {code(label)} to them)"
             )
-    return Fact(f"Set aside: {'; '.join(sentences)}") if sentences else None
+    return Fact(f"Not used: {'; '.join(sentences)}") if sentences else None
 
 
 def unplaced_cluster(case: Case) -> Fact | None:
@@ -79,7 +79,7 @@ def unplaced_cluster(case: Case) -> Fact | None:
         )
     if any(not view.shows(each) and view.may_be_meant(each) for each in workloads):
         return Fact(
-            "Set aside: the connected cluster, which may be another than the one asked about. "
+            "Not used: the connected cluster, which may not be the one you asked about. "
             "Set `ONCALL_CLUSTER` to its name."
         )
     return None

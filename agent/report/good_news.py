@@ -1,4 +1,4 @@
-"""What a diagnosis allows others to say is well."""
+"""Records in a report what may be called healthy, so that the model's answers can be checked."""
 
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ from agent.report.result import Report
 
 
 def with_good_news(report: Report, diagnosis: Diagnosis) -> Report:
+    """Returns the report with `doubt` and `is_named_well` set."""
     doubt = _doubt(diagnosis)
     named = set(diagnosis.case.named)
     is_well = not doubt or named <= diagnosis.healthy or _has_come_through(diagnosis)
@@ -16,7 +17,9 @@ def with_good_news(report: Report, diagnosis: Diagnosis) -> Report:
 
 
 def _has_come_through(diagnosis: Diagnosis) -> bool:
-    """Whether the cause's signal is normal again, and each doubt left is about some third party."""
+    """Whether the cause's signal is normal again, and all remaining doubts are about other
+    entities.
+    """
     found, latest = diagnosis.attribution, diagnosis.outcome.latest
     if not (found and latest and latest.normal_since):
         return False

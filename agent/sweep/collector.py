@@ -1,4 +1,4 @@
-"""Reads one window: first everything in aggregate, then a few suspects closely."""
+"""Reads one window: first aggregates for all services, then details for a few suspects."""
 
 import asyncio
 import math
@@ -50,15 +50,15 @@ _COARSE_POINTS = 288
 # A small fleet gets that many for each day, up to this many days.
 _FINE_DAYS = 4
 _LARGE_FLEET = 200
-# A small one can afford twice as many, which show a new fault sooner.
+# A small fleet gets twice as many, which show a new fault sooner.
 _SMALL_FLEET = 25
 _CLOSELY_READ = 4
-# With fewer traces from before the onset, yesterday's stand in for them.
+# With fewer traces from before the onset, yesterday's are used too.
 _FEWEST_CALM_TRACES = 10
 
 
 class Collector:
-    """All that one sweep reads. It draws no conclusion."""
+    """Makes all of one sweep's queries. It draws no conclusion."""
 
     def __init__(
         self,
@@ -84,18 +84,18 @@ class Collector:
         self._logs = LogReader(sources.logs, catalog.logs, reads, named)
 
     async def coarsely(self, window: Window) -> Collected | None:
-        """Reads what shows the episodes of a long window. Returns None if any went unread."""
+        """Reads a long window at a coarse step, to find its episodes. None if any query failed."""
         metrics = self._catalog.metrics
         if self._reads.is_down("prometheus"):
             return None
         days = min(math.ceil(window.seconds / DAY), _FINE_DAYS) if self._size <= _SMALL_FLEET else 1
         grid = Grid.over(window, self._points(days * _COARSE_POINTS))
-        # CPU rises and falls all day. Where that hurts, latency shows it.
+        # Skip CPU, which rises and falls all day. Where that matters, latency shows it.
         without = (standard.CPU, standard.THROTTLING) if metrics.families else ()
         measures, checks, snapshots = await asyncio.gather(
             self._measures(grid, without), self._checks(grid), self._read_clusters(window)
         )
-        # Counting a day of lines costs too much where request metrics tell the same.
+        # Counting a day of log lines is costly, so do it only without request metrics.
         measures += [] if metrics.families else (await self._logs.error_rates(grid))[0]
         collected = Collected(grid, measures, checks, snapshots=snapshots)
         return collected if (measures or checks) and self._metrics.whole else None
@@ -112,6 +112,7 @@ class Collector:
         return await with_clues(sighting, self._metrics, self._logs)
 
     async def broadly(self, window: Window, least_step: float = 1) -> Collected:
+        """The first stage: reads all services' metrics, error counts, alerts and clusters."""
         points = self._points(_POINTS * (2 if self._size <= _SMALL_FLEET else 1))
         grid = Grid.over(window, min(points, math.ceil(window.seconds / least_step)))
         if grid not in self._broad:
@@ -160,10 +161,12 @@ class Collector:
         return replace(collected, measures=[*collected.measures, *parts]) if parts else None
 
     async def closely(self, case: Case) -> Collected:
+        """The second stage: adds traces, logs, p95 latency and a baseline for top suspects."""
         collected, window = case.collected, case.scope.window
         guesses = (case.ranking.onset, case.subject.started_at)
         onsets = [time for time in guesses if time and window.start < time <= window.end]
-        # Metrics that have calmed down may not be what a stated start is about.
+        # With a stated start, sample to the window's end: a metric that has recovered may be a
+        # different problem.
         end = window.end if case.subject.started_at else case.trouble.end
         end = min(end, self._scope.now - traces.ARRIVAL_SECONDS)
         windows = traces.slices(Window(window.start, end), onsets, case.ranking.earlier)
@@ -204,6 +207,7 @@ class Collector:
         )
 
     async def about_first_suspect(self, case: Case, history: History | None) -> Outcome:
+        """Reads the evidence to report for the first suspect: logs, traces, parts and deploys."""
         if not case.suspects:
             blind = case.named and case.is_present and not case.sees_requests
             error = await self._pod_error(case, case.named[0]) if blind else None
@@ -232,6 +236,7 @@ class Collector:
         )
 
     async def with_symptom(self, outcome: Outcome) -> Outcome:
+        """Adds the symptom on which recovery is measured, and its newest value."""
         symptom = await symptom_of(self._metrics, outcome.case)
         latest = await latest_of(self._metrics, outcome.case, symptom)
         return replace(outcome, symptom=symptom, latest=latest)
@@ -261,13 +266,13 @@ class Collector:
         return await read_checks(store, components, self._reads, grid) if store else []
 
     async def _unseen(self, grid: Grid) -> list[Vital]:
-        """Returns the components that are out of sight as the window ends."""
+        """Returns a vital for each component that has no current metrics."""
         store, components = self._sources.metrics, self._catalog.metrics.components
         unseen = await unseen_entities(store, components, self._reads, grid) if store else {}
         return [Vital(entity, reason, "stale") for entity, reason in unseen.items()]
 
     async def _details(self, case: Case, wanted: Sequence[Entity]) -> list[Measurement]:
-        """Reads the series that cost too much for a whole fleet."""
+        """Reads the series that cost too much to read for all services."""
         services, grid = {*wanted, *case.suspects}, case.collected.grid
         reads = self._tails(case, wanted), self._metrics.resources_of(services, case.topology, grid)
         return list(chain(*await asyncio.gather(*reads)))
@@ -294,7 +299,7 @@ class Collector:
     async def _pod_log(
         self, case: Case, service: Entity
     ) -> tuple[PodError | None, LastLines | None]:
-        """Reads the last lines of a failed run, or else the error that came with the trouble."""
+        """Reads the last lines of a failed run, or else an error that surged in the incident."""
         last = await self._last_lines(case, service)
         return None if last else await self._pod_error(case, service), last
 
@@ -317,7 +322,7 @@ def _asked_about(subject: Subject, catalog: Catalog) -> list[Entity]:
     if not subject.named:
         return [subject.place] if subject.place.namespace else []
     listed = [each for each in catalog.workloads if catalog.known.resolve(each) in subject.named]
-    # One that the catalog has only from telemetry may be past the limit of the cluster's listing.
+    # A service known only from telemetry may be a workload that the cluster's listing cut off.
     return listed or [each for each in subject.named if each.namespace]
 
 
@@ -326,9 +331,9 @@ def _rise(measure: Measurement, grid: Grid) -> float:
 
 
 def _closest(case: Case) -> list[Entity]:
-    """Returns the first suspects and the service asked about, or else the busiest service.
+    """Returns the services to read in detail: top suspects and those named, or else the busiest.
 
-    Without request metrics, more error lines than before are the only lead.
+    Without request metrics, it adds the services whose error lines have risen.
     """
     # Naming a service that is a suspect anyway must not change what is read.
     suspects, named = case.suspects, case.named

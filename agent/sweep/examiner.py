@@ -22,15 +22,17 @@ from agent.sweep.sightings import sightings_in, with_data
 from stores.sources import Sources
 from stores.types.telemetry import DAY, Window
 
-# Nobody asked about the past day, so nobody should wait long for it.
+# The past day is an extra that was not asked for, so the sweep waits only briefly for it.
 _PAST_DAY_SECONDS = 3.0
-# The last parts of a window that are tried as the time of trouble.
+# With no known onset, the last 5%, 20% and 50% of the window are each tried as the incident.
 _TRIALS = (0.05, 0.2, 0.5)
-# Other sweeps may hold the second stage for as long as a hanging store makes them wait.
+# The longest wait for a slot in the second stage, which other sweeps may hold while a store hangs.
 _TURN_SECONDS = 2.0
 
 
 class Examiner:
+    """Alternates reading and ranking for one sweep, until there is enough to conclude."""
+
     def __init__(
         self,
         sources: Sources,
@@ -75,7 +77,7 @@ class Examiner:
         return await self._rank(collected, case.subject) if collected else case
 
     async def _first_ranking(self, collected: Collected, subject: Subject) -> Case:
-        """An alert that still holds is about what goes on now, whatever went on as it began."""
+        """Ranks the first stage. For an alert that is still firing, an ongoing incident wins."""
         if self._alert and self._alert.holds and subject.started_at:
             case = await self._rank(collected, replace(subject, started_at=None))
             if case.is_ongoing:
@@ -83,8 +85,8 @@ class Examiner:
         return await self._rank(collected, subject)
 
     async def conclude(self, case: Case, history: History | None = None) -> Outcome:
-        """Reads what the findings say about the first suspect."""
-        # Last of all, since what has hurt nobody yet must not hide what has.
+        """Adds last-resort suspects and the alert, and reads the evidence for the first suspect."""
+        # Leaks come last, so that a problem with no effect yet cannot hide a real incident.
         case = case if case.suspects else await asyncio.to_thread(with_leaks, case)
         case = with_failed_runs(case)
         alert, unrelated = self._alert or await self._only_sign(case), None
@@ -95,9 +97,9 @@ class Examiner:
         return replace(outcome, alert=alert, unrelated=unrelated, symptom=symptom)
 
     async def _only_sign(self, case: Case) -> AlertReading | None:
-        """Reads the rule of the most urgent alert in view, if the sweep found nothing behind it.
+        """Evaluates the most urgent firing alert, if the sweep found no ongoing incident.
 
-        An alert is not ranked beside other trouble, of which it is usually one more effect.
+        An alert is not ranked against other problems, because it is usually an effect of one.
         """
         if case.is_ongoing or not case.is_present:
             return None
@@ -128,9 +130,10 @@ class Examiner:
             return None
 
     async def history(self, window: Window, read: Window | None = None) -> History | None:
-        """Looks at a long window coarsely. The points are spent on the part that has data.
+        """Finds the episodes of a long window, at a coarse step.
 
-        That is needless if it lies within `read`, of which the caller has finer points.
+        If most of the window has no data, it reads the rest again at a finer step, unless that lies
+        within `read`, which the caller has already read.
         """
         if (collected := await self._collector.coarsely(window)) is None:
             return None
@@ -141,7 +144,7 @@ class Examiner:
         return (narrower and await self.history(narrower)) or history
 
     async def glance(self, window: Window, least_step: float = 1) -> History:
-        """Looks at a short window, without reading any suspect closely."""
+        """Finds the episodes of a short window, without the second stage."""
         return await self._with_episodes(await self._collector.broadly(window, least_step))
 
     async def deploys(self, history: History) -> Deploys:
@@ -158,7 +161,10 @@ class Examiner:
         return await asyncio.to_thread(found)
 
     async def _sample_again(self, case: Case) -> Case:
-        """Follows up the best lead in an even sample, which is too thin to prove much itself."""
+        """Samples again around the likeliest suspect of an evenly spread sample of traces and logs.
+
+        That first sample is too thin to prove much by itself.
+        """
         window = case.scope.window
         trials = [
             await self._rank(case.collected, case.subject, window.end - window.seconds * share)
@@ -194,6 +200,6 @@ class Examiner:
 
 
 def _metrics_suffice(case: Case) -> bool:
-    """Whether calm metrics are enough to say that nothing is wrong with what was asked about."""
+    """Whether the metrics cover what was asked about well enough to skip traces and logs."""
     watched = {entity for entity, signal in case.measures if signal == standard.ERRORS}
     return bool(watched) and (watched | case.checked).issuperset(case.named)

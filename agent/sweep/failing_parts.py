@@ -55,7 +55,7 @@ async def _of_family(
     answers = await asyncio.gather(*(reader.instant(text, grid.window.end) for text in texts))
     found = (series for answer in answers if answer for series in answer.series)
     reads = {}
-    # The dimension in which a service fails most sharply is the one that is kept.
+    # Ascending, so that each service's part with the highest error rate is the one that is kept.
     for series in sorted(found, key=lambda each: each.values[0]):
         service = reader.catalog.entity(series.labels, errors.proxy)
         label = next((name for name in labels if series.labels.get(name)), None)
@@ -68,7 +68,10 @@ async def _of_family(
 
 
 def _failing_anywhere(family: FamilyQueries, labels: Sequence[str]) -> str:
-    """A part can reach a share only if it does so for some combination of the other labels."""
+    """Returns a cheap query for the services that may have a failing part.
+
+    A part can reach an error rate only if some combination of all the labels does.
+    """
     only, by = family.at_the_callee(), ", ".join(map(written, (*family.by, *labels)))
     failed = family.rates_of(family.matchers_of(standard.ERRORS), *only)
     shares = f"sum by ({by}) ({failed}) / sum by ({by}) ({family.rates(*only)})"

@@ -39,7 +39,7 @@ from stores.types.telemetry import Entity, Series, Window
 MAX_SERIES = 10_000
 MAX_BYTES = 24 * MEGABYTE
 MAX_TEAM_QUERIES = 25
-# For the services asked about, beyond what is read of the whole fleet.
+# Limits on the extra metrics that are read for the services asked about.
 MAX_NAMED_TARGETS = 3
 MAX_NAMED_METRICS = 8
 
@@ -48,16 +48,17 @@ _LEAST_RATE = 60.0
 # A rate needs two samples, and scrapes do not come exactly on time.
 _SAMPLES_A_RATE = 2.5
 _CALLS_SECONDS = 600.0
-# On a coarser grid than this, a screen would have too long a step to show an episode.
+# No screening above this step: ten times it would be too coarse to show an episode.
 _LONGEST_SCREENED_STEP = 180.0
 
 
 def shortest_rate(interval: float) -> float:
+    """Returns the shortest range, in seconds, that gives a rate at this scrape interval."""
     return math.ceil(_SAMPLES_A_RATE * interval)
 
 
 class MetricReader:
-    """Without a store, or with one that is down, every read gives nothing."""
+    """The sweep's metric queries. Each returns nothing if the store is missing or down."""
 
     def __init__(self, store: MetricStore | None, catalog: MetricCatalog, reads: Reads) -> None:
         self._store = store
@@ -67,11 +68,11 @@ class MetricReader:
 
     @property
     def whole(self) -> bool:
-        """Whether nothing has gone unread that could hide failing requests."""
+        """Whether every query that could show failing requests was answered in full."""
         return not (self._missed_errors or "prometheus" in self._reads.failures)
 
     async def fleet(self, grid: Grid, without: Sequence[Signal] = ()) -> list[Measurement]:
-        """One query for each signal of each metric, however many services there are."""
+        """Reads all services' signals, with one query for each signal of each metric."""
         catalog = self.catalog
         probes = [query for query in catalog.probes if query.signal not in without]
         screened = [query for query in probes if self._is_screened(query, grid)]
@@ -98,7 +99,7 @@ class MetricReader:
     async def resources_of(
         self, services: Collection[Entity], topology: Topology, grid: Grid
     ) -> list[Measurement]:
-        """Those resources of a few services that `fleet` only screens."""
+        """Reads in detail, for a few services, the resource metrics that `fleet` only screened."""
 
         async def read(query: SignalQuery) -> list[Measurement]:
             members = self.catalog.metrics[query.family].members
@@ -109,7 +110,7 @@ class MetricReader:
         return list(chain(*await asyncio.gather(*map(read, screened))))
 
     async def own(self, catalog: Catalog, named: Sequence[Entity], grid: Grid) -> list[Measurement]:
-        """Those metrics of `named` that are past the limits for the whole fleet."""
+        """Reads the metrics of the `named` services that the limits kept out of `fleet`."""
         targets = catalog.targets(named)[:MAX_NAMED_TARGETS] if self.catalog.unread_own else []
         moved = await asyncio.gather(*(self._moved(labels, grid.window) for _, labels in targets))
         scores = {
@@ -133,7 +134,10 @@ class MetricReader:
     async def team(
         self, service_config: ServiceConfig, first: Sequence[Entity], grid: Grid
     ) -> list[Measurement]:
-        """The team's own queries. Past the limit, those of `first` are the ones that are run."""
+        """Runs the queries in oncall.toml.
+
+        If there are too many, those of `first` have priority.
+        """
         wanted = [
             (
                 Entity(name, entry.namespace, "", environment_selected(signal_query.template)),
@@ -154,7 +158,7 @@ class MetricReader:
         return measures
 
     async def tail(self, mean: Measurement, grid: Grid) -> Measurement | None:
-        """The p95 latency of the requests whose mean is given."""
+        """Reads the p95 latency of the same requests as `mean`."""
         signal_query = self.catalog.quantile(mean.signal_query.family, 95)
         return (
             await self.one(mean.service, signal_query, mean.labels, grid) if signal_query else None
@@ -168,6 +172,7 @@ class MetricReader:
         grid: Grid,
         rate: float = 0,
     ) -> Measurement | None:
+        """Reads one signal of one service. Returns None if it has no data."""
         rate = rate or self.rate(signal_query, grid)
         series, _ = await self._range(signal_query.of(labels, rate), grid)
         return (
@@ -177,18 +182,18 @@ class MetricReader:
         )
 
     async def again(self, measure: Measurement, grid: Grid, rate: float = 0) -> Measurement | None:
-        """The same series on another grid."""
+        """Reads the same series on another grid."""
         return await self.one(measure.service, measure.signal_query, measure.labels, grid, rate)
 
     async def vitals(self, symptom: Symptom, now: float) -> list[Vital]:
-        """All else that must be normal before a symptom's end is good news."""
+        """Reads the other signals and alerts that must be normal for a symptom to be over."""
         found = None
         if self._store:
             found = await self._reads.alone("prometheus", read_vitals, self._store, symptom, now)
         return [Vital(None, "metrics", "unread")] if found is None else found
 
     async def edges(self, time: float) -> list[tuple[Entity, Entity]]:
-        """Who calls whom, where a proxy, a mesh or a trace pipeline counts it."""
+        """Returns the caller and callee pairs that a proxy, a mesh or a service graph reports."""
         proxied = filter(None, (family.calls() for family in self.catalog.families.values()))
         reads = (self._traced_edges(time), *(self._proxied_edges(each, time) for each in proxied))
         found = dict.fromkeys(chain(*await asyncio.gather(*reads)))
@@ -214,14 +219,14 @@ class MetricReader:
     async def narrowed(
         self, query: SignalQuery, rate: float, screen: str, time: float
     ) -> list[str]:
-        """Returns a query's PromQL for all services, or in a large fleet for those in `screen`."""
+        """Returns a query's PromQL for all services or, in a large fleet, for those in `screen`."""
         picked = await self.instant(screen, time) if self.catalog.is_large else None
         if not (picked and picked.whole):
             return [query.fleet(rate)]
         return screening.queries_for(query, (series.labels for series in picked.series), rate)
 
     async def if_allowed(self, query: str, grid: Grid) -> list[Series]:
-        """A range query that some servers refuse. A refusal is no failure of the source."""
+        """Runs a range query that some servers refuse. A refusal does not count as a failure."""
 
         async def read(store: MetricStore) -> list[Series]:
             with suppress(BadQuery, TooLarge):
@@ -289,7 +294,7 @@ class MetricReader:
         return by_service(query, rows, self.rate(query, grid), self.catalog)
 
     async def _moved(self, labels: Mapping[str, str], window: Window) -> dict[str, float]:
-        """How far each of one service's unread own metrics moved. Constants are left out."""
+        """Returns how much each of a service's unread own metrics changed, without constants."""
         exported = await self._names(labels, window)
         names = [name for name in self.catalog.unread_own if name in exported]
         batches = movement_queries(names)
@@ -339,7 +344,7 @@ class MetricReader:
         return Rows([series.labels for series in found], grid.place_all(found), whole)
 
     async def _range(self, query: str, grid: Grid) -> tuple[list[Series], bool]:
-        """The series, and whether they are all that the query has."""
+        """Returns the query's series, and whether the result is complete."""
         if self._store is None:
             return [], False
         answer = await self._reads.ask(

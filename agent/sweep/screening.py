@@ -1,4 +1,4 @@
-"""Narrows a costly query of a large fleet to the services that a cheap one picks out."""
+"""Restricts a costly query in a large fleet to the services that a cheap query selects."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -13,10 +13,11 @@ from agent.signals.signal import Signal
 from agent.sweep.series_cache import Rows
 from agent.topology.labels import service_label
 
-# A screen of resources has this many times fewer points than the grid.
+# The cheap query for resources has this many times fewer points than the grid.
 COARSENESS = 10
 SCREENED = (standard.CPU, standard.THROTTLING, standard.MEMORY, standard.RESTARTS)
-# A resource is an incident by itself only at about three times its level, for ten minutes.
+# The rise that selects a service. It is safely below the threefold that makes a resource an
+# incident.
 _RISE = 1.5
 # But memory that has climbed this much may be a leak that is near its limit.
 _MEMORY_RISE = 1.15

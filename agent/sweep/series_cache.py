@@ -1,4 +1,4 @@
-"""Holds what was read of a whole fleet, so that the next sweep fetches only the new points."""
+"""Caches the results of queries for all services, so that a later sweep reads only new points."""
 
 import asyncio
 import math
@@ -28,7 +28,7 @@ class Rows:
 
     labels: Sequence[Mapping[str, str]]
     values: Floats
-    # Whether they are all that the query has.
+    # Whether the result is complete.
     whole: bool
 
 
@@ -47,15 +47,17 @@ class _Held:
     grid: Grid
     answers: Sequence[Rows]
     read_at: float = field(default_factory=time.monotonic)
-    # A store whose samples come late, or which moves a query's times, is read whole for a while.
+    # False once the store's points have changed between reads. It is then read in full until this
+    # entry expires.
     is_trusted: bool = True
 
 
 class SeriesCache:
-    """Holds whole answers for `seconds`, or none if that is 0.
+    """Caches complete results for `seconds`, or nothing if that is 0.
 
-    Held points keep their values, and take the nearest time of the new grid. One of them is read
-    again with the new points. If it has changed, samples came late, and everything is read again.
+    Cached points keep their values, and move to the nearest time of the new grid. One of them is
+    read again with the new points. If it has changed, samples came late, and everything is read
+    again.
     """
 
     def __init__(self, seconds: float = LIFETIME_SECONDS) -> None:
@@ -65,9 +67,10 @@ class SeriesCache:
     async def rows(
         self, queries: Sequence[str], grid: Grid, read: ReadRows, *, may_lag: float = 0
     ) -> Sequence[Rows]:
-        """Answers the queries together, so that a ratio of two of them is of the same times.
+        """Returns the queries' results, cached together so that they cover the same times.
 
-        Answers that end less than `may_lag` seconds before the grid are given as they are.
+        Cached results that end less than `may_lag` seconds before the grid are returned as they
+        are.
         """
         self._held = [h for h in self._held if time.monotonic() - h.read_at < self._seconds]
         held = next((each for each in self._held if self._serves(each, queries, grid)), None)
@@ -93,13 +96,14 @@ class SeriesCache:
 
 
 async def _extended(held: _Held, grid: Grid, read: ReadRows) -> list[Rows] | None:
-    """Returns None unless the new points came whole, and agree with the held ones."""
+    """Returns the cached results plus the new points, or None if those are partial or disagree."""
     back = max(math.ceil(_UNSETTLED_SECONDS / grid.step), _UNSETTLED_STEPS)
     tail = Window(held.grid.window.end - back * grid.step, grid.window.end)
     steps = round(tail.seconds / grid.step)
     if steps >= len(grid.times):
         return None
-    # This step makes one query meet both a held point and the grid's end. Stores count in ms.
+    # With this step, one query has a point at both a cached time and the grid's end. Stores count
+    # in ms.
     fresh = Grid(tail, math.floor(1000 * tail.seconds / steps) / 1000)
     tails = await asyncio.gather(*(read(query, fresh) for query in held.queries))
     joined = [_joined(old, new, back) for old, new in zip(held.answers, tails, strict=True)]
@@ -107,7 +111,10 @@ async def _extended(held: _Held, grid: Grid, read: ReadRows) -> list[Rows] | Non
 
 
 def _joined(old: Rows, new: Rows, back: int) -> Rows | None:
-    """The first point of `new` is the one that `old` has `back` points before its last."""
+    """Appends `new` to `old`, or returns None if they disagree at the point where they meet.
+
+    That is the first point of `new`, which is `back` points before the last of `old`.
+    """
     if not _can_be_held(new):
         return None
     labels, (earlier, later) = _aligned(old, new)

@@ -1,4 +1,4 @@
-"""The one signal that best shows an incident: its exact onset, its chart and its recovery query."""
+"""Chooses the one signal that best shows an incident, for its onset, chart and recovery check."""
 
 import asyncio
 import math
@@ -26,7 +26,7 @@ _FELT = 0.6
 _FEWEST_REQUESTS = 20
 _FEWEST_TO_JUDGE = 10
 _LONGEST_LOOKBACK = 300.0
-# Failures have stopped only once this many should have come, and none did.
+# Failures count as stopped only after a time in which this many were expected.
 _FEWEST_MISSING = 4
 _LONGEST_FOR_FAILURES = 1800.0
 _RECENT_SECONDS = 180.0
@@ -44,11 +44,11 @@ class Latest:
     """A symptom's newest value."""
 
     value: float
-    # None unless it is at its normal level.
+    # When it returned to its normal level. None if it has not.
     normal_since: float | None
-    # Whether it is one that callers feel, and had been high without a break until then.
+    # Whether it is an error rate or latency that was high without a break until it fell.
     was_steady: bool
-    # If it is at its normal level, all else that bears on whether that is good news.
+    # If it is at its normal level: the other signals and alerts that must be normal too.
     vitals: Sequence[Vital]
     fallen: Collection[tuple[Entity, Signal]]
     query: Query
@@ -56,7 +56,7 @@ class Latest:
 
 
 def leading_measure(case: Case) -> tuple[Entity, Measurement] | None:
-    """Returns the series that best shows the trouble: by preference one that users feel."""
+    """Returns the series that best shows the incident, preferring errors and latency."""
     if not case.suspects:
         return None
     first = case.ranking.suspects[0]
@@ -82,7 +82,7 @@ def leading_measure(case: Case) -> tuple[Entity, Measurement] | None:
 
 
 def levels(measure: Measurement, case: Case) -> tuple[float, float]:
-    """Its usual level before the trouble, and a high one during it."""
+    """Returns a series' median before the incident, and its 75th percentile during it."""
     times, trouble = case.collected.grid.times, case.trouble
     known, earlier = np.isfinite(measure.values), np.zeros(len(times), dtype=bool)
     for episode in case.ranking.earlier:
@@ -97,7 +97,7 @@ def levels(measure: Measurement, case: Case) -> tuple[float, float]:
 
 
 async def sharp_onset(reader: MetricReader, case: Case) -> float | None:
-    """Returns the onset to within a scrape. The grid's is too blurred to compare with a rollout."""
+    """Returns the onset to within a scrape, as the grid is too coarse to compare with a rollout."""
     lead = leading_measure(case)
     if lead is None or lead[1].source != "prometheus" or lead[1].signal not in standard.OF_ANSWERS:
         return None
@@ -119,7 +119,7 @@ async def sharp_onset(reader: MetricReader, case: Case) -> float | None:
 
 
 async def symptom_of(reader: MetricReader, case: Case) -> Symptom | None:
-    """Returns the query that recovery is measured on, with as short a rate as possible."""
+    """Returns the symptom on which recovery is measured, with as short a rate range as possible."""
     lead = leading_measure(case)
     if lead is None or lead[1].source != "prometheus":
         return None
@@ -127,7 +127,7 @@ async def symptom_of(reader: MetricReader, case: Case) -> Symptom | None:
     if measure.signal.bad == "low" or any(
         f.severity == "symptom" for f in case.ranking.suspects[0].faults[:1]
     ):
-        # A symptom rises when things are bad.
+        # Recovery is measured only on a signal that rises when things are bad.
         return None
     now = case.scope.now
     intervals = await reader.intervals(measure, Window(now - _RECENT_SECONDS, now))
@@ -140,10 +140,11 @@ async def symptom_of(reader: MetricReader, case: Case) -> Symptom | None:
 
 
 def _bounds(case: Case, service: Entity, lead: Measurement, lookback: float) -> Iterator[Bound]:
-    """Yields the limits that the suspect's and the sufferer's other signals must keep to.
+    """Yields the limits that other signals must stay within for the incident to count as over.
 
-    Failing fast lowers latency, and losing all traffic lowers errors. Of the others that it
-    affected, only the signals that rose have a limit.
+    Failing fast lowers latency, and losing all traffic lowers errors. So all request signals of the
+    suspect and of the symptom's service get a limit. For other affected services, only those that
+    rose do.
     """
     first = case.ranking.suspects[0]
     own = (service, first.entity)
@@ -173,10 +174,10 @@ def _bounds(case: Case, service: Entity, lead: Measurement, lookback: float) -> 
 
 
 def _beyond_chance(bound: Bound, measure: Measurement, pace: float, lookback: float) -> Bound:
-    """Returns the bound, broken by a share only if a window with enough requests breaks it too.
+    """Returns a bound on an error rate that is broken only if a longer window breaks it too.
 
-    Among a short window's few requests, one everyday failure is a large share. The long window
-    alone would lag behind a recovery.
+    Among a short window's few requests, one ordinary failure is a high rate. The long window alone
+    would lag behind a recovery.
     """
     enough = math.ceil(_seconds_for(_FEWEST_MISSING, bound.limit * pace, _LONGEST_LOOKBACK))
     if measure.signal not in standard.SHARES or enough <= lookback:
@@ -186,6 +187,7 @@ def _beyond_chance(bound: Bound, measure: Measurement, pace: float, lookback: fl
 
 
 async def latest_of(reader: MetricReader, case: Case, symptom: Symptom | None) -> Latest | None:
+    """Reads the symptom's newest value at a fine step. Returns None if there is no current one."""
     lead = leading_measure(case)
     if not (lead and symptom and case.is_present):
         return None

@@ -18,7 +18,7 @@ NODES = Component(
         Check(
             gauge("cpu", "CPU in use", "ratio", floor=0.9),
             "pressure",
-            "has its CPU {value} busy, usually {usual}",
+            "is at {value} CPU usage, usually {usual}",
             f"1 - avg<by>(irate({_IDLE}[<rate>]))"
             ' - avg<by>(irate($node_cpu_seconds_total{mode="iowait"}[<rate>]))',
             rise=1.25,
@@ -51,7 +51,7 @@ NODES = Component(
         Check(
             gauge("conntrack", "tracked connections", limit=0.98),
             "outage",
-            "has used {value} of {capacity} entries for tracking connections",
+            "has used {value} of {capacity} connection tracking (conntrack) entries",
             "max<by>($node_nf_conntrack_entries)",
             "max<by>($node_nf_conntrack_entries_limit) > 0",
         ),

@@ -22,7 +22,7 @@ PGBOUNCER = Component(
         Check(
             gauge("waiting", "longest wait for a connection", "seconds", limit=1),
             "outage",
-            "has had clients waiting {value} for a server connection",
+            "has clients that wait {value} for a server connection",
             "max<by>($pgbouncer_pools_client_maxwait_seconds)",
         ),
         common.flag(

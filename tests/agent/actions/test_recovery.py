@@ -57,7 +57,7 @@ async def test_the_verdict_follows_the_data(metrics, case, waited, verdict, says
     [
         ("stopped", "{}", [0] * 10, "no fresh data"),
         ("filled_in", "sum(rate({}[1m])) or vector(0)", [0] * 10, "no fresh data"),
-        ("dipping", "{}", [9] * 119 + [0] * 2, "has not held"),
+        ("dipping", "{}", [9] * 119 + [0] * 2, "has not stayed"),
     ],
 )
 async def test_a_low_reading_alone_is_not_recovery(metrics, name, query, levels, says):

@@ -461,7 +461,7 @@ EXPORTERS = [
             ),
             "waiting": (
                 {'pgbouncer_pools_client_maxwait_seconds{database="shop"}': 8},
-                "has had clients waiting 8 s for a server connection",
+                "has clients that wait 8 s for a server connection",
             ),
             "paused": (
                 {'pgbouncer_databases_paused{name="shop"}': 1},
@@ -616,7 +616,7 @@ EXPORTERS = [
         {
             "cpu": (
                 {'node_cpu_seconds_total{cpu="0",mode="idle"}': PerSecond(0)},
-                "has its CPU 100% busy, usually 40%",
+                "is at 100% CPU usage, usually 40%",
             ),
             "run_queue": (
                 {"node_procs_running": 9},
@@ -629,7 +629,7 @@ EXPORTERS = [
             ),
             "conntrack": (
                 {"node_nf_conntrack_entries": 65536},
-                "has used 65,536 of 65,536 entries for tracking connections",
+                "has used 65,536 of 65,536 connection tracking (conntrack) entries",
             ),
         },
         {"node": "db1"},

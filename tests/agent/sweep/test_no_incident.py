@@ -32,14 +32,14 @@ async def test_one_service_whose_request_metrics_stop_is_not_as_usual():
     assert "as usual" not in findings_text(about_it)
     assert about_another.verdict == "no_data"
     assert "web is as usual" in findings_text(about_another)
-    assert "No longer getting requests: payment" in findings_text(about_another)
+    assert "Stopped getting requests: payment" in findings_text(about_another)
 
 
 async def test_a_batch_job_at_rest_gets_only_a_line():
     async with asking(*requests("web"), *requests("batch", good=5 * ~LATELY)) as ask:
         sweep = await ask(QUESTION)
     assert sweep.verdict == "nothing_unusual"
-    assert "No longer getting requests: batch" in findings_text(sweep)
+    assert "Stopped getting requests: batch" in findings_text(sweep)
 
 
 async def test_an_outage_in_which_no_request_arrives_is_not_calm():

@@ -251,7 +251,9 @@ async def test_spans_that_name_no_environment_do_not_accuse_production():
     async with holding(*counters) as metrics, tracing(broken={}) as traces:
         sweep = await ask("", alert={"app": "db", "env": "prod"}, metrics=metrics, traces=traces)
     assert sweep.verdict == "nothing_unusual"
-    assert "Set aside: the spans of db, web, which name no environment" in findings_text(sweep)
+    assert "Not used: the spans of db, web, which do not say their environment" in findings_text(
+        sweep
+    )
 
 
 async def test_a_canary_sets_no_spans_aside():
@@ -376,7 +378,7 @@ async def test_spans_that_name_no_namespace_do_not_accuse_the_namesake_in_view()
         sweep = await ask("", alert=alert, metrics=metrics, traces=traces)
     assert sweep.verdict == "nothing_unusual"
     assert (
-        "Set aside: the spans of db, web, which name no namespace (add `k8s.namespace.name`"
+        "Not used: the spans of db, web, which do not say their namespace (add `k8s.namespace.name`"
         in findings_text(sweep)
     )
 
