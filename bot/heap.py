@@ -1,8 +1,10 @@
-"""Keeps a long-running process's memory close to what it is using."""
+"""Tunes memory allocation and garbage collection, for a quick start and a small process."""
 
 import ctypes
 import gc
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _M_ARENA_MAX = -8
 # A store's answer is parsed into many short-lived objects with no cycles. At Python's default of
@@ -19,11 +21,17 @@ def share_one_arena() -> None:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
-def freeze_loaded_objects() -> None:
-    """Excludes the objects that exist now from garbage collection.
+@contextmanager
+def loading() -> Iterator[None]:
+    """Pauses garbage collection, and then excludes all objects that exist from it.
 
-    Without the loaded modules in them, full collections are quick and come soon enough.
+    Modules are never garbage. Searching them for cycles would take a third of the start-up time,
+    and make every later full collection slow.
     """
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(_YOUNG_OBJECTS, 1, 1)
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.set_threshold(_YOUNG_OBJECTS, 1, 1)
+        gc.enable()

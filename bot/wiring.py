@@ -3,13 +3,13 @@
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from agent.actions import Actions, Ledger
 from agent.api import Agent, Dependencies, ReadOnlyAgent
 from agent.incidents.memory import Memory
 from agent.incidents.runbooks import Runbooks
 from agent.incidents.timeline import Timelines
+from agent.llm.client import Model
 from agent.sweeper import Sweeper
 from agent.tools.catalogue import read_only_tools
 from bot.config.errors import ConfigError
@@ -29,9 +29,6 @@ from stores.db.threads import Threads
 from stores.sources import Sources
 from stores.types.confinement import EVERYWHERE, Confinement
 from stores.types.telemetry import DAY
-
-if TYPE_CHECKING:
-    from agent.llm.client import Model
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -60,13 +57,16 @@ class Core:
 
 
 @asynccontextmanager
-async def open_core(settings: Settings) -> AsyncIterator[Core]:
+async def open_core(settings: Settings, *, load_model: bool = True) -> AsyncIterator[Core]:
+    """Without `load_model`, the model's client is loaded when a turn first needs it."""
     config = load_config(settings)
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(settings.database_url))
         checkpoints = await stack.enter_async_context(open_checkpoints(database))
         connections = await connect(settings, config, database, stack)
         ledger, inbox, model = Ledger(database), Inbox(database), open_model(settings, stack)
+        if model and load_model:
+            await model.load()
         journal = Journal(database)
         timelines = Timelines(journal, ledger)
 
@@ -145,14 +145,12 @@ def _runbooks(config: Config, within: Confinement) -> Runbooks | None:
     return Runbooks(config.runbooks.folder, only) if config.runbooks.folder else None
 
 
-def open_model(settings: Settings, stack: AsyncExitStack) -> "Model | None":
+def open_model(settings: Settings, stack: AsyncExitStack) -> Model | None:
     if not settings.oncall.model:
         return None
     key = settings.openai.api_key.get_secret_value()
     if not key and "base_url" not in settings.openai.model_fields_set:
         raise ConfigError("ONCALL_MODEL is set, but neither OPENAI_API_KEY nor OPENAI_BASE_URL is.")
-    from agent.llm.client import Model
-
     model = Model(
         settings.oncall.model,
         base_url=settings.openai.base_url,

@@ -1,4 +1,4 @@
-"""The model's errors. They are kept out of `agent.llm.client`, which takes a second to import."""
+"""The model's errors. They are kept out of `agent.llm.chat`, which is slow to import."""
 
 
 class ModelFailed(Exception):
@@ -10,4 +10,7 @@ class ModelFailed(Exception):
 
 
 class Overflow(ModelFailed):
-    pass
+    """The request does not fit the model's context."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__("has too small a context for this thread", detail)

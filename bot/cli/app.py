@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from bot import heap
 from bot.cli.output import ASCII, guarded_output
 
 app = typer.Typer(
@@ -24,7 +25,12 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of pros
 
 
 @app.callback()
-def _prepare_output(context: typer.Context) -> None:
+def _prepare(context: typer.Context) -> None:
+    heap.share_one_arena()
+    # NumPy would start a busy thread for each core, and no array here is large enough to use them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Spares the exit a last search for garbage.
+    atexit.register(gc.freeze)
     context.with_resource(guarded_output())
 
 
@@ -38,7 +44,8 @@ def _sentence(words: list[str] | None) -> str:
 @app.command()
 def serve() -> None:
     """Run the bot."""
-    from bot.cli.commands import serve
+    with heap.loading():
+        from bot.cli.commands import serve
 
     serve.run()
 
@@ -50,11 +57,8 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Investigate one question in the terminal."""
-    # Nearly all that one turn allocates is modules, which are never garbage. Searching them for
-    # cycles, as they load and again at exit, would take a third of its time.
-    gc.set_threshold(200_000, 50)
-    atexit.register(gc.freeze)
-    from bot.cli.commands import ask
+    with heap.loading():
+        from bot.cli.commands import ask
 
     ask.run(_sentence(question), _sentence([thread]), as_json)
 
@@ -69,7 +73,8 @@ def mcp(
     ] = Path(),
 ) -> None:
     """Serve the sweep and the read-only tools to a coding agent, over stdio."""
-    from bot.cli.commands import mcp
+    with heap.loading():
+        from bot.cli.commands import mcp
 
     mcp.run(folder)
 
@@ -77,7 +82,8 @@ def mcp(
 @app.command()
 def doctor() -> None:
     """Try every connection and permission, and say how to fix each failure."""
-    from bot.cli.commands import doctor
+    with heap.loading():
+        from bot.cli.commands import doctor
 
     doctor.run()
 
@@ -85,7 +91,8 @@ def doctor() -> None:
 @app.command()
 def init() -> None:
     """Draft oncall.toml from the services that the stores know."""
-    from bot.cli.commands import init
+    with heap.loading():
+        from bot.cli.commands import init
 
     init.run()
 
@@ -99,7 +106,8 @@ def record(
     ] = None,
 ) -> None:
     """Save an incident's telemetry, redacted, for `oncall replay`."""
-    from bot.cli.commands import record
+    with heap.loading():
+        from bot.cli.commands import record
 
     record.run(folder, _sentence(question))
 
@@ -109,7 +117,8 @@ def replay(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...")], as_json: AsJson = False
 ) -> None:
     """Rank the suspects in recorded incidents."""
-    from bot.cli.commands import replay
+    with heap.loading():
+        from bot.cli.commands import replay
 
     replay.run(folders, as_json)
 
@@ -128,7 +137,8 @@ def demo(
     ] = False,
 ) -> None:
     """Try the bot on a simulated or recorded incident. Needs no account or key."""
-    from bot.cli.commands import demo
+    with heap.loading():
+        from bot.cli.commands import demo
 
     demo.run(scenario, headless)
 
@@ -136,7 +146,8 @@ def demo(
 @app.command()
 def move(file: Annotated[Path, typer.Argument(metavar="FILE")] = Path("oncall.db")) -> None:
     """Copy a SQLite database into the PostgreSQL one of DATABASE_URL."""
-    from bot.cli.commands import move
+    with heap.loading():
+        from bot.cli.commands import move
 
     move.run(file)
 
@@ -150,7 +161,8 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Show the latest proposals, approvals, refusals and writes."""
-    from bot.cli.commands import audit
+    with heap.loading():
+        from bot.cli.commands import audit
 
     audit.run(_sentence([matching]), limit, as_json)
 
@@ -162,7 +174,8 @@ app.add_typer(switch, name="actions")
 @switch.command()
 def pause(reason: Annotated[list[str] | None, typer.Argument(metavar="[REASON]")] = None) -> None:
     """Stop all writes, at once and without a restart."""
-    from bot.cli.commands import actions
+    with heap.loading():
+        from bot.cli.commands import actions
 
     actions.run(paused=True, reason=_sentence(reason))
 
@@ -170,7 +183,8 @@ def pause(reason: Annotated[list[str] | None, typer.Argument(metavar="[REASON]")
 @switch.command()
 def resume() -> None:
     """Allow approved actions again."""
-    from bot.cli.commands import actions
+    with heap.loading():
+        from bot.cli.commands import actions
 
     actions.run(paused=False)
 
@@ -178,6 +192,7 @@ def resume() -> None:
 @switch.command()
 def status() -> None:
     """Say whether actions are paused."""
-    from bot.cli.commands import actions
+    with heap.loading():
+        from bot.cli.commands import actions
 
     actions.run(paused=None)

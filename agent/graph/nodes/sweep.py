@@ -12,6 +12,9 @@ from agent.wording import admitted
 async def sweep(state: State, turn: Turn) -> State:
     findings, update = await run_sweep(turn.inquiry, state, turn)
     related = await post_findings(findings, update, turn)
+    if turn.deps.model and not state["no_model"]:
+        # It loads while the stores are read for the brief.
+        turn.deps.model.load()
     if correction := await correction_of(findings, update, state, turn):
         findings, update = correction
         related = await post_findings(findings, update, turn)

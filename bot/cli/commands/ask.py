@@ -7,7 +7,6 @@ import uuid
 
 from agent.api import Question
 from agent.events import Event
-from bot import heap
 from bot.config.errors import ConfigError, exit_on_config_error
 from bot.config.settings import Settings, read_settings
 from bot.logs import configure_logs
@@ -24,7 +23,6 @@ def run(text: str, thread: str, json: bool) -> None:
         if len(text) > (limit := settings.oncall.question_size):
             raise ConfigError(f"The question has {len(text):,} characters; the limit is {limit:,}.")
         configure_logs("error")
-        heap.share_one_arena()
         name = thread or uuid.uuid4().hex[:8]
         sys.exit(asyncio.run(_ask(settings, text.strip(), name, json)))
 
@@ -38,7 +36,7 @@ async def _ask(settings: Settings, text: str, name: str, json: bool) -> int:
         zone=settings.oncall.timezone,
     )
     events: list[Event] = []
-    async with open_core(settings) as core:
+    async with open_core(settings, load_model=False) as core:
         with Terminal(core.links, quiet=json) as terminal:
 
             def send(event: Event) -> None:

@@ -17,13 +17,12 @@ def run(folder: Path) -> None:
     with exit_on_config_error():
         if find_spec("mcp") is None:
             raise ConfigError("`oncall mcp` needs oncall-bot's `mcp` extra.")
-        from bot.mcp.serving import serve
+        with heap.loading():
+            from bot.mcp.serving import serve
 
         os.chdir(folder)
         settings = read_settings()
         configure_logs(settings.oncall.log_level)
-        heap.share_one_arena()
-        heap.freeze_loaded_objects()
         # Nothing needs saving, and Python's own handler would wait for the next line of input.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         asyncio.run(serve(settings, load_config(settings)))

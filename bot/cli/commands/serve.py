@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from contextlib import nullcontext, suppress
+from contextlib import AsyncExitStack, nullcontext, suppress
 
 from bot import heap
 from bot.config.errors import exit_on_config_error
@@ -20,7 +20,6 @@ def run() -> None:
         check_tokens(settings)
         check_disk(settings)
         configure_logs(settings.oncall.log_level)
-        heap.share_one_arena()
         with suppress(asyncio.CancelledError, KeyboardInterrupt):
             asyncio.run(_serve(settings))
 
@@ -29,8 +28,9 @@ async def _serve(settings: Settings) -> None:
     task = asyncio.current_task()
     assert task is not None
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-    async with open_core(settings) as core:
-        heap.freeze_loaded_objects()
+    async with AsyncExitStack() as stack:
+        with heap.loading():
+            core = await stack.enter_async_context(open_core(settings))
         alone = core.database.is_sqlite
         with sole_server(core.database.path) if alone else nullcontext():
             if alone:
