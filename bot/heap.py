@@ -22,16 +22,17 @@ def share_one_arena() -> None:
 
 
 @contextmanager
-def loading() -> Iterator[None]:
+def loading(young_objects: int = _YOUNG_OBJECTS) -> Iterator[None]:
     """Pauses garbage collection, and then excludes all objects that exist from it.
 
     Modules are never garbage. Searching them for cycles would take a third of the start-up time,
-    and make every later full collection slow.
+    and make every later full collection slow. Afterwards, a collection starts whenever
+    `young_objects` more objects exist.
     """
     gc.disable()
     try:
         yield
     finally:
         gc.freeze()
-        gc.set_threshold(_YOUNG_OBJECTS, 1, 1)
+        gc.set_threshold(young_objects, 1, 1)
         gc.enable()

@@ -1,16 +1,17 @@
 """The tables of settings.md, from the models of the environment and of oncall.toml."""
 
+import ast
 import json
 from collections.abc import Iterator, Mapping
-from inspect import isclass
-from itertools import groupby
+from inspect import getsource, isclass
+from itertools import groupby, pairwise
 from typing import get_args
 
 from pydantic import BaseModel, SecretStr
 from pydantic.fields import FieldInfo
 
 from bot.config.file import Config
-from bot.config.settings import variables
+from bot.config.settings import Settings, variables
 from docs.markdown import codes, table
 
 Fields = Mapping[str, FieldInfo]
@@ -26,7 +27,23 @@ _HEADINGS = {
 
 
 def parts() -> dict[str, str]:
+    _describe(Settings)
+    _describe(Config)
     return {"environment": "\n".join(_environment()), "toml": "\n".join(_toml())}
+
+
+def _describe(model: type[BaseModel]) -> None:
+    """Gives each field the docstring under it as its description, in inner models too.
+
+    Pydantic's `use_attribute_docstrings` would do this at every start of the bot, which is slow.
+    """
+    for base in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
+        for pair in pairwise(ast.parse(getsource(base)).body[0].body):
+            match pair:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    model.model_fields[name].description = text
+    for inner in filter(None, map(_model_in, model.model_fields.values())):
+        _describe(inner)
 
 
 def _environment() -> Iterator[str]:

@@ -32,7 +32,7 @@ PromQL = Annotated[str, AfterValidator(_promql)]
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Queries(_Section):

@@ -29,6 +29,8 @@ def _prepare(context: typer.Context) -> None:
     heap.share_one_arena()
     # NumPy would start a busy thread for each core, and no array here is large enough to use them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Pydantic would search every installed package for plugins, which could read our secrets.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Spares the exit a last search for garbage.
     atexit.register(gc.freeze)
     context.with_resource(guarded_output())
@@ -57,7 +59,8 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Investigate one question in the terminal."""
-    with heap.loading():
+    # A usual turn, with the model's client that it loads, then ends before the first collection.
+    with heap.loading(young_objects=400_000):
         from bot.cli.commands import ask
 
     ask.run(_sentence(question), _sentence([thread]), as_json)

@@ -43,7 +43,7 @@ _Places = Annotated[frozenset[PlaceName], BeforeValidator(_listed), Field(min_le
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class ChannelEntry(_Table):

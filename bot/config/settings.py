@@ -111,7 +111,7 @@ _DISKLESS = {"DYNO": "Heroku", "K_SERVICE": "Cloud Run"}
 
 
 class _Group(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
 
 class Slack(_Group):

@@ -49,7 +49,7 @@ _File = Annotated[Path, AfterValidator(_file)]
 
 
 class _Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class SourceEntry(_Entry):

@@ -54,7 +54,7 @@ Values = Annotated[dict[str, str], AfterValidator(_without_secrets)]
 
 
 class ServerEntry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
     read_only_tools: frozenset[ToolName]
     """The only tools that are offered. List none that can change anything."""
