@@ -39,10 +39,9 @@ def commands(page):
     return [shlex.split(line, comments=True) for line in lines]
 
 
-@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
-async def test_a_pages_commands_run_in_order(page, shop, slack, postgres_url, new_core):
+async def test_the_commands_run_in_order(shop, slack, postgres_url, new_core):
     await new_core()
-    for arguments in commands(page):
+    for arguments in dict.fromkeys(tuple(each) for page in PAGES for each in commands(page)):
         env = shop.env | slack.env | {"ONCALL_NAMESPACES": ""}
         if arguments[0] == "move":
             env["DATABASE_URL"] = postgres_url
