@@ -74,7 +74,7 @@ class Agent:
 
 @asynccontextmanager
 async def _leased(inbox: Inbox, lane: str, owner: str) -> AsyncIterator[None]:
-    """Holds the lane's lease. Of two turns at once in one thread, one would be lost."""
+    """Holds the lane's lease. If two turns ran at once in one thread, one would be lost."""
 
     async def renew() -> None:
         while await inbox.renew([lane], owner):  # noqa: ASYNC110

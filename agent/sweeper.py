@@ -44,9 +44,10 @@ from stores.sources import Sources
 from stores.types.evidence import Symptom
 from stores.types.telemetry import DAY, HOUR, Entity, Source, Window
 
-# Questions asked this close to a sweep that is still running take its time as theirs.
+# A question asked within this many seconds of a running sweep uses that sweep's time, so that they
+# share reads.
 _SAME_MOMENT = 3.0
-# For this long, the same question gets the same sweep.
+# For this long, the same question gets the cached result.
 _FRESH_SECONDS = 10.0
 # A turn that has waited up to this long takes a newer sweep, which is only fresher.
 _BACKLOG_SECONDS = 60.0
@@ -65,7 +66,7 @@ class _Recent:
 
 
 class Sweeper:
-    """Nothing here raises a `StoreError`: a source that fails is named in the result."""
+    """Runs sweeps. It never raises `StoreError`: a source that fails is named in the result."""
 
     def __init__(
         self,
@@ -91,7 +92,7 @@ class Sweeper:
             self._moment = inquiry.scope.now
         scope = replace(inquiry.scope, now=self._moment)
         subject = _subject(replace(inquiry, scope=scope), reader)
-        # The cluster itself tells the time of every other rollout.
+        # Only rollbacks affect the result. The cluster has the time of every other rollout.
         returns = tuple(each for each in scope.rollouts if each.is_return)
         asked, now = (subject, scope.zone, returns), scope.now
         self._recent = {
@@ -112,7 +113,7 @@ class Sweeper:
         return await self._report(outcome, reader.catalog, reader.reads)
 
     async def confirm(self, recovery: Recovery, symptom: Symptom, now: float) -> Recovery:
-        """Holds a symptom's recovery to the first stage of a sweep, which reads all else."""
+        """Checks a symptom's recovery with a sweep's first stage, which reads all other signals."""
         if recovery.verdict != "recovered":
             return recovery
         scope = Scope(now, ZoneInfo("UTC"), Window(now - HOUR, now))
@@ -147,13 +148,13 @@ class Sweeper:
         return overview(history, deploys, unread)
 
     async def record(self, inquiry: Inquiry) -> tuple[Report, Recording]:
-        """A sweep with all that it read, not yet redacted."""
+        """Runs a sweep, and returns its report with all that it read, not yet redacted."""
         reader = await self._reader(inquiry)
         outcome = await self._investigate(reader, _subject(inquiry, reader), inquiry.scope)
         return await self._report(outcome, reader.catalog, reader.reads), outcome.case.recording
 
     async def inventory(self, scope: Scope, first: Sequence[Suspect] = ()) -> str:
-        """What exists, for the model. In a large fleet `first` are sure to be listed."""
+        """Lists the known services for the model. In a large fleet, `first` are always included."""
         suspects = [suspect.identity for suspect in first]
         return inventory(await self.catalog(scope.now), self._sources, suspects)
 
@@ -164,11 +165,11 @@ class Sweeper:
         return (await self.catalog(time.time())).known.services
 
     async def named(self, text: str, scope: Scope) -> list[Entity]:
-        """The services that `text` names. Several of one name mean that it did not say where."""
+        """Returns the services that `text` names. An ambiguous name gives all that have it."""
         return named_in(text, (await self.catalog(scope.now)).known, scope.namespace)
 
     async def unknown(self, text: str, scope: Scope) -> str:
-        """Markdown that says so, with near names, if `text` asks about an unknown service."""
+        """Returns Markdown on the unknown services that `text` asks about, or ""."""
         known = (await self.catalog(scope.now)).known
         return introduction(unknown_names_in(text, known), known)
 
@@ -191,7 +192,7 @@ class Sweeper:
         return await look_up(text, scope, catalog, reader, reads, default=default, onset=onset)
 
     async def draft(self, now: float) -> tuple[ServiceConfig, list[StoreError]]:
-        """Entries for oncall.toml, and the failures of the sources that they lack."""
+        """Returns `[services]` entries for oncall.toml, and the errors of sources that failed."""
         reads = self._reads()
         catalog = await self._discovery.catalog(reads, now)
         return await draft(catalog, self._sources, reads, now), list(reads.failures.values())
@@ -215,7 +216,7 @@ class Sweeper:
     ) -> Report:
         outcome = await self._investigate(reader, subject, scope)
         sweep = await self._report(outcome, reader.catalog, reader.reads)
-        # A source that failed may be back for the next question.
+        # Do not cache a sweep with a failure. The source may be back for the next question.
         recent.sweep = None if reader.reads.failures or reader.reads.gaps else sweep
         return sweep
 

@@ -39,7 +39,7 @@ class Samples:
 
 
 def pack_points(data: bytearray) -> bytes:
-    """Rewrites each series' points as one string of numbers, which spares a list for each point."""
+    """Rewrites each series' points as one string, so that parsing builds no list per point."""
     return _POINTS.sub(lambda found: b'"values":"%b"' % found[1].translate(None, b'[]"'), data)
 
 

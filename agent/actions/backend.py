@@ -15,6 +15,8 @@ from agent.topology.components import Labels
 from guards.policy import Size
 from stores.types.evidence import Symptom
 
+NO_CLUSTER = "I am not connected to a cluster. Set `KUBECONFIG`, or run me in one."
+
 
 @dataclass(frozen=True, slots=True)
 class ThreadSubject:
@@ -113,9 +115,7 @@ class Backends:
         """Returns the backend of this action. Raises `Impossible` if it is not configured."""
         if issubclass(ACTIONS[verb], ClusterAction):
             if self.cluster is None:
-                raise Impossible(
-                    "I am not connected to a cluster. Set `KUBECONFIG`, or run me in one."
-                )
+                raise Impossible(NO_CLUSTER)
             return self.cluster
         if self.alertmanager is None:
             raise Impossible("I am not connected to an Alertmanager. Set `ALERTMANAGER_URL`.")

@@ -1,1 +1,5 @@
-"""The model's client, its prompts, and the message history that it is sent."""
+"""The model's client (`client.py`), its prompts, and the message history that it is sent.
+
+Any OpenAI-compatible server with tool calling works. No temperature is sent, since reasoning models
+reject one.
+"""

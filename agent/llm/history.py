@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-# Of the turns that have left the window, the first hold the conclusions that the rest build on.
+# How many summaries of dropped turns are kept. The first turns hold the conclusions that the rest
+# build on.
 FIRST_KEPT = 8
 LAST_KEPT = 16
 MOST_TURNS = 12
@@ -43,7 +44,8 @@ def carry_over(
     kept = [_outline(turn) for turn in past[:-1]] + [_with_calls(turn) for turn in past[-1:]]
     lines = list(earlier)
     if len(kept) > MOST_TURNS or _size(kept) > size:
-        # Cutting by half, rather than a turn at a time, lets the provider's prompt cache hold.
+        # Drop half at once, not one turn each time, so that the provider's prompt cache stays
+        # valid.
         while len(kept) > 1 and (len(kept) > MOST_TURNS // 2 or _size(kept) > size // 2):
             lines.append(_line(kept.pop(0)))
     del lines[FIRST_KEPT:-LAST_KEPT]
@@ -78,7 +80,7 @@ def _size(kept: Sequence[Sequence[AnyMessage]]) -> int:
 
 
 def _line(turn: Sequence[AnyMessage]) -> str:
-    # The question is the last line of its message; before it stands what others had said.
+    # The question is the last line of its message. The lines before it are what others said.
     asked = textwrap.shorten(turn[0].text.rpartition("\n")[2][:500], 120, placeholder="…")
     answered = turn[-1].text[:260] if len(turn) > 1 else "(stopped)"
     return f"{asked} → {' '.join(answered.split())}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from agent.incidents.incident import Incident
+from agent.parsing.clauses import tidy
 from agent.parsing.times import find_window
 from agent.turn.context import Turn
 from agent.wording import excerpt, plain
@@ -71,7 +72,7 @@ _LOOKUPS = (
 async def look_up(incident: Incident | None, turn: Turn, *, is_about_now: bool = False) -> str:
     """Returns what was asked for, or why it cannot be shown. "" if no such thing was asked for."""
     text, scope = turn.question.text, turn.scope
-    said = " ".join(text[:300].lower().split())
+    said = tidy(text[:300])
     lookup = next((each for each in _LOOKUPS if re.search(each.pattern, said)), None)
     if lookup is None:
         return ""

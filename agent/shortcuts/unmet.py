@@ -3,10 +3,12 @@
 import re
 from contextlib import suppress
 
+from agent.actions.backend import NO_CLUSTER
 from agent.actions.request import without_courtesy
 from agent.actions.targets import cannot_edit
 from agent.detect.changes import config_maps_in
 from agent.incidents.incident import Incident
+from agent.parsing.clauses import tidy
 from agent.tools.cluster.subject import find_subject
 from agent.turn.context import Turn
 from stores.errors import StoreError
@@ -39,7 +41,7 @@ _SETTING = re.compile(r"config|\benv\b|flag|setting|[a-z]_[a-z]|pool|timeout")
 
 async def unmet_order(incident: Incident | None, turn: Turn) -> str:
     """Returns why an order gets no card, or "" if the message is no order."""
-    typed = " ".join(turn.question.text[:300].lower().split())
+    typed = tidy(turn.question.text[:300])
     said = without_courtesy(typed)
     verbs = next((each for each in _VERBS if re.match(rf"(?:{each}) ", said)), None)
     is_request = re.match(r"please|pls", typed) and not _ASKS_TO_READ.match(said)
@@ -47,7 +49,7 @@ async def unmet_order(incident: Incident | None, turn: Turn) -> str:
         return ""
     lead = "**I have not done that.**"
     if turn.deps.proposer is None:
-        return f"{lead} I am not connected to a cluster. Set `KUBECONFIG`, or run me in one."
+        return f"{lead} {NO_CLUSTER}"
     if _SETTING.search(said):
         named = await turn.deps.sweeper.named(turn.question.text, turn.scope)
         entity = next(iter(named), incident.entity if incident else None)

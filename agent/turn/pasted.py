@@ -64,7 +64,7 @@ async def _answer(query: LinkedQuery, link: PastedLink, turn: Turn) -> tuple[str
     except StoreError as error:
         return f"{said}, could not be run. {plain(excerpt(str(error), 400))}", None
     if not readings:
-        return f"{said}, was not run: I have nothing to run it with.", None
+        return f"{said}, was not run: I cannot run that kind of query here.", None
     rows = [plain(excerpt(row, 600)) for row in readings[0].text.splitlines()[:_ROWS]]
     return "\n".join([f"{said} [{turn.evidence_log.cite(readings[0])}]:", *rows]), chart
 

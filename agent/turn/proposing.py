@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agent.actions import Proposal, Request, Status, outcome
+from agent.actions.backend import NO_CLUSTER
 from agent.events import Answer, Proposed, Prose
 from agent.incidents.incident import Incident
 from agent.topology.components import Labels
@@ -36,7 +37,7 @@ async def propose(
     request: Request, state: State, turn: Turn, *, asked_by: str = "", reason: Prose | None = None
 ) -> Offer:
     if turn.deps.proposer is None:
-        return Offer("I am not connected to a cluster. Set `KUBECONFIG`, or run me in one.")
+        return Offer(NO_CLUSTER)
     incident = incident_of(state)
     made = await turn.deps.proposer.propose(
         turn.question.thread,

@@ -239,7 +239,7 @@ class Cluster:
             return f"{root}/{kind.plural}"
         if self.namespaces and namespace not in self.namespaces:
             allowed = ", ".join(sorted(self.namespaces))
-            raise Denied(SOURCE, "that namespace is off limits", f"Allowed: {allowed}.")
+            raise Denied(SOURCE, "the bot may not read that namespace", f"Allowed: {allowed}.")
         scope = f"/namespaces/{checked_name(namespace)}" if namespace else ""
         return f"{root}{scope}/{kind.plural}"
 
@@ -281,7 +281,7 @@ class Cluster:
             document = orjson.loads(answer)
             if isinstance(document, dict) and ("metadata" in document or "gitVersion" in document):
                 return document
-        raise Unreachable(SOURCE, "the answer is not an API server's", "Check the server's URL.")
+        raise Unreachable(SOURCE, "the response is not from Kubernetes", "Check the server's URL.")
 
 
 def checked_name(name: str) -> str:

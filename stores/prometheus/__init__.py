@@ -1,1 +1,1 @@
-"""Prometheus's HTTP API, and its query language."""
+"""Prometheus's HTTP API and PromQL. Start at `store.py`, the interface, and `client.py`."""

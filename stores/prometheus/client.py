@@ -90,7 +90,7 @@ class Prometheus:
         return await self._reader.get("api/v1/alerts", parse_alerts)
 
     async def external_labels(self) -> dict[str, str]:
-        """The labels that it adds to what it sends elsewhere. Only Prometheus itself says."""
+        """Returns the server's external labels, or none. Only Prometheus itself exposes them."""
         try:
             return await self._reader.get("api/v1/status/config", _parse_external_labels)
         except StoreError:
@@ -107,7 +107,7 @@ class Prometheus:
         found = await self._reader.get(
             f"api/v1/{path}", parse, params, max_bytes=max_bytes, pack=pack_points
         )
-        # A caller that collects gaps has been told. No other may take this for the present.
+        # A caller that collects gaps already knows. Warn any other that the data may be old.
         if self._reader.clock_fault and current_call().gaps is None:
             return replace(found, warnings=(*found.warnings, self._reader.clock_fault))
         return found
@@ -119,7 +119,7 @@ class Prometheus:
         return await self._matching(path, window, *selectors)
 
     async def _matching(self, path: str, window: Window, selector: str, *others: str) -> list[str]:
-        """Looks names up by the first of these selectors that the server takes."""
+        """Looks names up with the first of these selectors that the server accepts."""
         params = {**_times(window), "match[]": selector}
         try:
             return await self._reader.get(f"api/v1/{path}", parse_names, params)
@@ -146,13 +146,14 @@ class Prometheus:
 
     async def _read_layout(self, now: float) -> Layout:
         lately, jobs = Window(now - _SCRAPERS_SEEN_SECONDS, now), scraper_selector(self._namespaces)
-        # Google's gives a label's values only for one metric.
+        # Google's managed Prometheus gives a label's values only for one metric.
         scrapers = await self._matching("label/job/values", lately, jobs, f"up{jobs}")
         if await self._is_version_3():
-            # Restricted before they appear, or the first such series would be readable for a while.
+            # Restrict the dotted labels before they appear, or the first such series would be
+            # readable for a while.
             return Layout(scrapers, DOTTED_NAMESPACE_LABELS)
-        # Of all time, since a query may reach back any distance. On Thanos that reads all
-        # long-term storage, so later look-ups ask only for what is new.
+        # Read the label names of all time, since a query may reach back any distance. On Thanos
+        # that is slow, so later look-ups ask only for new ones.
         since = _times(Window(self._labels_read_at - DAY, now)) if self._labels_read_at else {}
         self._labels |= frozenset(await self._reader.get("api/v1/labels", parse_names, since))
         self._labels_read_at = now

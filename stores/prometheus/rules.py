@@ -7,7 +7,8 @@ from typing import Any, Protocol
 
 from stores.types.telemetry import Source
 
-# Whether each state is still pending. Grafana says "Alerting", and may add a reason in brackets.
+# Maps each active state to whether it is pending. Grafana says "Alerting", and may add a reason in
+# brackets.
 _ACTIVE = {"firing": False, "alerting": False, "pending": True}
 
 
@@ -39,7 +40,7 @@ class ActiveAlert:
 
 
 class Ruler(Protocol):
-    """A server that evaluates rules. Neither answer is held to the namespaces that may be read."""
+    """A server that evaluates rules. Its results are not restricted to the readable namespaces."""
 
     async def rules(self) -> list[RuleDefinition]: ...
 

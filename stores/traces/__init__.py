@@ -1,1 +1,1 @@
-"""Trace stores."""
+"""Trace stores: Tempo and Jaeger. Start at `store.py`, the interface that both implement."""

@@ -122,7 +122,7 @@ class Jaeger:
         if not self._needs_v3:
             with suppress(NotFound):
                 return await old()
-        # A wrong URL fails here too, and leaves the choice open.
+        # A wrong URL fails here too, so the switch to v3 is made only after a success.
         result = await v3()
         self._needs_v3 = True
         return result

@@ -30,14 +30,14 @@ from stores.types.telemetry import MINUTE, Query, Source, Trace, Window
 _ATTRIBUTE_NAME = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
 _TYPED_VALUE = re.compile(r"\d{1,18}(\.\d+)?|true|false", re.ASCII)
 _VERSION = re.compile(r"v?(\d+)\.(\d+)\.(\d+)")
-# Before this, a search gives whichever matches it comes to first, whatever the hint.
+# Before this version, a search returns the first matches it finds, not the newest.
 _KNOWS_MOST_RECENT = (2, 8, 2)
 _FIRST_SLICE = 30.0
-# From version 3, a search leaves out so many of the latest seconds.
+# From version 3, a search skips the most recent seconds.
 _CUTS_OFF, _END_CUTOFF = (3, 0, 0), 30.0
 # A trace's spans may lie in blocks on either side of the one where a search found it.
 _LOOKUP_MARGIN = 30 * MINUTE
-# The traces that have arrived are returned before the caller stops waiting.
+# A search returns the traces that have arrived after this share of the caller's time limit.
 _SHARE_OF_PATIENCE = 0.9
 
 
@@ -96,7 +96,7 @@ class Tempo:
 
         ids, version = await asyncio.gather(ids_in(window), self._read_version())
         if version >= _CUTS_OFF and window.start >= time.time() - _END_CUTOFF:
-            # Asked about those seconds alone, it answers about the minutes before them.
+            # Asked about only those seconds, Tempo 3 returns traces from the minutes before them.
             return [], True
         if version and version < _KNOWS_MOST_RECENT and len(ids) >= limit:
             newest: list[str] = []
@@ -112,7 +112,7 @@ class Tempo:
         return ids[:limit], len(ids) >= limit
 
     async def _read_version(self) -> tuple[int, ...]:
-        """Empty if it is not told, as by a hosted Tempo, which is up to date."""
+        """Returns Tempo's version, or () if it hides it, as hosted and so current ones do."""
         if self._version is None:
             try:
                 self._version = await self._reader.get("api/status/buildinfo", _parse_version)
@@ -123,7 +123,7 @@ class Tempo:
     async def _arrived(
         self, ids: Sequence[str], window: Window, until: float
     ) -> list[Trace | None]:
-        """The traces that are read by the time `until`, or else the first that is."""
+        """Returns the traces that arrive by the time `until`, waiting for at least one."""
         if not ids:
             return []
         # Without a range, Tempo looks for an ID in every block that it has kept.

@@ -31,6 +31,7 @@ ANSWERS = {
     ("scale cart by a lot",): "not done that.*scale NAME to 5",
     (
         "flush the cart cache",
+        "let’s flush the cart cache",
         "please refund the orders since 14:03",
     ): "not done that.*no such action",
     ("roll back payment to 9.9.9",): r"no revision with the version `9.9.9`. It has 3 \(",

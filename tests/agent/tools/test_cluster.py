@@ -133,7 +133,7 @@ async def test_what_may_not_be_read_is_a_failure_and_not_an_empty_result(shop):
         ({"name": "a,b=c"}, BadQuery, "not a Kubernetes name"),
         ({"name": "web", "container": "db"}, BadQuery, "It has app"),
         ({"name": "web", "start": "whenever"}, BadQuery, "whenever"),
-        ({"name": "web", "namespace": "kube-system"}, Denied, "off limits"),
+        ({"name": "web", "namespace": "kube-system"}, Denied, "may not read"),
     ],
 )
 async def test_a_wrong_argument_gets_its_likely_mend(shop, arguments, error, message):
