@@ -13,7 +13,7 @@ from itertools import combinations
 from agent.actions.proposal import Proposal, Status
 from agent.actions.report import title
 from agent.actions.targets import ALERT
-from agent.health.course import BadPeriod
+from agent.health.bad_periods import BadPeriod
 from agent.signals.promql import outline
 from agent.topology.labels import stem
 from agent.wording import plain

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from agent.actions.credit import credit, was_in_time
 from agent.actions.proposal import Proposal, Status
-from agent.health.course import BadPeriod, bad_periods
+from agent.health.bad_periods import BadPeriod, bad_periods
 from agent.health.recovery import Recovery, measure
 from stores.errors import StoreError
 from stores.prometheus.store import MetricStore

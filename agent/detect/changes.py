@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Literal
 
 from agent.scope import Scope
-from agent.topology.cluster_snapshot import Snapshot, grouped, remembered
+from agent.topology.cluster_snapshot import Snapshot, cached_per_snapshot, grouped
 from agent.wording import clock, excerpt
 from stores.kubernetes import (
     Json,
@@ -56,7 +56,7 @@ class ClusterChange:
     is_return: bool = False
 
 
-@remembered
+@cached_per_snapshot
 def find_changes(snapshot: Snapshot, scope: Scope) -> list[ClusterChange]:
     """The changes within the scope's window, newest first."""
     updated = (

@@ -51,7 +51,7 @@ class Detector:
         return [f for f in self.faults if f.until is None and f.severity != "pressure"]
 
     @property
-    def is_fine(self) -> bool:
+    def has_fine_step(self) -> bool:
         """Whether samples are at most a minute apart, as is needed to separate consecutive
         incidents.
         """
@@ -79,7 +79,7 @@ class Detector:
             for s in self.spikes
             if s.window in period.earlier and s.end >= period.start
         }
-        if self.is_fine and period.end == math.inf:
+        if self.has_fine_step and period.end == math.inf:
             # Judge a series that turned bad late from its own onset, or its normal samples would
             # hide it.
             starts |= {

@@ -12,7 +12,7 @@ import numpy as np
 
 from agent.detect.bursts import FEW_REQUESTS, FEWEST_FAILURES, Burst, find_bursts
 from agent.detect.recording import Column, Recording, Telemetry
-from agent.detect.statistics import means, medians, openings
+from agent.detect.statistics import first_quarters, means, medians
 from agent.signals.measurement import Floats, Tally
 from agent.signals.signal import Signal
 from stores.types.telemetry import Entity
@@ -138,7 +138,7 @@ def _shares(
     # Leave bursts out when estimating the usual error rate.
     burst = (shares - _BURST * medians(shares)[:, None]) * requests > 2 * _STRAY_FAILURES
     ordinary = np.where(burst, np.nan, shares)
-    chronic = np.fmin(means(openings(ordinary)), means(ordinary))
+    chronic = np.fmin(means(first_quarters(ordinary)), means(ordinary))
     # Shrink each sample towards the usual rate, the more so the fewer requests it has.
     trust = np.nan_to_num(requests / (requests + _STRAY_FAILURES), nan=1)
     shares = trust * shares + (1 - trust) * chronic[:, None]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from agent.detect.observations import Anomaly, LogKind
 from agent.detect.period import Period
 from agent.detect.recording import Log, Recording
-from agent.detect.spans import opening
+from agent.detect.spans import pattern_of
 from agent.detect.statistics import share_bounds
 from stores.logs.error_lines import is_error
 from stores.types.telemetry import Entity
@@ -94,5 +94,5 @@ def _minutes(logs: Sequence[Log]) -> float:
 def _by_template(logs: Iterable[Log]) -> dict[Entity, Templates]:
     groups: dict[Entity, Templates] = defaultdict(dict)
     for log in sorted(logs):
-        groups[log.entity].setdefault(opening(log), []).append(log)
+        groups[log.entity].setdefault(pattern_of(log), []).append(log)
     return groups

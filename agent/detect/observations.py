@@ -58,7 +58,7 @@ class Anomaly:
         return "latency" if self.kind in ("latency", "self_time", "call_gap") else "errors"
 
     @property
-    def hurts(self) -> bool:
+    def affects_callers(self) -> bool:
         """Whether it is a noticeable rise in errors or latency."""
         return self.noticeable and self.symptom is not None
 

@@ -13,7 +13,7 @@ from agent.detect.observations import Anomaly
 from agent.detect.period import Period
 from agent.detect.recording import Column
 from agent.detect.spikes import ROUTINE_WEIGHT
-from agent.detect.statistics import ceilings, medians, worse_half
+from agent.detect.statistics import medians, noise_ceilings, worse_half
 from agent.signals.measurement import Floats
 
 # With fewer samples, one that the fault has already affected could shift the median.
@@ -33,7 +33,7 @@ def metric_anomalies(
     )
     during = (table.times >= firsts[:, None]) & (table.times <= period.end)
     weights = [ROUTINE_WEIGHT if column in routine else 1 for column in table.columns]
-    ceiling = ceilings(table.levels[:, calm], table.least_noise)
+    ceiling = noise_ceilings(table.levels[:, calm], table.least_noise)
     excess = worse_half(np.where(during, table.levels, np.nan)) - ceiling
     strengths: list[float] = (np.maximum(excess, 0) * weights).tolist()
     before: list[float] = medians(table.values[:, calm]).tolist()

@@ -23,7 +23,7 @@ _START = ""
 _ERROR_HANDLER = re.compile("(?i)error|exception")
 
 
-class Routine(NamedTuple):
+class TracedOperation(NamedTuple):
     """One operation of one service. `kind` says whether its steps are child spans or log lines."""
 
     entity: Entity
@@ -39,7 +39,7 @@ class Run(NamedTuple):
     trace_id: str
 
 
-def skipped_steps(routine: Routine, runs: Sequence[Run]) -> SpanSamples:
+def skipped_steps(routine: TracedOperation, runs: Sequence[Run]) -> SpanSamples:
     """Returns samples for each pair of steps A and B in which B has been seen to follow A.
 
     Each trace that ran A gives one sample: 1 if it skipped B, and 0 if not.

@@ -70,7 +70,7 @@ def compare(observations: SpanSamples, period: Period) -> list[Anomaly]:
         if min(len(calm), len(during)) < _FEWEST:
             continue
         timed = subject.kind in _TIMED
-        shift = _slower(calm, during) if timed else _oftener(calm, during, rarity)
+        shift = _slower(calm, during) if timed else _more_often(calm, during, rarity)
         if shift.strength > 0:
             entity, kind, name, peer, _ = subject
             since = _since(seen, (shift.before + shift.after) / 2)
@@ -102,7 +102,7 @@ def _slower(calm: list[Sample], during: list[Sample]) -> _Shift:
     return max(shifts)
 
 
-def _oftener(calm: list[Sample], during: list[Sample], rarity: float) -> _Shift:
+def _more_often(calm: list[Sample], during: list[Sample], rarity: float) -> _Shift:
     """Compares how often a step failed or was skipped. Each sample's value is 1 or 0."""
     wrong_before = sum(bool(each.value) for each in calm)
     wrong = [each for each in during if each.value]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from agent.detect.log_patterns import template
 from agent.detect.recording import Log, Recording, Telemetry
-from agent.detect.skipped_steps import MAX_STEPS, Routine, Run, skipped_steps
+from agent.detect.skipped_steps import MAX_STEPS, Run, TracedOperation, skipped_steps
 from agent.detect.span_samples import BASELINE, Sample, SpanKey, SpanSamples
 from agent.detect.span_tree import Tree, service_of
 from agent.topology.graph import Edge
@@ -35,7 +35,7 @@ class Traced:
 
 def read_traces(recording: Recording) -> Traced:
     observations: SpanSamples = defaultdict(list)
-    runs: dict[Routine, list[Run]] = defaultdict(list)
+    runs: dict[TracedOperation, list[Run]] = defaultdict(list)
     edges: set[Edge] = set()
     for part in (recording.baseline, recording.telemetry):
         for tree, logs in _trees(part):
@@ -51,7 +51,7 @@ def read_traces(recording: Recording) -> Traced:
     return Traced(observations, edges)
 
 
-def opening(log: Log) -> str:
+def pattern_of(log: Log) -> str:
     """Returns the first 100 characters of the line's template, which identify its pattern."""
     whole = template(log.message)
     # Cut between words: redaction would not recognise half a secret.
@@ -61,7 +61,7 @@ def opening(log: Log) -> str:
 def _statement(log: Log) -> str:
     """Identifies the statement that wrote a log line, by its pattern and its source line number."""
     place = _SOURCE_LINE.search(log.message, 0, 2 * _OPENING)
-    return f"{opening(log)} (line {place[1]})" if place else opening(log)
+    return f"{pattern_of(log)} (line {place[1]})" if place else pattern_of(log)
 
 
 def _trees(part: Telemetry) -> Iterator[tuple[Tree, Sequence[Log]]]:
@@ -103,7 +103,7 @@ def _measures(tree: Tree) -> Iterator[tuple[SpanKey, float]]:
             yield SpanKey(service_of(span), "self_time", span.operation), tree.self_time(span)
 
 
-def _steps(tree: Tree, logs: Sequence[Log]) -> Iterator[tuple[Routine, list[str]]]:
+def _steps(tree: Tree, logs: Sequence[Log]) -> Iterator[tuple[TracedOperation, list[str]]]:
     lines = defaultdict(list)
     known = {span.span_id for span in tree.trace.spans}
     for log in logs:
@@ -111,11 +111,14 @@ def _steps(tree: Tree, logs: Sequence[Log]) -> Iterator[tuple[Routine, list[str]
         lines[span_id].append(_statement(log))
     for span in tree.trace.spans:
         calls = [child.operation for child in tree.children(span)]
-        yield Routine(service_of(span), span.operation, "missing_span"), calls
+        yield TracedOperation(service_of(span), span.operation, "missing_span"), calls
         # A trace with no log lines at all means that they were not fetched, not that they were
         # skipped.
         if logs:
-            yield Routine(service_of(span), span.operation, "missing_log"), lines[span.span_id]
+            yield (
+                TracedOperation(service_of(span), span.operation, "missing_log"),
+                lines[span.span_id],
+            )
 
 
 def _handler(tree: Tree, log: Log) -> str:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from agent.detect.levels import Levels
 from agent.detect.recording import Column
-from agent.detect.statistics import ceilings, openings
+from agent.detect.statistics import first_quarters, noise_ceilings
 from agent.signals.signal import Signal, SignalKind
 from stores.types.telemetry import Entity, Window
 
@@ -106,7 +106,7 @@ def _measured(table: Levels) -> Iterator[Spike]:
     # drifts.
     index, levels = np.arange(len(table.times)), table.levels[rows]
     before = np.where((index < firsts[:, None]) & ~severe[rows], levels, np.nan)
-    ceiling = ceilings(before, table.least_noise[rows])[:, None] + _DRIFT
+    ceiling = noise_ceilings(before, table.least_noise[rows])[:, None] + _DRIFT
     within = (index >= firsts[:, None]) & (index <= lasts[:, None])
     excess = np.where(within, np.fmax(levels - ceiling, 0), 0)
     peaks, areas = excess.max(axis=1), excess.sum(axis=1)
@@ -180,7 +180,10 @@ def _stretches(table: Levels) -> tuple[Indexes, Indexes, Indexes, NDArray[np.boo
     # Take the lower of two estimates, from the first quarter and from the whole series: a long
     # fault distorts the latter.
     ceiling = np.fmin(
-        *(ceilings(part, table.least_noise) for part in (openings(table.levels), table.levels))
+        *(
+            noise_ceilings(part, table.least_noise)
+            for part in (first_quarters(table.levels), table.levels)
+        )
     )
     excess = table.levels - ceiling[:, None]
     rows, at = np.nonzero(excess > _DRIFT)

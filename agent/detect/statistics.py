@@ -33,13 +33,13 @@ def means(rows: Floats) -> Floats:
     return result
 
 
-def openings(rows: Floats) -> Floats:
+def first_quarters(rows: Floats) -> Floats:
     """Keeps the first quarter of each row's known samples, and sets the rest to NaN."""
     seen = np.cumsum(np.isfinite(rows), axis=1)
     return np.where(seen <= np.maximum(seen[:, -1:] // 4, 1), rows, np.nan)
 
 
-def ceilings(calm: Floats, least_noise: Floats) -> Floats:
+def noise_ceilings(calm: Floats, least_noise: Floats) -> Floats:
     """Returns each row's upper noise limit: the median plus three robust standard deviations."""
     middle = medians(calm)
     noise = _MAD_TO_DEVIATION * medians(np.abs(calm - middle[:, None]))

@@ -17,7 +17,7 @@ from agent.scope import SeenRollout
 from agent.sweep.case import Case
 from stores.types.telemetry import Entity
 
-Alibi = Literal["too_late", "no_difference", "victim", "unaffected"]
+NotBlamedReason = Literal["too_late", "no_difference", "victim", "unaffected"]
 """Why a change near the onset is not blamed. `victim`: its service depends on the cause."""
 
 _MORE_SERVED = 1.2
@@ -108,16 +108,16 @@ def rollback_of(case: Case, blamed: BlamedChange | None) -> RollbackTarget | Non
     )
 
 
-def innocent_changes(
+def changes_not_blamed(
     case: Case, blamed: BlamedChange | None
-) -> Iterator[tuple[ClusterChange, Alibi]]:
+) -> Iterator[tuple[ClusterChange, NotBlamedReason]]:
     """Yields the changes near the onset that are not blamed, each with the reason why not."""
     onset, affected = case.trouble.start, case.ranking.suspects[0].affected
     guilty = (blamed.record, blamed.successor) if blamed else ()
     for change in case.changes:
         entity = case.topology.resolve(change.service)
         near = abs(change.time - onset) <= _NEAR_SECONDS and change.kind != "scale"
-        if not near or change in guilty or entity not in {*case.troubled, *case.named}:
+        if not near or change in guilty or entity not in {*case.unhealthy, *case.named}:
             continue
         if change.time > onset:
             yield change, "too_late"
@@ -125,5 +125,5 @@ def innocent_changes(
             yield change, "no_difference"
         elif entity in affected:
             yield change, "victim"
-        elif entity not in case.troubled:
+        elif entity not in case.unhealthy:
             yield change, "unaffected"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from agent.diagnosis.changes import (
     BlamedChange,
     blamed_change,
-    innocent_changes,
+    changes_not_blamed,
     is_surge,
     rollback_of,
 )
@@ -14,7 +14,7 @@ from agent.diagnosis.remedies import remedy_of
 from agent.diagnosis.result import Attribution, Diagnosis, Status
 from agent.diagnosis.signature import signature_of
 from agent.diagnosis.vitals import ALERT_CONDITION, doubts_about_all, is_healthy
-from agent.diagnosis.witnesses import clearest_suffering, origins_of, trace_example
+from agent.diagnosis.witnesses import clearest_caller_effect, origins_of, trace_example
 from agent.events import Verdict
 from agent.health.proof import Vital, doubts
 from agent.ranking.episodes import episodes
@@ -22,7 +22,7 @@ from agent.ranking.result import DECISIVE_LEAD, RIVAL_SHARE, Cause
 from agent.sweep.assembly import ranked
 from agent.sweep.case import Case
 from agent.sweep.discovery import Catalog
-from agent.sweep.outcome import Outcome, Sighting
+from agent.sweep.outcome import FoundEpisode, Outcome
 from agent.sweep.reads import Reads
 from guards.answers.sufficiency import Confidence
 from stores.types.environments import environment_of
@@ -67,7 +67,7 @@ def _verdict(outcome: Outcome, found: Sequence[Vital]) -> Verdict:
         return "suspect"
     # Give no all-clear if the question's service, environment, time or incident was not found.
     astray = case.subject.unknown_names or case.subject.wrong_environment
-    is_unanswered = astray or case.subject.unread_time or outcome.is_misfit
+    is_unanswered = astray or case.subject.unread_time or outcome.is_mismatch
     return "no_data" if found or is_unanswered else "nothing_unusual"
 
 
@@ -111,7 +111,7 @@ def _attribute(
     outcome: Outcome, blamed: BlamedChange | None, found: Sequence[Vital]
 ) -> Attribution:
     case = outcome.case
-    first, *others = case.troubled.values()
+    first, *others = case.unhealthy.values()
     example = trace_example(case, first, outcome.failing)
     origins = origins_of(outcome, example)
     unexplained = (
@@ -132,11 +132,11 @@ def _attribute(
         close_rival=close,
         is_surge=is_surge(first),
         blamed=blamed,
-        innocent=list(innocent_changes(case, blamed)),
+        not_blamed=list(changes_not_blamed(case, blamed)),
         rollback=rollback,
         remedy=remedy,
         example=example,
-        sufferer=clearest_suffering(case, first),
+        caller_effect=clearest_caller_effect(case, first),
         symptom=_placed(case, outcome.symptom),
         signature=signature_of(outcome, blamed.change if blamed else None),
     )
@@ -172,7 +172,7 @@ def _live(present: Outcome, reads: Reads) -> Case | None:
     return present.case if status == "ongoing" else None
 
 
-def _other_episodes(outcome: Outcome) -> list[Sighting]:
+def _other_episodes(outcome: Outcome) -> list[FoundEpisode]:
     """Returns the episodes other than the examined one.
 
     They were found at a coarser step, so the examined one may appear among them in several pieces.
@@ -181,13 +181,13 @@ def _other_episodes(outcome: Outcome) -> list[Sighting]:
     if not case.suspects:
         return list(found)
 
-    def is_shown(each: Sighting) -> bool:
+    def is_shown(each: FoundEpisode) -> bool:
         window, lead, step = each.episode.window, each.episode.lead, each.case.collected.grid.step
         middle = window.start + (window.seconds - step) / 2
         is_within = case.trouble.start - step <= middle <= case.trouble.end + step
         is_live = each.is_ongoing and outcome.present is not None
         is_same = lead.entity == case.suspects[0] and window.overlaps(case.trouble)
-        return is_live or is_same or (is_within and lead.entity in case.troubled)
+        return is_live or is_same or (is_within and lead.entity in case.unhealthy)
 
     return [each for each in found if each is not outcome.runner_up and not is_shown(each)]
 
@@ -198,7 +198,7 @@ def _elsewhere(case: Case, catalog: Catalog) -> tuple[Case, Cause] | None:
         return None
     everywhere = replace(case.subject, place=Entity(""), environment="", named=())
     whole = ranked(case.collected, catalog, everywhere, case.scope)
-    there = (cause for entity, cause in whole.troubled.items() if entity in case.view.hidden)
+    there = (cause for entity, cause in whole.unhealthy.items() if entity in case.view.hidden)
     return next(((whole, cause) for cause in there), None)
 
 

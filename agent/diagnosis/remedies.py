@@ -6,7 +6,7 @@ from typing import Literal
 
 from agent.diagnosis.changes import RollbackTarget
 from agent.sweep.outcome import Outcome
-from agent.sweep.placing import pods_in
+from agent.sweep.suspect_parts import pods_in
 from agent.topology.argo_rollouts import is_updating
 from agent.topology.cluster_snapshot import Snapshot
 from stores.kubernetes import Kind, Object

@@ -6,7 +6,7 @@ from typing import Literal
 
 from agent.detect.changes import ClusterChange
 from agent.detect.observations import Anomaly
-from agent.diagnosis.changes import Alibi, BlamedChange, RollbackTarget
+from agent.diagnosis.changes import BlamedChange, NotBlamedReason, RollbackTarget
 from agent.diagnosis.remedies import Remedy
 from agent.diagnosis.signature import Signature
 from agent.diagnosis.witnesses import TraceExample
@@ -16,7 +16,7 @@ from agent.ranking.result import Cause
 from agent.signals.rules.reading import AlertReading
 from agent.sweep.alert_cause import ALERT_FAULT
 from agent.sweep.case import Case
-from agent.sweep.outcome import Outcome, Sighting
+from agent.sweep.outcome import FoundEpisode, Outcome
 from guards.answers.sufficiency import Confidence
 from stores.errors import StoreError
 from stores.types.evidence import Origin, Symptom
@@ -47,12 +47,12 @@ class Attribution:
     close_rival: Cause | None
     is_surge: bool
     blamed: BlamedChange | None
-    innocent: Sequence[tuple[ClusterChange, Alibi]]
+    not_blamed: Sequence[tuple[ClusterChange, NotBlamedReason]]
     rollback: RollbackTarget | None
     remedy: Remedy | None
     example: TraceExample | None
     # The anomaly that most clearly shows the effect on a caller.
-    sufferer: Anomaly | None
+    caller_effect: Anomaly | None
     symptom: Symptom | None
     signature: Signature
 
@@ -71,7 +71,7 @@ class Diagnosis:
     # The entities asked about that are proven to be healthy.
     healthy: frozenset[Entity]
     # The episodes in the searched time range, other than the one that was examined.
-    other_episodes: Sequence[Sighting]
+    other_episodes: Sequence[FoundEpisode]
     # An incident that is ongoing now, if the question was about another time.
     live: Case | None
     # A suspect in a namespace or environment that the question excluded, with its case.
@@ -99,7 +99,7 @@ class Diagnosis:
                 return bool(read.checks)
             case "loki" | "opensearch":
                 lines = read.lines or read.errors or read.traced_lines or read.deploy_lines
-                return bool(lines or read.fresh_logs or self.outcome.story)
+                return bool(lines or read.fresh_logs or self.outcome.log_changes)
             case "tempo" | "jaeger":
                 return bool(case.traces or self.outcome.failing)
         return source == "kubernetes" and bool(read.snapshots)

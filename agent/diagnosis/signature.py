@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agent.detect.log_patterns import gist, template
 from agent.detect.observations import Change
-from agent.sweep.case import marked
+from agent.sweep.case import notable_anomalies
 from agent.sweep.outcome import Outcome
 
 # Different kinds of anomaly that indicate the same problem.
@@ -30,7 +30,7 @@ def signature_of(outcome: Outcome, blamed: Change | None) -> Signature:
     first = case.ranking.suspects[0]
     signs = {
         signal.name if signal.kind == "gauge" else _SAME_SIGN.get(signal.kind, signal.kind)
-        for signal in marked(first)
+        for signal in notable_anomalies(first)
     }
     return Signature(
         change=blamed.kind if blamed else "",
@@ -42,7 +42,7 @@ def signature_of(outcome: Outcome, blamed: Change | None) -> Signature:
 
 def _errors(outcome: Outcome) -> Iterator[str]:
     """Yields the first suspect's commonest error in each source. Rare errors may be unrelated."""
-    shifts = outcome.story.shifts if outcome.story else ()
+    shifts = outcome.log_changes.shifts if outcome.log_changes else ()
     yield from [shift.example.text for shift in shifts if shift.is_error and shift.during][:1]
     if outcome.pod_error:
         yield outcome.pod_error.group.lines[-1].text

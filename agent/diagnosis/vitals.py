@@ -104,7 +104,7 @@ def trouble_beside(
 
 def is_healthy(case: Case, reads: Reads, entity: Entity) -> bool:
     """Whether the data proves that the entity is healthy."""
-    if entity in case.troubled:
+    if entity in case.unhealthy:
         return False
     own = [vital for vital in _vitals(case) if vital.entity == entity]
     return not doubts([*_of_sources(case, reads), *own], [entity])
@@ -127,7 +127,7 @@ def silent(case: Case) -> list[Entity]:
     ]
 
 
-def newcomers(case: Case) -> list[Entity]:
+def new_services(case: Case) -> list[Entity]:
     """Returns the services that are too new to compare, if they fail or were asked about."""
 
     def is_failing(entity: Entity, count: Measurement) -> bool:
@@ -188,7 +188,7 @@ def _vitals(case: Case, fallen: Fallen = ()) -> list[Vital]:
     )
     return [
         *stated,
-        *(Vital(entity, "requests", "new") for entity in newcomers(case)),
+        *(Vital(entity, "requests", "new") for entity in new_services(case)),
         *(Vital(entity, "requests", "silent") for entity in silent(case)),
         *_of_series(case, fallen),
         *_of_faults(case),
@@ -198,7 +198,7 @@ def _vitals(case: Case, fallen: Fallen = ()) -> list[Vital]:
 
 def _of_series(case: Case, fallen: Fallen) -> Iterator[Vital]:
     raised = {spike.column for spike in case.detector.spikes if spike.is_raised}
-    grid, counts, new = case.collected.grid, _request_counts(case), newcomers(case)
+    grid, counts, new = case.collected.grid, _request_counts(case), new_services(case)
     limits = dict.fromkeys(_main_services(case), _NEVER_NORMAL_IF_MAIN)
     limits |= dict.fromkeys(case.named, _NEVER_NORMAL_IF_NAMED)
     for (entity, signal), measure in case.measures.items():

@@ -9,8 +9,8 @@ from agent.detect.span_tree import Tree, service_of
 from agent.ranking.result import Cause
 from agent.signals import standard
 from agent.signals.measurement import Measurement
-from agent.sweep.case import Case, marked
-from agent.sweep.logs import FEWEST_LINES, LogChanges, Shift
+from agent.sweep.case import Case, notable_anomalies
+from agent.sweep.logs import FEWEST_LINES, LogChanges, PatternCounts
 from agent.sweep.outcome import Outcome
 from stores.logs.error_lines import status_of
 from stores.types.evidence import Origin
@@ -38,7 +38,7 @@ class TraceExample:
         return "logs" if self.anomaly and self.anomaly.kind == "missing_log" else "traces"
 
     @property
-    def accuses(self) -> bool:
+    def shows_own_problem(self) -> bool:
         """Whether it shows a problem of the entity itself, and not an inherited one."""
         return not (self.anomaly and self.anomaly.inherited)
 
@@ -49,7 +49,9 @@ def shown_series(case: Case, cause: Cause) -> list[tuple[Anomaly, Measurement]]:
     Those that only repeat one of its faults are left out.
     """
     pairs = (
-        (each, case.measures[cause.entity, each.signal]) for each in marked(cause) if each.signal
+        (each, case.measures[cause.entity, each.signal])
+        for each in notable_anomalies(cause)
+        if each.signal
     )
     stated = [
         case.series_faults[each].signal for each in cause.faults if each in case.series_faults
@@ -70,17 +72,17 @@ def trace_example(case: Case, cause: Cause, failing: Sequence[Trace] = ()) -> Tr
 
     `failing` are the results of a search for traces with errors.
     """
-    anomaly = next((each for each in marked(cause) if each.kind in _OF_SPANS), None)
+    anomaly = next((each for each in notable_anomalies(cause) if each.kind in _OF_SPANS), None)
     if anomaly and (trace := case.traces.get(anomaly.trace_id)):
         own = [s for s, _ in Tree(trace).walk() if s.failed and s.owner == cause.entity]
         with_message = [span for span in own if span.message and anomaly.kind == "span_errors"]
         return TraceExample(trace, anomaly, with_message[-1] if with_message else None)
-    if failing and any(each.kind == "errors" for each in marked(cause)):
+    if failing and any(each.kind == "errors" for each in notable_anomalies(cause)):
         return TraceExample(failing[0], None, Tree(failing[0]).deepest_error())
     return next(_failed_calls(case, cause.entity), None)
 
 
-def clearest_suffering(case: Case, cause: Cause) -> Anomaly | None:
+def clearest_caller_effect(case: Case, cause: Cause) -> Anomaly | None:
     """Returns the anomaly that best shows the cause's effect on a caller, if there is one.
 
     It prefers known dependencies, then the nearest caller, then errors.
@@ -109,7 +111,7 @@ def callers_error(case: Case, cause: Cause) -> tuple[Entity, LogLine] | None:
     return max(lines, key=lambda each: each[1].time, default=None)
 
 
-def bears_out(shift: Shift, cause: Cause) -> bool:
+def supports_cause(shift: PatternCounts, cause: Cause) -> bool:
     """Whether a change in a log pattern is evidence for the cause.
 
     One error line is enough for a service that is known to fail. Otherwise it takes several, since
@@ -117,18 +119,18 @@ def bears_out(shift: Shift, cause: Cause) -> bool:
     """
     if shift.is_error:
         return shift.during >= (1 if is_seen_to_fail(cause) else FEWEST_LINES)
-    rejects = any(each.kind == "rejections" for each in marked(cause))
+    rejects = any(each.kind == "rejections" for each in notable_anomalies(cause))
     return rejects and shift.during >= FEWEST_LINES and status_of(shift.example.text)[:1] == "4"
 
 
-def telling_shifts(story: LogChanges) -> list[Shift]:
+def telling_shifts(log_changes: LogChanges) -> list[PatternCounts]:
     """Returns the log changes to report. Errors that stopped belong to an earlier incident."""
-    return [shift for shift in story.shifts if shift.during or not shift.is_error]
+    return [shift for shift in log_changes.shifts if shift.during or not shift.is_error]
 
 
 def has_log_news(outcome: Outcome, cause: Cause) -> bool:
     """Whether there are log lines to quote about the cause, even if they do not confirm it."""
-    shifts = outcome.story and telling_shifts(outcome.story)
+    shifts = outcome.log_changes and telling_shifts(outcome.log_changes)
     own = shifts or outcome.pod_error or outcome.last_lines
     return bool(own or callers_error(outcome.case, cause))
 
@@ -136,7 +138,9 @@ def has_log_news(outcome: Outcome, cause: Cause) -> bool:
 def is_seen_to_fail(cause: Cause) -> bool:
     """Whether the cause has an outage, or a clear rise in errors in metrics or traces."""
     broken = any(fault.severity == "outage" for fault in cause.faults)
-    return broken or any(each.kind in ("errors", "span_errors") for each in marked(cause))
+    return broken or any(
+        each.kind in ("errors", "span_errors") for each in notable_anomalies(cause)
+    )
 
 
 def origins_of(outcome: Outcome, example: TraceExample | None) -> tuple[Origin, ...]:
@@ -145,12 +149,14 @@ def origins_of(outcome: Outcome, example: TraceExample | None) -> tuple[Origin, 
     origins = [reading.origin for fault in cause.faults for reading in fault.readings]
     origins += [m.signal_query.origin for a, m in shown_series(case, cause) if not a.inherited]
     logged = (
-        any(bears_out(shift, cause) for shift in outcome.story.shifts) if outcome.story else False
+        any(supports_cause(shift, cause) for shift in outcome.log_changes.shifts)
+        if outcome.log_changes
+        else False
     )
     # With no earlier count to compare, an error line confirms only a service that is known to fail.
     if logged or ((outcome.pod_error or callers_error(case, cause)) and is_seen_to_fail(cause)):
         origins.append("logs")
-    if example and example.accuses:
+    if example and example.shows_own_problem:
         origins.append(example.origin)
     return tuple(dict.fromkeys(origins))
 

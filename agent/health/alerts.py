@@ -30,16 +30,16 @@ async def active_alerts(store: MetricStore, time: float) -> list[ActiveAlert]:
     ]
 
 
-def crowded(alerts: Sequence[ActiveAlert]) -> Iterator[str]:
+def alerts_cut_off(alerts: Sequence[ActiveAlert]) -> Iterator[str]:
     """Yields a description of each group of alerts that `active_alerts` may have cut off."""
-    counts = Counter(alert.name for alert in alerts if wakes(alert))
+    counts = Counter(alert.name for alert in alerts if reports_problem(alert))
     for name in (name for name, count in counts.items() if count >= _MOST_OF_A_RULE):
         yield f"the {name} alerts beyond the newest {_MOST_OF_A_RULE}"
     if len(alerts) >= _MOST:
         yield f"the alerts beyond the newest {_MOST}"
 
 
-def wakes(alert: ActiveAlert, expression: str = "") -> bool:
+def reports_problem(alert: ActiveAlert, expression: str = "") -> bool:
     """Whether the alert reports a problem, unlike a heartbeat or an alert of severity `info`."""
     severity = severity_in(alert.labels)
     is_notice = severity_rank(severity) >= severity_rank("info")

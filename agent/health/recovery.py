@@ -12,8 +12,8 @@ from typing import Literal
 
 import numpy as np
 
-from agent.health.alerts import active_alerts, alert_vital, wakes
-from agent.health.course import healthy_below, nearly_normal, without_gaps
+from agent.health.alerts import active_alerts, alert_vital, reports_problem
+from agent.health.bad_periods import healthy_below, nearly_normal, without_gaps
 from agent.health.proof import State, Vital, doubts
 from agent.health.wording import doubt_phrase
 from agent.signals.promql import outline, selector_text
@@ -90,7 +90,7 @@ async def read_vitals(metrics: MetricStore, symptom: Symptom, now: float) -> lis
             Vital(bound.entity, bound.label, state, value=level, unit=bound.unit, query=query)
         )
     about = {stem(vital.entity.name): vital.entity for vital in vitals if vital.entity}
-    for alert in filter(wakes, await active_alerts(metrics, now)):
+    for alert in filter(reports_problem, await active_alerts(metrics, now)):
         entity = service_of(alert.labels)
         if entity and (own := about.get(stem(entity.name))) and fits(entity, own):
             vitals.append(alert_vital(alert, entity, now))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
-from agent.health.course import BadPeriod, bad_periods
+from agent.health.bad_periods import BadPeriod, bad_periods
 from agent.health.recovery import Confirm, Recovery, measure
 from agent.incidents.incident import Incident
 from stores.db.journal import Entry

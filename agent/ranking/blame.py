@@ -60,12 +60,12 @@ class BlameInput:
 
 def blame(given: BlameInput) -> list[Cause]:
     """Returns the possible causes, likeliest first."""
-    hurt = {entity for entity, own in given.observed.items() if own.hurts or own.faults}
+    hurt = {entity for entity, own in given.observed.items() if own.affects_callers or own.faults}
     causes = [_cause(entity, given, hurt) for entity in given.observed]
     causes = [cause for cause in causes if cause.anomalies or cause.faults]
     if given.alert.entity is None:
         causes = _with_production_first(causes, hurt)
-    if (alerted := given.alert.entity) and any(own.hurts for own in given.of([alerted])):
+    if (alerted := given.alert.entity) and any(own.affects_callers for own in given.of([alerted])):
         causes = _with_unconnected_behind(causes, alerted, given.graph)
     return sorted(
         causes,
@@ -168,7 +168,9 @@ def _is_explained(fault: Fault, given: BlameInput) -> bool:
     callers = given.of(given.known.callers[fault.entity])
     if fault.kind == TRAFFIC_LOST and any(_has_stopped_calling(own, fault) for own in callers):
         return True
-    if is_effect(fault) and any(own.hurts for own in given.of(given.graph.below(fault.entity))):
+    if is_effect(fault) and any(
+        own.affects_callers for own in given.of(given.graph.below(fault.entity))
+    ):
         return True
     return "outage" in _faults_below(fault.entity, given)
 
@@ -198,7 +200,9 @@ def _is_inherited(anomaly: Anomaly, given: BlameInput) -> bool:
     if anomaly.kind == "gauge":
         # Gauges such as queue length rise in a service that waits for a bad callee, so a gauge is
         # inherited if the service's worst symptom is.
-        felt = [each for own in given.of([entity]) for each in own.anomalies if each.hurts]
+        felt = [
+            each for own in given.of([entity]) for each in own.anomalies if each.affects_callers
+        ]
         return bool(felt) and _is_inherited(max(felt, key=lambda each: each.strength), given)
     if anomaly.kind == "call_gap" or not anomaly.symptom:
         return False
@@ -210,7 +214,7 @@ def _is_inherited(anomaly: Anomaly, given: BlameInput) -> bool:
     deeper = [other for own in given.of(below) for other in own.anomalies]
     if anomaly.symptom == "latency":
         return any(_explains_delay(other, anomaly) for other in deeper)
-    if any(other.hurts and other.delay >= _TIMEOUT_DELAY for other in deeper):
+    if any(other.affects_callers and other.delay >= _TIMEOUT_DELAY for other in deeper):
         return True
     alike = {other.kind for other in comparable(below) if other.symptom == "errors"}
     # A callee that skips a step and still answers well does not explain requests that fail.

@@ -20,7 +20,7 @@ from agent.signals.signal import Signal
 from stores.types.telemetry import MINUTE, Entity, Window
 
 # Spikes of less weight are too common to count as part of an episode.
-TELLING_WEIGHT = 1.0
+LEAST_SIGN_WEIGHT = 1.0
 # As strong as a spike of several hundred times the noise.
 _FAULT_STRENGTH = 6.0
 _NEARLY_AS_STRONG = 0.8
@@ -45,7 +45,7 @@ class Sign:
     # A sign with at least `INCIDENT_WEIGHT` is an episode by itself.
     weight: float
     # Whether it affects callers, as errors, latency and outages do.
-    is_felt: bool
+    affects_callers: bool
     signal: Signal | None = None
     fault: Fault | None = None
 
@@ -110,7 +110,7 @@ def episodes(detector: Detector) -> list[Episode]:
     of the same time, or else form their own.
     """
     signs = sorted(_signs(detector), key=lambda sign: sign.window.start)
-    felt = [sign for sign in signs if sign.is_felt]
+    felt = [sign for sign in signs if sign.affects_callers]
     found = _bridged(_consecutive(felt, detector), detector)
     # A caller that is affected throughout two episodes belongs to both.
     found = [
@@ -119,7 +119,7 @@ def episodes(detector: Detector) -> list[Episode]:
         if each.weight >= INCIDENT_WEIGHT or (at and _follows(each, found[at - 1], detector))
     ]
     alone = []
-    for sign in (sign for sign in signs if not sign.is_felt):
+    for sign in (sign for sign in signs if not sign.affects_callers):
         own = [at for at, each in enumerate(found) if _comes_with(sign, each, detector)]
         for at in own:
             found[at] = found[at].including([sign])
@@ -154,7 +154,7 @@ def sign_of(fault: Fault, seen: Window) -> Sign:
         fault.until is None,
         # Lost traffic is more often the effect of another problem than its cause.
         _FAULT_STRENGTH / (4 if fault.severity == "symptom" or is_blip else 1),
-        TELLING_WEIGHT if is_minor else INCIDENT_WEIGHT,
+        LEAST_SIGN_WEIGHT if is_minor else INCIDENT_WEIGHT,
         fault.severity in ("outage", "symptom") and fault.since is not None,
         fault=fault,
     )
@@ -166,7 +166,7 @@ def _strongest_first(sign: Sign) -> tuple[float, Entity, str, float]:
 
 def _signs(detector: Detector) -> Iterator[Sign]:
     for s in detector.spikes:
-        if s.weight >= TELLING_WEIGHT:
+        if s.weight >= LEAST_SIGN_WEIGHT:
             strength = s.peak if s.is_harmful else s.peak / 2
             figures = s.window, s.ongoing, strength, s.weight, s.is_harmful
             yield Sign(s.entity, s.signal.kind, *figures, s.signal)
@@ -226,7 +226,7 @@ def _has_ended(sign: Sign, time: float, detector: Detector) -> bool:
 
 def _has_dipped(sign: Sign, time: float, detector: Detector) -> bool:
     """Whether its series had fallen to half its peak at about `time`."""
-    if not (sign.signal and detector.is_fine):
+    if not (sign.signal and detector.has_fine_step):
         return False
     times, tail = detector.table.times, tail_of(detector)
     values = detector.table.values[detector.table.columns.index(Column(sign.entity, sign.signal))]

@@ -16,7 +16,7 @@ from stores.types.telemetry import Entity, Window
 COMPARABLE = 0.5
 
 # Spikes of less weight are too common to mark an entity's onset.
-_TELLING_WEIGHT = INCIDENT_WEIGHT / 20
+_LEAST_ONSET_WEIGHT = INCIDENT_WEIGHT / 20
 # Rates and retries show a fault for up to this long after its end.
 _AFTERMATH_SECONDS = 180.0
 
@@ -36,12 +36,14 @@ class Observed:
     worsened: float | None = None
 
     @property
-    def hurts(self) -> bool:
-        return any(anomaly.hurts for anomaly in self.anomalies)
+    def affects_callers(self) -> bool:
+        return any(anomaly.affects_callers for anomaly in self.anomalies)
 
     @property
     def is_slow(self) -> bool:
-        return any(anomaly.hurts and anomaly.symptom == "latency" for anomaly in self.anomalies)
+        return any(
+            anomaly.affects_callers and anomaly.symptom == "latency" for anomaly in self.anomalies
+        )
 
 
 Observations = Mapping[Entity, Observed]
@@ -115,7 +117,7 @@ def _onsets(detector: Detector, period: Period) -> dict[Entity, float]:
     signs = [
         (spike.entity, spike.start)
         for spike in detector.spikes_in(period)
-        if spike.weight >= _TELLING_WEIGHT and not spike.repeats
+        if spike.weight >= _LEAST_ONSET_WEIGHT and not spike.repeats
     ]
     earlier = max((e.start for e in period.earlier if e.end >= period.calm_until), default=math.inf)
     signs = [(who, period.start if earlier < period.start > at else at) for who, at in signs]

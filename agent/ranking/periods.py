@@ -85,7 +85,7 @@ def _slows_something(detector: Detector, fault: Fault) -> bool:
 def _last_incident(detector: Detector) -> Spike | None:
     """Returns the heaviest spike among those that began with the newest incident."""
     heavy = [spike for spike in detector.spikes if spike.weight >= INCIDENT_WEIGHT]
-    if detector.is_fine and (harmful := [spike.start for spike in heavy if spike.is_harmful]):
+    if detector.has_fine_step and (harmful := [spike.start for spike in heavy if spike.is_harmful]):
         heavy = [spike for spike in heavy if spike.start >= max(harmful) - RATE_SECONDS]
     return _heaviest(heavy)
 
@@ -104,7 +104,7 @@ def _latest(detector: Detector, start: float) -> Period:
     as another turns bad.
     """
     ended = [each for each in _ended(detector) if each.end >= start]
-    if ended and detector.is_fine:
+    if ended and detector.has_fine_step:
         spikes = (s for s in detector.spikes if s.ongoing and _is_telling(s))
         starts = [*(s.start for s in spikes), *(f.since or 0 for f in detector.lasting_faults)]
         # What began together with an ended incident is part of it.
@@ -112,7 +112,11 @@ def _latest(detector: Detector, start: float) -> Period:
             max(each.end - tail_of(detector), each.start + RATE_SECONDS) for each in ended
         )
         start = min((each for each in starts if each >= max(earliest, start)), default=start)
-    felt = [each for each in episodes(detector) if each.lead.is_felt] if detector.is_fine else []
+    felt = (
+        [each for each in episodes(detector) if each.lead.affects_callers]
+        if detector.has_fine_step
+        else []
+    )
     if len(felt) > 1 and felt[-1].ongoing and start < felt[-2].window.end < felt[-1].window.start:
         return period_of(detector, Window(felt[-1].window.start, math.inf))
     return _period(detector, start)
@@ -126,7 +130,7 @@ def after_recovery(detector: Detector, period: Period, cause: Entity) -> Period 
     own = [spike for spike in spikes if spike.entity == cause]
     faults = [f for f in detector.faults if f.entity == cause and f.severity != "pressure"]
     ends = [*(None if s.ongoing else s.end for s in own), *(fault.until for fault in faults)]
-    if period.end < math.inf or not (detector.is_fine and ends and all(ends)):
+    if period.end < math.inf or not (detector.has_fine_step and ends and all(ends)):
         return None
     later = _period(detector, max(filter(None, ends)))
     # Right after a recovery, a high rate may only reflect the rate's own look-back window.
@@ -176,7 +180,7 @@ def _near(detector: Detector, stated: float) -> Iterator[Period]:
     if lead and lead.weight >= _STATED_WEIGHT:
         # An alert that has only just fired has no samples after it.
         yield _period(detector, stated if lead.end >= stated else lead.start)
-    elif _hurts_in(detector, period := _period(detector, stated)):
+    elif _has_symptom_in(detector, period := _period(detector, stated)):
         yield period
     # A short fault can be over by the time that its alert fires.
     lead = _heaviest([spike for spike in over if stated - spike.end <= _SLACK_SECONDS])
@@ -189,14 +193,14 @@ def _is_over(detector: Detector, spike: Spike, time: float) -> bool:
     return spike.start < time and _end(detector, spike) < time + RATE_SECONDS
 
 
-def _hurts_in(detector: Detector, period: Period) -> bool:
+def _has_symptom_in(detector: Detector, period: Period) -> bool:
     # The largest rise due to chance grows with the logarithm of the number of entities.
     entities = {column.entity for column in detector.table.columns}
     by_chance = math.log(len(entities) + 1) / 10
     return any(
         anomaly.strength >= (by_chance if anomaly.since is None else _STATED_STRENGTH)
         for anomaly in detector.anomalies(period)
-        if anomaly.hurts
+        if anomaly.affects_callers
     )
 
 

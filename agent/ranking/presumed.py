@@ -85,7 +85,7 @@ def _to_faults(observed: Observations, period: Period, widespread: bool) -> Iter
         onset = period.start if own.onset is None else own.onset
         # A recent change to the entity itself is a better explanation than matching times.
         just_changed = own.change and onset - own.change.time <= _SPREAD_SECONDS
-        if (own.hurts or own.faults) and not just_changed:
+        if (own.affects_callers or own.faults) and not just_changed:
             for fault in faults:
                 coincides = _coincide(fault, onset) or _coincide(fault, own.worsened or onset)
                 if coincides and _can_spread(fault.entity, entity, own):
@@ -96,7 +96,9 @@ def _from_effects(observed: Observations) -> Iterator[Edge]:
     effects = [entity for entity, own in observed.items() if any(map(is_effect, own.faults))]
     for entity, own in observed.items() if effects else ():
         broken = any(f.severity == "outage" and not is_effect(f) for f in own.faults)
-        if broken or any(each.hurts and each.strength >= _DISRUPTIVE for each in own.anomalies):
+        if broken or any(
+            each.affects_callers and each.strength >= _DISRUPTIVE for each in own.anomalies
+        ):
             yield from (Edge(effect, entity) for effect in effects)
 
 

@@ -24,10 +24,10 @@ def unread_time(case: Case) -> Fact | None:
     )
 
 
-def misfit(diagnosis: Diagnosis) -> Fact | None:
+def mismatch(diagnosis: Diagnosis) -> Fact | None:
     """Returns a line saying that no incident matches the question, if none does."""
     case, outcome = diagnosis.case, diagnosis.outcome
-    if not outcome.is_misfit:
+    if not outcome.is_mismatch:
         return None
     names = " or ".join(title(case, each) for each in case.subject.noticed)
     looked = case.subject.asked or (outcome.history.case if outcome.history else case).scope.window
@@ -58,7 +58,7 @@ def asked_facts(diagnosis: Diagnosis, found: Attribution) -> list[Fact]:
     case = diagnosis.case
     others = [each for each in case.named if each != found.cause.entity]
     if _is_alerted(diagnosis):
-        calm = (figures(diagnosis, each) for each in others if each not in case.troubled)
+        calm = (figures(diagnosis, each) for each in others if each not in case.unhealthy)
         return [fact for fact in calm if fact]
     return [_answer(diagnosis, found, each) for each in others]
 
@@ -66,7 +66,7 @@ def asked_facts(diagnosis: Diagnosis, found: Attribution) -> list[Fact]:
 def without_asked(diagnosis: Diagnosis, cause: Cause) -> Cause:
     """Returns the cause without the affected callers that already have a line of their own."""
     answered = (
-        () if _is_alerted(diagnosis) else diagnosis.case.troubled.keys() & diagnosis.case.named
+        () if _is_alerted(diagnosis) else diagnosis.case.unhealthy.keys() & diagnosis.case.named
     )
     return replace(cause, affected=tuple(each for each in cause.affected if each not in answered))
 
@@ -78,7 +78,7 @@ def _is_alerted(diagnosis: Diagnosis) -> bool:
 def _answer(diagnosis: Diagnosis, found: Attribution, entity: Entity) -> Fact:
     case = diagnosis.case
     name, verb = title(case, entity), "is" if found.status == "ongoing" else "was"
-    if own := case.troubled.get(entity):
+    if own := case.unhealthy.get(entity):
         state = "affected" if entity in found.cause.affected else "in trouble too"
         return joined(f"{name} {verb} {state}: ", [summary_of(case, own)])
     unproven = Fact(f"{name} is not a suspect, but I cannot confirm that it is healthy")

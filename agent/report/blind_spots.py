@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agent.diagnosis.vitals import newcomers, silent
+from agent.diagnosis.vitals import new_services, silent
 from agent.report.facts import first, joined, title
 from agent.report.result import Fact
 from agent.signals import standard
@@ -27,7 +27,7 @@ def silences(case: Case) -> Fact | None:
 
 def arrivals(case: Case) -> Fact | None:
     """Returns a line that lists the services that are too new to compare, if any."""
-    phrases = [_arrival(case, each) for each in _named_first(case, newcomers(case))]
+    phrases = [_arrival(case, each) for each in _named_first(case, new_services(case))]
     return _listed("New, with no earlier data to compare: ", phrases)
 
 

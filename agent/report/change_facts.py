@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from agent.detect.changes import ClusterChange, history_command
 from agent.detect.log_patterns import gist
 from agent.detect.observations import Change
-from agent.diagnosis.changes import Alibi
+from agent.diagnosis.changes import NotBlamedReason
 from agent.diagnosis.result import Attribution
 from agent.report.facts import first, joined, title
 from agent.report.result import Fact, ListedChange
@@ -16,7 +16,7 @@ from stores.types.telemetry import Entity, LogLine, Query, Window
 
 _NOUNS = {"rollout": "rollout", "restart": "restart", "config": "config change", "scale": "scaling"}
 _ROLLOUTS_SHOWN = 3
-_INNOCENT_SHOWN = 2
+_NOT_BLAMED_SHOWN = 2
 
 
 def noun_of(change: Change | ClusterChange) -> str:
@@ -48,7 +48,7 @@ def deploys_fact(case: Case, found: Attribution, changes: Sequence[ListedChange]
     """Lists the deploys seen only in metrics or logs, for services that are affected or asked
     about.
     """
-    near = [*case.troubled, *case.named]
+    near = [*case.unhealthy, *case.named]
     blamed = found.blamed.change.time if found.blamed else None
     own = [c for c in changes if c.kind in ("version", "logged") and c.entity in near]
     facts = [c.fact for c in own if c.time != blamed]
@@ -66,9 +66,9 @@ def successor_fact(case: Case, found: Attribution) -> Fact | None:
     )
 
 
-def innocent_fact(case: Case, found: Attribution) -> Fact | None:
+def not_blamed_fact(case: Case, found: Attribution) -> Fact | None:
     """Returns the "Not blamed" line: the changes near the onset, each with the reason."""
-    reasons: dict[Alibi, str] = {
+    reasons: dict[NotBlamedReason, str] = {
         "too_late": "it came after the problem began",
         "no_difference": "it changed nothing",
         "victim": f"its trouble comes from {title(case, found.cause.entity)}",
@@ -77,12 +77,12 @@ def innocent_fact(case: Case, found: Attribution) -> Fact | None:
     phrases = [
         Fact(
             f"the {clock(change.time, case.scope)} {noun_of(change)} of "
-            f"{title(case, case.topology.resolve(change.service))} ({reasons[alibi]})",
+            f"{title(case, case.topology.resolve(change.service))} ({reasons[reason]})",
             (change.reading,),
         )
-        for change, alibi in found.innocent
+        for change, reason in found.not_blamed
     ]
-    return joined("Not blamed: ", first(phrases, _INNOCENT_SHOWN), "; ") if phrases else None
+    return joined("Not blamed: ", first(phrases, _NOT_BLAMED_SHOWN), "; ") if phrases else None
 
 
 def rollouts_fact(case: Case) -> Fact | None:

@@ -22,7 +22,7 @@ def chart_of(case: Case, marks: dict[str, float]) -> Chart | None:
     signal, first = measure.signal, case.ranking.suspects[0]
     related = [
         each
-        for each, suspect in case.troubled.items()
+        for each, suspect in case.unhealthy.items()
         if suspect.entity in first.affected and (each, signal) in case.measures
     ]
     measures = {service: measure} | {each: case.measures[each, signal] for each in related}

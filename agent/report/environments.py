@@ -44,7 +44,7 @@ def other_environment(diagnosis: Diagnosis) -> Fact | None:
     return joined(f"Outside {plain(here)}: ", named_summaries(case, [cause]))
 
 
-def set_aside(case: Case) -> Fact | None:
+def unused_data(case: Case) -> Fact | None:
     """Returns a line naming the data that was ignored because its environment is unclear."""
     topology, collected, view = case.topology, case.collected, case.view
     if not (view.hidden or topology.environments.several):

@@ -12,11 +12,11 @@ def with_good_news(report: Report, diagnosis: Diagnosis) -> Report:
     """Returns the report with `doubt` and `is_named_well` set."""
     doubt = _doubt(diagnosis)
     named = set(diagnosis.case.named)
-    is_well = not doubt or named <= diagnosis.healthy or _has_come_through(diagnosis)
+    is_well = not doubt or named <= diagnosis.healthy or _has_recovered(diagnosis)
     return replace(report, doubt=doubt, is_named_well=bool(named) and is_well)
 
 
-def _has_come_through(diagnosis: Diagnosis) -> bool:
+def _has_recovered(diagnosis: Diagnosis) -> bool:
     """Whether the cause's signal is normal again, and all remaining doubts are about other
     entities.
     """

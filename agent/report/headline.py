@@ -12,7 +12,7 @@ from agent.report.facts import fault_state, is_from_cluster, joined, title
 from agent.report.gaps import doubt_clause, unread_part
 from agent.report.result import Fact
 from agent.signals import standard
-from agent.sweep.case import Case, marked
+from agent.sweep.case import Case, notable_anomalies
 from agent.wording import clock, code, excerpt, lapse, plain, rough
 from guards.answers.sufficiency import ORIGINS, only_witness, what_is_unknown
 from stores.types.evidence import Reading
@@ -31,7 +31,7 @@ _TROUBLES = {
     "new_log": "Logging errors",
     "surging_log": "Logging errors",
 }
-_SUFFERINGS = {"errors": "fails", "span_errors": "fails", "rejections": "rejects requests"}
+_EFFECTS = {"errors": "fails", "span_errors": "fails", "rejections": "rejects requests"}
 
 
 def headline(diagnosis: Diagnosis, found: Attribution, readings: Sequence[Reading]) -> Fact:
@@ -40,7 +40,7 @@ def headline(diagnosis: Diagnosis, found: Attribution, readings: Sequence[Readin
     `readings` are those of the lines about the cause. One from each kind of source is cited.
     """
     case = diagnosis.case
-    when = _when(diagnosis, found, _where(diagnosis, found)) + _sufferers(case, found)
+    when = _when(diagnosis, found, _where(diagnosis, found)) + _effect_on_caller(case, found)
     if not found.origins:
         name = title(case, found.cause.entity)
         said = f"**Something is off, but nothing points to a cause.** It shows in {name} {when}."
@@ -49,9 +49,11 @@ def headline(diagnosis: Diagnosis, found: Attribution, readings: Sequence[Readin
     else:
         trouble = f"{_trouble(found)} {when}"
         said = f"**Likeliest cause: {cause_phrase(case, found)}.** {trouble}."
-    witnesses = {reading.origin: reading for reading in reversed(readings) if reading.faults}
-    blame = Fact(f"{said} {_sureness(diagnosis, found)}", tuple(reversed(witnesses.values())))
-    return joined("", [*_turn_for_the_better(diagnosis, found), blame], " ")
+    by_origin = {reading.origin: reading for reading in reversed(readings) if reading.faults}
+    blame = Fact(
+        f"{said} {_confidence_sentence(diagnosis, found)}", tuple(reversed(by_origin.values()))
+    )
+    return joined("", [*_recovery_sentence(diagnosis, found), blame], " ")
 
 
 def cause_phrase(case: Case, found: Attribution) -> str:
@@ -75,7 +77,7 @@ def stated_fault(found: Attribution) -> Fault | None:
 
 def _trouble(found: Attribution) -> str:
     first = found.cause
-    if any(fault.until is None for fault in first.faults) or not marked(first):
+    if any(fault.until is None for fault in first.faults) or not notable_anomalies(first):
         leaking = all(is_from_cluster(f) and f.severity == "warning" for f in first.faults)
         return "Running out of memory" if leaking else "Broken"
     if found.is_surge:
@@ -125,7 +127,7 @@ def _where(diagnosis: Diagnosis, found: Attribution) -> str:
     return f", {place}" if place and not is_said else ""
 
 
-def _sufferers(case: Case, found: Attribution) -> str:
+def _effect_on_caller(case: Case, found: Attribution) -> str:
     """Returns a clause on the effect on a caller, such as "; orders fails because of it", or "".
 
     It is given only for a cause that has a stated fault or is not a service.
@@ -133,17 +135,17 @@ def _sufferers(case: Case, found: Attribution) -> str:
     first = found.cause
     if first.entity.kind == "service" and not stated_fault(found):
         return ""
-    if found.sufferer is None or found.status != "ongoing":
+    if found.caller_effect is None or found.status != "ongoing":
         return ""
-    entity, kind = found.sufferer.entity, found.sufferer.kind
+    entity, kind = found.caller_effect.entity, found.caller_effect.kind
     verb = (
-        "is slow" if found.sufferer.symptom == "latency" else _SUFFERINGS.get(kind, "logs errors")
+        "is slow" if found.caller_effect.symptom == "latency" else _EFFECTS.get(kind, "logs errors")
     )
     link = "at the same time" if entity in first.presumed else "because of it"
     return f"; {title(case, entity)} {verb} {link}"
 
 
-def _sureness(diagnosis: Diagnosis, found: Attribution) -> str:
+def _confidence_sentence(diagnosis: Diagnosis, found: Attribution) -> str:
     origins = ["the cluster" if origin == "cluster" else origin for origin in found.origins]
     if found.confidence == "confirmed":
         return f"Confirmed: {', '.join(origins[:-1])} and {origins[-1]} agree."
@@ -171,7 +173,7 @@ def _first_doubt(diagnosis: Diagnosis) -> str:
     return doubt_clause(diagnosis, diagnosis.doubts[0])
 
 
-def _turn_for_the_better(diagnosis: Diagnosis, found: Attribution) -> list[Fact]:
+def _recovery_sentence(diagnosis: Diagnosis, found: Attribution) -> list[Fact]:
     """Returns the opening sentence for an incident that has recovered or been rolled back."""
     case, latest, symptom = diagnosis.case, diagnosis.outcome.latest, found.symptom
     undo = found.blamed.undo if found.blamed and case.is_present else None

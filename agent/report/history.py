@@ -11,7 +11,7 @@ from agent.report.facts import joined, title
 from agent.report.result import Fact
 from agent.report.summaries import summary_of
 from agent.sweep.case import Case
-from agent.sweep.outcome import History, Sighting
+from agent.sweep.outcome import FoundEpisode, History
 from agent.wording import clock, duration, listing, period, plain, rough
 from stores.types.evidence import Reading
 from stores.types.telemetry import HOUR, Query, Window
@@ -38,21 +38,21 @@ def looked_at(case: Case) -> str:
     return f"Looked at {seen}; the metrics go back no further"
 
 
-def episode_facts(sightings: Sequence[Sighting], lead: str) -> list[Fact]:
+def episode_facts(candidates: Sequence[FoundEpisode], lead: str) -> list[Fact]:
     """Returns a line for each of the three largest episodes, the newest first."""
-    heaviest = sorted(sightings, key=lambda each: -each.episode.weight)[:_SHOWN]
+    heaviest = sorted(candidates, key=lambda each: -each.episode.weight)[:_SHOWN]
     newest = sorted(heaviest, key=lambda each: -each.episode.window.start)
     facts = [joined(f"{lead}, ", [episode_fact(each)]) for each in newest]
-    rest = len(sightings) - len(heaviest)
+    rest = len(candidates) - len(heaviest)
     return facts + [Fact(f"{lead}: {rest:,} more, each smaller")] * bool(rest)
 
 
-def episode_fact(sighting: Sighting) -> Fact:
+def episode_fact(candidate: FoundEpisode) -> Fact:
     """Returns a phrase with an episode's time and strongest sign, which may not be its cause."""
-    case, episode = sighting.case, sighting.episode
+    case, episode = candidate.case, candidate.episode
     start = episode.window.start - case.collected.grid.step
     when = f"about {period(Window(start, episode.window.end), case.scope)}"
-    if sighting.is_ongoing:
+    if candidate.is_ongoing:
         when = f"since {'about' if episode.has_onset else 'before'} {clock(start, case.scope)}"
     shown = _sign_fact(case, episode.lead, when)
     others = listing([title(case, entity) for entity in episode.entities[1:]], _SHOWN)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from agent.signals import standard
-from agent.signals.metric_names import is_plumbing
+from agent.signals.metric_names import is_platform_metric
 from agent.signals.queries import SignalQuery
 from agent.signals.request_queries import FamilyQueries
 from agent.sweep.discovery import Catalog
@@ -50,9 +50,9 @@ def _services(services: Sequence[Entity], catalog: Catalog) -> Iterator[str]:
     """Yields the service names, grouped by place and by the metric that counts their requests."""
     counters = {
         catalog.known.resolve(spelled): signal_query.metric
-        for signal_query in reversed(catalog.metrics.probes)
+        for signal_query in reversed(catalog.metrics.fleet_queries)
         if signal_query.signal == standard.REQUESTS
-        for spelled, _ in catalog.metrics.readers(signal_query)
+        for spelled, _ in catalog.metrics.services_of(signal_query)
     }
     groups, room = defaultdict(list), _SERVICE_CHARACTERS
     for shown, service in enumerate(services):
@@ -84,12 +84,12 @@ def _metrics(services: Sequence[Entity], catalog: Catalog) -> Iterator[str]:
 
     def example(signal_query: SignalQuery, instead: SignalQuery | None = None) -> str:
         """Returns the query for the first service that has it, or `instead` for that service."""
-        members = dict(metrics.readers(signal_query))
+        members = dict(metrics.services_of(signal_query))
         rate = max(shortest_rate(metrics.interval(signal_query)), 60)
         shown = instead or signal_query
         return shown.of(members[min(members, key=place)], rate) if members else ""
 
-    by_signal = {(query.family, query.signal): query for query in metrics.probes}
+    by_signal = {(query.family, query.signal): query for query in metrics.fleet_queries}
     keys = sorted(
         (key for key in metrics.families if any(key == family for family, _ in by_signal)),
         key=lambda key: min(map(place, metrics.metrics[key].members), default=len(rank)),
@@ -109,7 +109,7 @@ def _metrics(services: Sequence[Entity], catalog: Catalog) -> Iterator[str]:
             yield f"- {(tail or mean).signal.label}: {query}"
     for signal in (standard.CPU, standard.THROTTLING, standard.MEMORY):
         if query := next(
-            filter(None, (example(p) for p in metrics.probes if p.signal == signal)), ""
+            filter(None, (example(p) for p in metrics.fleet_queries if p.signal == signal)), ""
         ):
             yield f"- {signal.label}: {query}"
     if others := _other_metrics(metrics):
@@ -132,7 +132,9 @@ def _other_metrics(metrics: MetricCatalog) -> list[str]:
         for name in metrics.names
         if not {name, _PART.sub("", name)} & shown
     }
-    return sorted(stems, key=lambda name: (is_plumbing(name), name not in metrics.metrics, name))
+    return sorted(
+        stems, key=lambda name: (is_platform_metric(name), name not in metrics.metrics, name)
+    )
 
 
 def _logs(store: LogStore, services: Sequence[Entity], catalog: Catalog) -> Iterator[str]:

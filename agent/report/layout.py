@@ -13,14 +13,14 @@ from agent.parsing.unknown_names import introduction
 from agent.ranking.result import Cause
 from agent.report import change_facts, facts, no_incident, parts
 from agent.report.alert import alert_facts, alert_lead, other_alerts
-from agent.report.asked import asked_facts, misfit, runner_up, unread_time, without_asked
+from agent.report.asked import asked_facts, mismatch, runner_up, unread_time, without_asked
 from agent.report.blind_spots import arrivals, silences
 from agent.report.charts import chart_of, rule_chart
 from agent.report.environments import (
     missing_environment,
     other_environment,
-    set_aside,
     unplaced_cluster,
+    unused_data,
 )
 from agent.report.facts import joined, title
 from agent.report.gaps import unread_part
@@ -61,7 +61,7 @@ def report(diagnosis: Diagnosis, catalog: Catalog) -> Report:
         unread_time(case),
         None if found else _live(diagnosis),
         None if found else unknown,
-        misfit(diagnosis),
+        mismatch(diagnosis),
         None if goes_on else runner_up(diagnosis),
         missing_environment(case),
         written.conclusion,
@@ -76,7 +76,7 @@ def report(diagnosis: Diagnosis, catalog: Catalog) -> Report:
         Fact(plain(case.subject.guess)) if case.subject.guess else None,
         reach(history.case if history else case),
         other_environment(diagnosis),
-        set_aside(case),
+        unused_data(case),
         unplaced_cluster(case),
     ]
     conclusion = joined("", _present(first), " ")
@@ -135,7 +135,7 @@ def _incident(diagnosis: Diagnosis, found: Attribution, catalog: Catalog) -> Rep
     around = [
         *about("change", change_facts.deploys_fact(case, found, changes)),
         *about("affected", _affected(case, without_asked(diagnosis, found.cause))),
-        *about("rivals", _rivals(case, found), change_facts.innocent_fact(case, found)),
+        *about("rivals", _rivals(case, found), change_facts.not_blamed_fact(case, found)),
         silences(case),
         arrivals(case),
         *episode_facts(diagnosis.other_episodes, "Another incident"),
@@ -155,7 +155,7 @@ def _incident(diagnosis: Diagnosis, found: Attribution, catalog: Catalog) -> Rep
         footnote=looked_at(case),
         confidence=found.confidence,
         suspects=tuple(
-            _suspect(case, each) for each in islice(case.troubled.values(), MAX_SUSPECTS)
+            _suspect(case, each) for each in islice(case.unhealthy.values(), MAX_SUSPECTS)
         ),
         onset=case.trouble.start,
         end=found.end if found.status == "over" else None,

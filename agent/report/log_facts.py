@@ -1,12 +1,12 @@
 """Writes the lines about what a suspect, or its caller, logged."""
 
 from agent.detect.log_patterns import gist, trace_id_of
-from agent.diagnosis.witnesses import bears_out, callers_error, is_seen_to_fail, telling_shifts
+from agent.diagnosis.witnesses import callers_error, is_seen_to_fail, supports_cause, telling_shifts
 from agent.ranking.result import Cause
 from agent.report.facts import title
 from agent.report.result import Fact
 from agent.sweep.case import Case
-from agent.sweep.logs import LogChanges, Shift
+from agent.sweep.logs import LogChanges, PatternCounts
 from agent.sweep.outcome import Outcome
 from agent.sweep.pod_logs import LastLines, PodError
 from agent.wording import clock, code, counted, excerpt, period, plain
@@ -18,14 +18,14 @@ _SHIFTS_SHOWN = 2
 
 def log_facts(outcome: Outcome, cause: Cause) -> dict[str, Fact]:
     """Returns the log facts, keyed by the message that each quotes so that none is quoted twice."""
-    case, story = outcome.case, outcome.story
+    case, log_changes = outcome.case, outcome.log_changes
     facts: dict[str, Fact] = {}
     if last := outcome.last_lines:
         facts[gist(last.lines[-1].text)] = _last_lines_fact(case, last)
-    if story:
-        for shift in telling_shifts(story)[:_SHIFTS_SHOWN]:
+    if log_changes:
+        for shift in telling_shifts(log_changes)[:_SHIFTS_SHOWN]:
             facts.setdefault(
-                gist(shift.example.text), _shift_fact(case, cause, shift, story.has_past)
+                gist(shift.example.text), _shift_fact(case, cause, shift, log_changes.has_past)
             )
     if error := outcome.pod_error:
         facts.setdefault(gist(error.group.lines[-1].text), pod_fact(case, error, cause))
@@ -41,8 +41,8 @@ def log_facts(outcome: Outcome, cause: Cause) -> dict[str, Fact]:
         facts[gist(line.text)] = Fact(
             f"{title(case, caller)} logs: {code(gist(line.text))}", (reading,)
         )
-    if story and not facts:
-        facts[""] = _nothing_new(case, cause, story)
+    if log_changes and not facts:
+        facts[""] = _nothing_new(case, cause, log_changes)
     return facts
 
 
@@ -69,14 +69,15 @@ def _shown(case: Case, cause: Cause) -> tuple[Trouble, ...]:
     return (Trouble(cause.entity, case.trouble),) if is_seen_to_fail(cause) else ()
 
 
-def _nothing_new(case: Case, cause: Cause, story: LogChanges) -> Fact:
-    text = "Nothing new in its logs" if story.has_lines else "No log lines from it since then"
-    said = f"{case.topology.title(cause.entity)}, {period(story.query.window, case.scope)}: {text}."
-    status: Status = "observed" if story.has_lines else "empty"
-    return Fact(text, (Reading(story.query, status, "logs", said),))
+def _nothing_new(case: Case, cause: Cause, log_changes: LogChanges) -> Fact:
+    text = "Nothing new in its logs" if log_changes.has_lines else "No log lines from it since then"
+    when = period(log_changes.query.window, case.scope)
+    said = f"{case.topology.title(cause.entity)}, {when}: {text}."
+    status: Status = "observed" if log_changes.has_lines else "empty"
+    return Fact(text, (Reading(log_changes.query, status, "logs", said),))
 
 
-def _shift_fact(case: Case, cause: Cause, shift: Shift, has_past: bool) -> Fact:
+def _shift_fact(case: Case, cause: Cause, shift: PatternCounts, has_past: bool) -> Fact:
     if not shift.during:
         lead, counts = "Gone from its logs", f"{counted(shift.before, 'line')} before"
     elif not shift.before:
@@ -93,6 +94,6 @@ def _shift_fact(case: Case, cause: Cause, shift: Shift, has_past: bool) -> Fact:
         f"At {clock(shift.example.time, case.scope, seconds=True)}: "
         f"{excerpt(shift.example.text, 600)}{f' (trace {trace_id})' if trace_id else ''}"
     )
-    shown = (Trouble(cause.entity, case.trouble),) if bears_out(shift, cause) else ()
+    shown = (Trouble(cause.entity, case.trouble),) if supports_cause(shift, cause) else ()
     reading = Reading(shift.query, "observed", "logs", said, shown)
     return Fact(f"{lead} ({about}{counts}): {code(gist(shift.example.text))}", (reading,))

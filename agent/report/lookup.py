@@ -121,7 +121,7 @@ async def _draw(
 
 def _signals_in(text: str, catalog: Catalog) -> tuple[Signal, ...]:
     spelled = undotted(text).replace(" ", "_")
-    for signal_query in catalog.metrics.probes:
+    for signal_query in catalog.metrics.fleet_queries:
         if (
             standard.is_own(signal_query.signal)
             and undotted(signal_query.family.lower()) in spelled

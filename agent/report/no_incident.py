@@ -43,7 +43,7 @@ def first_line(diagnosis: Diagnosis) -> Fact:
     when = period(_seen(case), case.scope)
     if diagnosis.verdict == "nothing_unusual":
         return joined(f"**Nothing unusual in {when}.** Checked ", checked)
-    if diagnosis.outcome.is_misfit and not diagnosis.doubts:
+    if diagnosis.outcome.is_mismatch and not diagnosis.doubts:
         return joined("Checked ", checked)
     if not diagnosis.doubts:
         return joined(f"I found no cause in the data that I have for {when}. Checked ", checked)

@@ -34,7 +34,7 @@ def trace_phrase(
     query = Query(
         "jaeger" if "jaeger" in case.collected.sources else "tempo", trace.trace_id, trace.window
     )
-    shown = (Trouble(entity, case.trouble),) if example.accuses else ()
+    shown = (Trouble(entity, case.trouble),) if example.shows_own_problem else ()
     if message and message in quoted:
         ending = " with the same message"
     return Fact(text + ending, (Reading(query, "observed", example.origin, said, shown),))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 
 from agent.actions import outcome
-from agent.health.course import BadPeriod
+from agent.health.bad_periods import BadPeriod
 from agent.incidents.incident import Incident
 from agent.parsing.times import find_window
 from agent.report.result import Topic

@@ -9,7 +9,7 @@ from agent.signals.proxies import PROXY_PREFIXES
 # templates and findings.
 _PLAIN = re.compile(r"[\w./-]+")
 # Runtimes, the platform, the monitoring stack itself, and recording rules.
-_PLUMBING = re.compile(
+_PLATFORM = re.compile(
     r"(go|process|python|nodejs|jvm|dotnet|erlang|node|kube|kubelet|kubeproxy|container|machine"
     r"|apiserver|apiextensions|aggregator|storage_operation|csi|etcd|coredns(?!_dns_)"
     r"|authentication_(attempts|duration|token)|authorization_(attempts|duration)"
@@ -48,7 +48,7 @@ _PRESSURE = re.compile(
     r"|connections|saturation|utilization|oldest|busy|checked_?out|overflow"
     r"|pool_(\w+_)?(used|active|wait))(?:_|$)"
 )
-_MISHAPS = re.compile(
+_BAD_EVENTS = re.compile(
     r"(?:^|_)(errors?|exceptions?|failed|failures?|timeouts?|retries|rejected|dropped|evictions"
     r"|misses|deadlocks|exhausted)(?:_|$)"
 )
@@ -67,21 +67,21 @@ def translations(name: str, suffix: str) -> tuple[str, ...]:
     return undotted(name) + suffix, name + suffix, undotted(name), name
 
 
-def is_plumbing(name: str) -> bool:
+def is_platform_metric(name: str) -> bool:
     """Whether a metric describes a runtime, a proxy or the platform, and not a service's work."""
-    return bool(_PLUMBING.match(undotted(name))) or name.startswith(PROXY_PREFIXES)
+    return bool(_PLATFORM.match(undotted(name))) or name.startswith(PROXY_PREFIXES)
 
 
 def may_describe_requests(name: str) -> bool:
     """Whether its name leaves it possible that the metric counts or times incoming requests."""
     words = set(_words(name))
     return not (
-        is_plumbing(name)
+        is_platform_metric(name)
         or not _PLAIN.fullmatch(name)
         or (words & _OUTGOING_WORDS and "server" not in words)
         or words & _NOT_A_TALLY
         or name.endswith(("_created", "_info", "_max"))
-        or _MISHAPS.search(undotted(name))
+        or _BAD_EVENTS.search(undotted(name))
     )
 
 
@@ -134,9 +134,9 @@ def names_failures(name: str) -> bool:
 
 def _shows_trouble(name: str) -> bool:
     words = undotted(name)
-    if not _PLAIN.fullmatch(name) or is_plumbing(name) or _NOT_A_LEVEL.search(words):
+    if not _PLAIN.fullmatch(name) or is_platform_metric(name) or _NOT_A_LEVEL.search(words):
         return False
-    if _MISHAPS.search(words):
+    if _BAD_EVENTS.search(words):
         # A dotted counter may lack `_total`, and would be mistaken for a gauge that keeps rising.
         return "." not in name or is_counter(name)
     if _SETTING_WORDS.intersection(_words(name)) - _worst(name):

@@ -153,7 +153,7 @@ def census(name: str, labels: Collection[str]) -> SignalQuery:
     return _combined(SAMPLES, "max", f"count_over_time({select(name)}[<rate>])", name, labels)
 
 
-def newcomers(of: SignalQuery) -> SignalQuery:
+def new_series(of: SignalQuery) -> SignalQuery:
     """Returns a query for the services with a new series of the metric in the last rate window."""
     began = f"last_over_time({select(of.metric)}[<rate>]) unless {select(of.metric)} offset <rate>"
     labels = (*of.by, "pod") if of.from_pods else of.by

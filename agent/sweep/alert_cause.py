@@ -27,7 +27,7 @@ _SLACK_SECONDS = 5 * MINUTE
 _SCORE = 5.0
 
 
-def aimed_at(
+def focused_on_alert(
     case: Case, alert: AlertReading, catalog: MetricCatalog
 ) -> tuple[Case, tuple[Case, Cause] | None]:
     """Returns the case with only the suspects related to the alert, and the top unrelated suspect.
@@ -41,10 +41,14 @@ def aimed_at(
     is_total = _is_of_all_requests(alert.about, evaluation, catalog)
     causes = [
         cause
-        for each in case.troubled.values()
+        for each in case.unhealthy.values()
         if case.trouble.end >= held.start - MINUTE
         if (cause := _of_instance(each, alert.about))
-        if (_explains(case, cause, entity, held) if entity else is_total and _is_felt(case, cause))
+        if (
+            _explains(case, cause, entity, held)
+            if entity
+            else is_total and _affects_requests(case, cause)
+        )
     ]
     first = causes[0] if causes else _own_cause(case, alert, evaluation, held)
     linked = {*first.affected, *(each.entity for each in causes)} - {first.entity}
@@ -56,7 +60,7 @@ def aimed_at(
         aimed = replace(case, ranking=Ranking(suspects, held.start), collected=collected)
     others = (
         (case, each)
-        for each in case.troubled.values()
+        for each in case.unhealthy.values()
         if case.is_ongoing and each.entity not in linked and not (causes and each.inherited)
         if not causes or (each.entity != first.entity and each.score >= RIVAL_SHARE * first.score)
     )
@@ -70,10 +74,10 @@ def _is_of_all_requests(about: AlertObject, evaluation: Evaluation, catalog: Met
     return any(each and not (each.family.proxy and about.details) for each in found)
 
 
-def _is_felt(case: Case, cause: Cause) -> bool:
+def _affects_requests(case: Case, cause: Cause) -> bool:
     """Whether requests fail or are slow in the cause, or in something that depends on it."""
-    reached = (case.troubled.get(each) for each in (cause.entity, *cause.affected))
-    return any(anomaly.hurts for each in reached if each for anomaly in each.anomalies)
+    reached = (case.unhealthy.get(each) for each in (cause.entity, *cause.affected))
+    return any(anomaly.affects_callers for each in reached if each for anomaly in each.anomalies)
 
 
 def _of_instance(cause: Cause, about: AlertObject) -> Cause | None:
@@ -88,8 +92,10 @@ def _explains(case: Case, cause: Cause, entity: Entity, held: Window) -> bool:
     # Compare loosely: a node has a cluster name in Kubernetes, but may lack one in its metrics.
     if (cause.entity.name, cause.entity.kind) == (entity.name, entity.kind):
         return fits(cause.entity, entity)
-    own = case.troubled.get(entity)
-    is_hurt = own and entity.kind in SERVER_KINDS and any(each.hurts for each in own.anomalies)
+    own = case.unhealthy.get(entity)
+    is_hurt = (
+        own and entity.kind in SERVER_KINDS and any(each.affects_callers for each in own.anomalies)
+    )
     if case.trouble.start > held.start + _SLACK_SECONDS and not is_hurt:
         return False
     graph = DependencyGraph([*case.recording.edges, *case.detector.traced.edges])

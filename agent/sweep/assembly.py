@@ -23,10 +23,10 @@ from agent.signals import standard
 from agent.signals.measurement import Measurement, Measurements
 from agent.sweep import faults as series_faults
 from agent.sweep.case import LOGGED, Case, Collected
-from agent.sweep.choice import choose
 from agent.sweep.discovery import Catalog
 from agent.sweep.edges import stated_edges
 from agent.sweep.failed_runs import as_asked
+from agent.sweep.metric_choice import choose
 from agent.sweep.traces import distinct
 from agent.sweep.view import View
 from agent.topology.callees import Callees
@@ -67,8 +67,13 @@ def _covers(case: Case, hint: Hint) -> tuple[bool, bool, bool]:
     if not case.suspects:
         return False, False, False
     first = case.ranking.suspects[0]
-    reached = [c for c in case.troubled.values() if c is first or c.entity in first.affected]
-    felt = {anomaly.symptom for cause in reached for anomaly in cause.anomalies if anomaly.hurts}
+    reached = [c for c in case.unhealthy.values() if c is first or c.entity in first.affected]
+    felt = {
+        anomaly.symptom
+        for cause in reached
+        for anomaly in cause.anomalies
+        if anomaly.affects_callers
+    }
     is_named = hint.entity in (None, first.entity, *first.affected)
     return is_named, is_named and case.is_ongoing, hint.symptom in (None, *felt)
 
@@ -76,7 +81,7 @@ def _covers(case: Case, hint: Hint) -> tuple[bool, bool, bool]:
 def assembled(collected: Collected, catalog: Catalog, subject: Subject, scope: Scope) -> Case:
     """Builds the case for what was read, without ranking it."""
     scope = replace(scope, window=collected.grid.window)
-    topology = catalog.topology(*_sightings(collected, catalog))
+    topology = catalog.topology(*_services_by_source(collected, catalog))
     view = View(subject, collected.measures, collected.workloads, topology)
     named = [topology.resolve(entity) for entity in subject.named]
     callees = Callees(topology, catalog.addresses)
@@ -129,7 +134,7 @@ def assembled(collected: Collected, catalog: Catalog, subject: Subject, scope: S
     )
 
 
-def _sightings(collected: Collected, catalog: Catalog) -> list[list[Entity]]:
+def _services_by_source(collected: Collected, catalog: Catalog) -> list[list[Entity]]:
     by_family: dict[str, list[Entity]] = {}
     for measure in collected.measures:
         if not catalog.is_exporter(measure):

@@ -50,7 +50,9 @@ async def _series(case: Case, metrics: MetricReader, grid: Grid) -> list[Measure
 async def _faults(case: Case, metrics: MetricReader, checks: ReadChecks, grid: Grid) -> Collected:
     """Reads yesterday's checks and targets, if some fault began before today's window."""
     if any(fault.since is None and not fault.background for fault in case.series_faults):
-        others = [query.signal for query in metrics.catalog.probes if query.signal != standard.DOWN]
+        others = [
+            query.signal for query in metrics.catalog.fleet_queries if query.signal != standard.DOWN
+        ]
         with suppress(TimeoutError):
             async with asyncio.timeout(_FAULT_SECONDS):
                 reads = metrics.fleet(grid, others), checks(grid)

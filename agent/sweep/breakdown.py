@@ -199,9 +199,9 @@ def _own(catalog: MetricCatalog, proxied: Measurement, signal: Signal) -> list[S
     service = proxied.service
     found = [
         (catalog.families[query.family], labels)
-        for query in catalog.probes
+        for query in catalog.fleet_queries
         if query.signal == signal and query.family in catalog.families and not query.proxy
-        for other, labels in catalog.readers(query)
+        for other, labels in catalog.services_of(query)
         if stem(other.name) == stem(service.name) and fits(other, service)
     ]
     # Namesakes in several places may be other services.

@@ -132,7 +132,7 @@ class Case:
         return [suspect.entity for suspect in self.ranking.suspects]
 
     @property
-    def troubled(self) -> dict[Entity, Cause]:
+    def unhealthy(self) -> dict[Entity, Cause]:
         """The first suspect, and the other suspects that have a fault or a noticeable anomaly."""
         ranked = zip(self.suspects, self.ranking.suspects, strict=True)
         return {
@@ -208,7 +208,7 @@ class Case:
         return float(grid.times[known][-1]) if measures and not known[grid.recent].any() else None
 
 
-def marked(suspect: Cause) -> list[Anomaly]:
+def notable_anomalies(suspect: Cause) -> list[Anomaly]:
     """Returns the suspect's noticeable anomalies, strongest first.
 
     If it has none and no fault either, returns its strongest anomaly.

@@ -20,7 +20,7 @@ _SECONDS = 2.0
 _BY = (*POD_LABELS, *PLAIN_CLUSTER_LABELS, *(n for n in ENVIRONMENT_LABELS if "." not in n))
 
 
-async def proved_name(cluster: Cluster, store: MetricStore, now: float) -> str:
+async def name_in_metrics(cluster: Cluster, store: MetricStore, now: float) -> str:
     """Returns the cluster label, or else the environment label, of its pods' series, or ""."""
     with suppress(StoreError, TimeoutError):
         async with asyncio.timeout(_SECONDS):

@@ -22,20 +22,20 @@ from agent.signals.signal import Signal
 from agent.sweep import traces
 from agent.sweep.baseline import BASELINE_SECONDS, read_baseline
 from agent.sweep.case import Case, Collected
-from agent.sweep.clues import with_clues
 from agent.sweep.clusters import ClusterReader
 from agent.sweep.components import read_checks, unseen_entities
 from agent.sweep.discovery import Catalog
+from agent.sweep.episode_keywords import with_keywords
 from agent.sweep.failing_parts import failing_parts
 from agent.sweep.logs import SURGE, LogReader, streams_of
 from agent.sweep.metrics import MetricReader
 from agent.sweep.moved_series import moved_series
-from agent.sweep.outcome import Deploys, History, Outcome, Sighting
-from agent.sweep.placing import places
+from agent.sweep.outcome import Deploys, FoundEpisode, History, Outcome
 from agent.sweep.pod_logs import LastLines, PodError, last_lines, pod_error
 from agent.sweep.quiet_services import with_earlier_counts
 from agent.sweep.reads import Reads
 from agent.sweep.rules import RuleReader
+from agent.sweep.suspect_parts import read_breakdowns
 from agent.sweep.symptoms import latest_of, sharp_onset, symptom_of
 from agent.sweep.traces import TraceReader
 from agent.sweep.versions import version_changes, versions_around
@@ -83,7 +83,7 @@ class Collector:
         named = [streams_of(each, catalog.logs, catalog.known) for each in subject.named]
         self._logs = LogReader(sources.logs, catalog.logs, reads, named)
 
-    async def coarsely(self, window: Window) -> Collected | None:
+    async def read_long_window(self, window: Window) -> Collected | None:
         """Reads a long window at a coarse step, to find its episodes. None if any query failed."""
         metrics = self._catalog.metrics
         if self._reads.is_down("prometheus"):
@@ -108,8 +108,8 @@ class Collector:
         before = (Window(time - LEAD_SECONDS, time + 1) for time in onsets[:1])
         return [line for window in before for line in await self._logs.deploy_lines(window)]
 
-    async def with_clues(self, sighting: Sighting) -> Sighting:
-        return await with_clues(sighting, self._metrics, self._logs)
+    async def with_keywords(self, candidate: FoundEpisode) -> FoundEpisode:
+        return await with_keywords(candidate, self._metrics, self._logs)
 
     async def broadly(self, window: Window, least_step: float = 1) -> Collected:
         """The first stage: reads all services' metrics, error counts, alerts and clusters."""
@@ -132,7 +132,7 @@ class Collector:
             self._counted_measures(grid),
             self._logs.error_rates(grid),
             self._checks(grid),
-            asyncio.gather(self._unseen(grid), self._rules.waking(window.end)),
+            asyncio.gather(self._unseen(grid), self._rules.problem_alerts(window.end)),
             self._metrics.edges(window.end),
             self._read_clusters(window),
         )
@@ -160,7 +160,7 @@ class Collector:
         parts = await failing_parts(self._metrics, collected.grid, is_named)
         return replace(collected, measures=[*collected.measures, *parts]) if parts else None
 
-    async def closely(self, case: Case) -> Collected:
+    async def read_suspects(self, case: Case) -> Collected:
         """The second stage: adds traces, logs, p95 latency and a baseline for top suspects."""
         collected, window = case.collected, case.scope.window
         guesses = (case.ranking.onset, case.subject.started_at)
@@ -183,7 +183,7 @@ class Collector:
             self._details(case, wanted),
             self._sample_traces(case, wanted, windows),
             self._logs.sample(wanted, case.topology, windows),
-            self._logs.errors([*case.troubled] or wanted, case.topology, case.trouble),
+            self._logs.errors([*case.unhealthy] or wanted, case.topology, case.trouble),
             asyncio.gather(self._deploy_lines(onsets), sharp_onset(self._metrics, case)),
             asyncio.gather(
                 read_baseline(case, self._metrics, self._checks),
@@ -206,18 +206,25 @@ class Collector:
             baseline=baseline,
         )
 
-    async def about_first_suspect(self, case: Case, history: History | None) -> Outcome:
+    async def read_evidence(self, case: Case, history: History | None) -> Outcome:
         """Reads the evidence to report for the first suspect: logs, traces, parts and deploys."""
         if not case.suspects:
             blind = case.named and case.is_present and not case.sees_requests
             error = await self._pod_error(case, case.named[0]) if blind else None
             return Outcome(case, history, pod_error=error)
         first, topology, trouble = case.suspects[0], case.topology, case.trouble
-        story, failing, (error, last), parts, (moved, versions), outcome = await asyncio.gather(
-            self._logs.story(first, topology, trouble),
+        (
+            log_changes,
+            failing,
+            (error, last),
+            parts,
+            (moved, versions),
+            outcome,
+        ) = await asyncio.gather(
+            self._logs.log_changes(first, topology, trouble),
             self._traces.failing(first, topology, trouble),
             self._pod_log(case, first),
-            places(self._metrics, case),
+            read_breakdowns(self._metrics, case),
             asyncio.gather(
                 moved_series(self._metrics, self._catalog, case),
                 versions_around(self._metrics, trouble, self._scope.now),
@@ -226,7 +233,7 @@ class Collector:
         )
         return replace(
             outcome,
-            story=story,
+            log_changes=log_changes,
             failing=failing,
             pod_error=error,
             last_lines=last,
@@ -338,7 +345,7 @@ def _closest(case: Case) -> list[Entity]:
     # Naming a service that is a suspect anyway must not change what is read.
     suspects, named = case.suspects, case.named
     if case.subject.is_typed:
-        named = [each for each in named if each not in case.troubled and not case.subject.episode]
+        named = [each for each in named if each not in case.unhealthy and not case.subject.episode]
     in_order = [*suspects[:1], *named[:1], *suspects[1:], *named[1:]]
     if not any(signal in standard.OF_ANSWERS for _, signal in case.measures):
         rises = {

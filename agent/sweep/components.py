@@ -37,11 +37,11 @@ _SAMPLES_A_RATE = 2.5
 _MISSED_SCRAPES = 4
 
 # A scrape target's job and instance.
-ServiceSeries = tuple[str, str]
+ScrapeTarget = tuple[str, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Installed:
+class FoundComponent:
     """A component that the store has metrics of."""
 
     component: Component
@@ -49,7 +49,7 @@ class Installed:
     by: tuple[str, ...]
     instances: Sequence[Labels]
     # The series of the component's `info` selector, by scrape target.
-    info: Mapping[ServiceSeries, Sequence[Labels]]
+    info: Mapping[ScrapeTarget, Sequence[Labels]]
     # Seconds between scrapes.
     interval: float
 
@@ -64,7 +64,7 @@ class Installed:
 class ComponentCatalog:
     """The components that were found, with their instances and addresses."""
 
-    installed: Sequence[Installed] = ()
+    installed: Sequence[FoundComponent] = ()
     entities: Mapping[Entity, Component] = field(default_factory=dict)
     # The services, as `service_of` spells them, whose targets are all exporters.
     exporters: frozenset[Entity] = frozenset()
@@ -154,7 +154,7 @@ async def _census(store: MetricStore, query: str, by: Iterable[str], now: float)
 
 async def _discover(
     store: MetricStore, component: Component, names: Collection[str], targets: Samples, now: float
-) -> tuple[Installed, bool]:
+) -> tuple[FoundComponent, bool]:
     """Returns the component's instances, and whether the list is complete."""
 
     async def lately(selectors: Templates, by: Iterable[str]) -> Samples:
@@ -180,7 +180,9 @@ async def _discover(
     scraped = [series for series in targets.series if _target(series.labels) in marked_targets]
     by = _grouping(component, marked.series, scraped)
     instances = {_key(labels): labels for labels in (_only(s.labels, by) for s in marked.series)}
-    installed = Installed(component, by, list(instances.values()), dict(info), _interval(scraped))
+    installed = FoundComponent(
+        component, by, list(instances.values()), dict(info), _interval(scraped)
+    )
     return installed, marked.whole
 
 
@@ -204,7 +206,7 @@ def _interval(scraped: Sequence[Series]) -> float:
     return min(_CENSUS_SECONDS / median(counts), _SLOW_SCRAPE) if counts else _SLOW_SCRAPE
 
 
-def _exporters(installed: Sequence[Installed], targets: Sequence[Series]) -> frozenset[Entity]:
+def _exporters(installed: Sequence[FoundComponent], targets: Sequence[Series]) -> frozenset[Entity]:
     instances = [
         labels
         for each in installed
@@ -218,7 +220,7 @@ def _exporters(installed: Sequence[Installed], targets: Sequence[Series]) -> fro
     return frozenset(filter(None, services))
 
 
-def _addresses(installed: Installed) -> Iterator[tuple[str, Entity]]:
+def _addresses(installed: FoundComponent) -> Iterator[tuple[str, Entity]]:
     component = installed.component
     if component.port is None:
         return
@@ -243,7 +245,7 @@ class _CheckReader:
     reads: Reads
     grid: Grid
 
-    async def read(self, installed: Installed, check: Check) -> list[CheckSeries]:
+    async def read(self, installed: FoundComponent, check: Check) -> list[CheckSeries]:
         value, capacity = (self._query(installed, each) for each in (check.value, check.capacity))
         needs_capacity = bool(check.capacity) and check.rule != "overdue"
         if not value or (needs_capacity and not capacity):
@@ -275,13 +277,13 @@ class _CheckReader:
         ]
 
     def _query(
-        self, installed: Installed, templates: Templates, labels: Labels | None = None
+        self, installed: FoundComponent, templates: Templates, labels: Labels | None = None
     ) -> str:
         rate = math.ceil(max(_SAMPLES_A_RATE * installed.interval, self.grid.step, _LEAST_RATE))
         parts = [filled(each, installed.by, rate, labels) for each in usable(templates, self.names)]
         return parts[0] if len(parts) == 1 else " or ".join(f"({part})" for part in parts)
 
-    async def _range(self, installed: Installed, query: str) -> list[Series]:
+    async def _range(self, installed: FoundComponent, query: str) -> list[Series]:
         if not query:
             return []
         window, step = self.grid.window, self.grid.step
@@ -319,14 +321,14 @@ def _near_limit(check: Check, level: str, grid: Grid) -> str:
     return " or ".join(near)
 
 
-def _age_query(installed: Installed, names: Collection[str]) -> str:
+def _age_query(installed: FoundComponent, names: Collection[str]) -> str:
     """PromQL for the age of each instance's newest sample."""
     markers = (f"timestamp({marker})" for marker in usable(installed.component.marker, names))
     return filled(f"time() - max<by>({' or '.join(markers)})", installed.by)
 
 
 def _unseen(
-    installed: Installed, ages: Samples | None, failing: Collection[ServiceSeries]
+    installed: FoundComponent, ages: Samples | None, failing: Collection[ScrapeTarget]
 ) -> Iterator[tuple[Entity, str]]:
     age_of = {_key(series.labels): series.values[0] for series in ages.series} if ages else {}
     oldest = _MISSED_SCRAPES * max(installed.interval, _LEAST_RATE)
@@ -348,7 +350,7 @@ def _cut(titles: Sequence[str]) -> str:
     return f"some of the {listing(titles, 3)} metrics (too many to read)"
 
 
-def _target(labels: Labels) -> ServiceSeries:
+def _target(labels: Labels) -> ScrapeTarget:
     return labels.get("job", ""), labels.get("instance", "")
 
 

@@ -31,7 +31,9 @@ async def draft(
     """Returns an entry for each service name. One used in several places gets no queries."""
     topology = catalog.known
     tracer = TraceReader(sources.traces, catalog.traced, reads)
-    searches = await tracer.sample(tracer.doors(_SEARCHED_SERVICES), [Window(now - HOUR, now)])
+    searches = await tracer.sample(
+        tracer.entry_services(_SEARCHED_SERVICES), [Window(now - HOUR, now)]
+    )
     edges = await MetricReader(sources.metrics, catalog.metrics, reads).edges(now)
     edges += _calls([trace for found in searches for trace in found.traces])
     callees, spellings = defaultdict(set), defaultdict(set)

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 from agent.signals.measurement import Measurement
-from agent.sweep.cluster_name import proved_name
+from agent.sweep.cluster_name import name_in_metrics
 from agent.sweep.components import discover_components
 from agent.sweep.metric_catalog import MetricCatalog
 from agent.sweep.metric_discovery import discover_metrics
@@ -88,7 +88,7 @@ class Catalog:
         """Returns the label sets that select the metrics which these services export themselves."""
         found = {
             (service, tuple(labels.items())): (service, labels)
-            for signal_query in self.metrics.probes
+            for signal_query in self.metrics.fleet_queries
             if not (signal_query.from_pods or (signal_query.proxy and signal_query.proxy.backend))
             for spelled, labels in self.metrics.metrics[signal_query.family].members.items()
             if (service := self.known.resolve(spelled)) in services
@@ -103,7 +103,7 @@ class Catalog:
 
     def topology(self, *more: Sequence[Entity]) -> Topology:
         """Returns the topology, rebuilt if `more` has services or places that the catalog lacks."""
-        is_news = not all(map(self._knows, set().union(*more) - self._sighted))
+        is_news = not all(map(self._knows, set().union(*more) - self._catalogued))
         return self._topology(more) if is_news else self.known
 
     def _knows(self, service: Entity) -> bool:
@@ -112,13 +112,13 @@ class Catalog:
         return any(_says_no_more(service, each) for each in known) and not service.environment
 
     @cached_property
-    def _sighted(self) -> frozenset[Entity]:
+    def _catalogued(self) -> frozenset[Entity]:
         members = (metric.members for metric in self.metrics.metrics.values())
         return frozenset(self.workloads).union(*members)
 
     def _topology(self, more: Sequence[Sequence[Entity]]) -> Topology:
         exporters = self.metrics.components.exporters
-        sightings = [
+        by_source = [
             self.workloads,
             *(
                 [s for s in metric.members if s not in exporters]
@@ -130,7 +130,7 @@ class Catalog:
             self.logs.services,
             [Entity(name, entry.namespace) for name, entry in self.service_config.items()],
         ]
-        return Topology(sightings, self.service_config, self._components)
+        return Topology(by_source, self.service_config, self._components)
 
     def is_exporter(self, measure: Measurement) -> bool:
         """Whether it measures an exporter's own process, which says nothing of what it exports."""
@@ -194,7 +194,7 @@ class Discovery:
         self._name_tried, known = now, catalog.known
         is_open = any(map(known.environments.leaves_open, catalog.workloads))
         if is_open or any(service.cluster for service in known.services):
-            cluster.name = await proved_name(cluster, store, now)
+            cluster.name = await name_in_metrics(cluster, store, now)
         if cluster.name:
             self._workloads[cluster] = Cached(partial(_workloads, cluster))
         return bool(cluster.name)

@@ -19,7 +19,7 @@ def stated_edges(
     pairs = (
         *_in_each_place(collected.edges, view.topology),
         *_configured(catalog, view.topology),
-        *_stranded(cluster_faults),
+        *_to_failed_nodes(cluster_faults),
         *_unscheduled(cluster_faults),
     )
     return [Edge(a, b) for x, y in pairs if (a := view.entity(x)) and (b := view.entity(y))]
@@ -49,7 +49,7 @@ def _configured(catalog: Catalog, topology: Topology) -> Iterator[Edge]:
                     yield from (Edge(caller, callee) for callee in near or alike[:1])
 
 
-def _stranded(faults: Sequence[Fault]) -> Iterator[Edge]:
+def _to_failed_nodes(faults: Sequence[Fault]) -> Iterator[Edge]:
     """Links each workload that lost pods to the node that failed at the same time."""
     lost = [fault for fault in faults if fault.kind == FaultKind.BAD_NODE]
     nodes = [fault for fault in lost if fault.entity.kind == "node"]

@@ -8,17 +8,17 @@ from agent.parsing.subject import Subject
 from agent.scope import Scope
 from agent.signals import standard
 from agent.signals.rules.reading import AlertReading
-from agent.sweep.alert_cause import aimed_at, with_rule
+from agent.sweep.alert_cause import focused_on_alert, with_rule
 from agent.sweep.assembly import assembled, ranked
 from agent.sweep.case import Case, Collected
 from agent.sweep.collector import Collector
 from agent.sweep.discovery import Catalog
+from agent.sweep.episode_lists import episodes_in, with_data
 from agent.sweep.failed_runs import with_failed_runs
 from agent.sweep.memory_limits import with_leaks
-from agent.sweep.outcome import Deploys, History, Outcome, Sighting
+from agent.sweep.outcome import Deploys, FoundEpisode, History, Outcome
 from agent.sweep.reads import Reads
 from agent.sweep.rules import RuleReader
-from agent.sweep.sightings import sightings_in, with_data
 from stores.sources import Sources
 from stores.types.telemetry import DAY, Window
 
@@ -59,18 +59,18 @@ class Examiner:
     async def examine_further(self, collected: Collected, subject: Subject) -> Case:
         case = await self._first_ranking(collected, subject)
         if subject.episode:
-            return await self._deepen(case) if case.suspects else case
-        case, subject = await self._beneath_the_totals(case), case.subject
+            return await self._second_stage(case) if case.suspects else case
+        case, subject = await self._with_failing_parts(case), case.subject
         if not (case.suspects or subject.started_at) and _metrics_suffice(case):
             return case
-        case = await self._deepen(case)
+        case = await self._second_stage(case)
         if case.suspects or subject.started_at or not (case.traces or case.collected.lines):
             return case
         return await self._sample_again(case)
 
-    async def _beneath_the_totals(self, case: Case) -> Case:
+    async def _with_failing_parts(self, case: Case) -> Case:
         """Looks for a failing route or instance, unless the totals already show what is wrong."""
-        is_answered = case.is_ongoing and set(case.named) <= set(case.troubled)
+        is_answered = case.is_ongoing and set(case.named) <= set(case.unhealthy)
         if is_answered or not case.is_present:
             return case
         collected = await self._collector.with_failing_parts(case)
@@ -89,14 +89,14 @@ class Examiner:
         # Leaks come last, so that a problem with no effect yet cannot hide a real incident.
         case = case if case.suspects else await asyncio.to_thread(with_leaks, case)
         case = with_failed_runs(case)
-        alert, unrelated = self._alert or await self._only_sign(case), None
+        alert, unrelated = self._alert or await self._most_urgent_alert(case), None
         if alert:
-            case, unrelated = aimed_at(case, alert, self._catalog.metrics)
-        outcome = await self._collector.about_first_suspect(case, history)
+            case, unrelated = focused_on_alert(case, alert, self._catalog.metrics)
+        outcome = await self._collector.read_evidence(case, history)
         symptom = with_rule(outcome.symptom, alert)
         return replace(outcome, alert=alert, unrelated=unrelated, symptom=symptom)
 
-    async def _only_sign(self, case: Case) -> AlertReading | None:
+    async def _most_urgent_alert(self, case: Case) -> AlertReading | None:
         """Evaluates the most urgent firing alert, if the sweep found no ongoing incident.
 
         An alert is not ranked against other problems, because it is usually an effect of one.
@@ -135,7 +135,7 @@ class Examiner:
         If most of the window has no data, it reads the rest again at a finer step, unless that lies
         within `read`, which the caller has already read.
         """
-        if (collected := await self._collector.coarsely(window)) is None:
+        if (collected := await self._collector.read_long_window(window)) is None:
             return None
         history = await self._with_episodes(collected)
         is_read = read and read.start <= (history.case.data_start or 0) - collected.grid.step
@@ -150,13 +150,13 @@ class Examiner:
     async def deploys(self, history: History) -> Deploys:
         return await self._collector.deploys(history.case.collected.grid)
 
-    async def with_clues(self, sighting: Sighting) -> Sighting:
-        return await self._collector.with_clues(sighting)
+    async def with_keywords(self, candidate: FoundEpisode) -> FoundEpisode:
+        return await self._collector.with_keywords(candidate)
 
     async def _with_episodes(self, collected: Collected) -> History:
         def found() -> History:
             case = assembled(collected, self._catalog, self._subject, self._scope)
-            return History(case, sightings_in(case))
+            return History(case, episodes_in(case))
 
         return await asyncio.to_thread(found)
 
@@ -176,19 +176,19 @@ class Examiner:
         best = max(leads, key=lambda trial: trial.ranking.suspects[0].score)
         starts = (anomaly.since for anomaly in best.ranking.suspects[0].anomalies[:1])
         onset = next(starts, None) or best.ranking.onset
-        closer = await self._deepen(
+        closer = await self._second_stage(
             replace(best, ranking=replace(best.ranking, onset=onset)), onset
         )
         return closer if closer.suspects[:1] == best.suspects[:1] else case
 
-    async def _deepen(self, case: Case, start: float | None = None) -> Case:
+    async def _second_stage(self, case: Case, start: float | None = None) -> Case:
         try:
             await asyncio.wait_for(self._deep_slots.acquire(), _TURN_SECONDS)
         except TimeoutError:
             self._reads.cuts.add("a sample of traces and logs (too many questions at once)")
             return case
         try:
-            return await self._rank(await self._collector.closely(case), case.subject, start)
+            return await self._rank(await self._collector.read_suspects(case), case.subject, start)
         finally:
             self._deep_slots.release()
 

@@ -30,7 +30,7 @@ async def failing_parts(
     It takes a query or two for each family of request metrics, however many services there are.
     `is_wanted` limits it to some services.
     """
-    wanted = [q for q in reader.catalog.probes if q.signal == standard.ERRORS and q.family]
+    wanted = [q for q in reader.catalog.fleet_queries if q.signal == standard.ERRORS and q.family]
     found = await asyncio.gather(*(_of_family(reader, query, grid, is_wanted) for query in wanted))
     return [measure for measures in found for measure in measures]
 

@@ -11,7 +11,7 @@ from agent.parsing.subject import Subject
 from agent.parsing.terms import SYMPTOMS, terms_in, weight_of
 from agent.parsing.time_phrases import TimePhrase
 from agent.ranking.episodes import Sign, tail_of
-from agent.sweep.outcome import Sighting
+from agent.sweep.outcome import FoundEpisode
 from stores.types.telemetry import MINUTE, Window
 
 # Scores are about log-odds. An episode this close to the best fits about as well.
@@ -45,10 +45,10 @@ _TAKEN_FOR = {"rejections": "errors", "latency": "backlog", "backlog": "latency"
 class Fit:
     """How well one episode matches the question."""
 
-    sighting: Sighting
+    candidate: FoundEpisode
     score: float
     # Whether it matches none of the services and symptoms that the question states.
-    is_misfit: bool
+    is_mismatch: bool
     # Whether it covers the moment that was named.
     is_on_time: bool
     # Whether the question describes it by a name, a symptom or any other word.
@@ -56,13 +56,13 @@ class Fit:
     has_symptom: bool
 
 
-def by_fit(sightings: Sequence[Sighting], subject: Subject) -> list[Fit]:
+def by_fit(candidates: Sequence[FoundEpisode], subject: Subject) -> list[Fit]:
     """Scores the episodes within the time asked about, and returns the best fit first.
 
     Of two that fit about equally, an ongoing one comes first.
     """
-    fits = filter(None, (_fit(each, subject) for each in sightings))
-    return sorted(fits, key=lambda f: (f.is_misfit, -f.score - AS_WELL * f.sighting.is_ongoing))
+    fits = filter(None, (_fit(each, subject) for each in candidates))
+    return sorted(fits, key=lambda f: (f.is_mismatch, -f.score - AS_WELL * f.candidate.is_ongoing))
 
 
 def worth_examining(fits: Sequence[Fit]) -> list[Fit]:
@@ -71,26 +71,26 @@ def worth_examining(fits: Sequence[Fit]) -> list[Fit]:
     People often name the wrong service, so the only episode with the stated symptom is also kept,
     if it scores clearly best.
     """
-    fitting = [fit for fit in fits if not fit.is_misfit]
+    fitting = [fit for fit in fits if not fit.is_mismatch]
     alike = [fit for fit in fits if fit.has_symptom]
     if len(alike) == 1 and all(alike[0].score > fit.score + AS_WELL for fit in fitting):
         return [*alike, *fitting]
     return fitting
 
 
-def terms_of(sighting: Sighting) -> dict[str, float]:
+def terms_of(candidate: FoundEpisode) -> dict[str, float]:
     """Returns the words that people might use for an episode, each with its score."""
-    pairs = [*sighting.clues]
-    for sign in sighting.episode.signs:
-        pairs += _terms_of_sign(sign, sighting)
+    pairs = [*candidate.keywords]
+    for sign in candidate.episode.signs:
+        pairs += _terms_of_sign(sign, candidate)
     return dict(sorted(pairs, key=lambda pair: pair[1]))
 
 
-def _terms_of_sign(sign: Sign, sighting: Sighting) -> Iterator[tuple[str, float]]:
-    lead = sighting.episode.lead
+def _terms_of_sign(sign: Sign, candidate: FoundEpisode) -> Iterator[tuple[str, float]]:
+    lead = candidate.episode.lead
     share = min(sign.strength / (lead.strength or 1), 1)
     role = 1 if sign.entity == lead.entity and share == 1 else _SUFFERER * math.sqrt(share)
-    names = terms_in(f"{sign.entity.name} {sighting.case.topology.title(sign.entity)}")
+    names = terms_in(f"{sign.entity.name} {candidate.case.topology.title(sign.entity)}")
     words = math.sqrt(sum(weight_of(term) == 1 for term in names) or 1)
     yield from ((term, _NAME * role / words) for term in names)
     said: list[str] = ["queue of messages" if sign.entity.kind == "queue" else sign.entity.kind]
@@ -109,28 +109,28 @@ def _terms_of_sign(sign: Sign, sighting: Sighting) -> Iterator[tuple[str, float]
             yield _TAKEN_FOR[symptom], _SYMPTOM * math.sqrt(share) / 3
 
 
-def _fit(sighting: Sighting, subject: Subject) -> Fit | None:
-    episode, now = sighting.episode, sighting.case.scope.now
-    when = _true_window(sighting)
+def _fit(candidate: FoundEpisode, subject: Subject) -> Fit | None:
+    episode, now = candidate.episode, candidate.case.scope.now
+    when = _true_window(candidate)
     costs = [_time_cost(when, p) for p in subject.times if when.overlaps(_reach(p))]
-    if not subject.times or (sighting.is_ongoing and subject.is_about_now):
+    if not subject.times or (candidate.is_ongoing and subject.is_about_now):
         costs.append(0)
     if not costs:
         return None
-    terms, asked = terms_of(sighting), dict(subject.terms)
+    terms, asked = terms_of(candidate), dict(subject.terms)
     # Ignore the tense of a question as short as "what was that?", which may mean an ongoing
     # incident.
     tense = subject.tense if len(asked) > 1 else ""
-    score = _word_score(terms, asked) - min(costs) + _ONGOING[tense] * sighting.is_ongoing
+    score = _word_score(terms, asked) - min(costs) + _ONGOING[tense] * candidate.is_ongoing
     score -= _RECENCY * math.log1p(max(now - when.end, 0) / (10 * MINUTE))
     score += _HEAVINESS * math.log(episode.weight)
     on_time = any(
         p.is_moment and _gap(when, p) <= min(p.precision, 10 * MINUTE) for p in subject.times
     )
-    is_misfit = not on_time and _is_misfit(sighting, terms, subject)
-    has_words = not (is_misfit or _stated(asked).isdisjoint(terms))
+    is_mismatch = not on_time and _is_mismatch(candidate, terms, subject)
+    has_words = not (is_mismatch or _stated(asked).isdisjoint(terms))
     has_symptom = any(terms.get(term, 0) > _SYMPTOM / 2 for term in _stated(asked) & SYMPTOMS)
-    return Fit(sighting, score, is_misfit, on_time, has_words, has_symptom)
+    return Fit(candidate, score, is_mismatch, on_time, has_words, has_symptom)
 
 
 def _word_score(terms: Mapping[str, float], asked: Mapping[str, float]) -> float:
@@ -140,12 +140,12 @@ def _word_score(terms: Mapping[str, float], asked: Mapping[str, float]) -> float
     return score - max(_SYMPTOM - shown, 0)
 
 
-def _is_misfit(sighting: Sighting, terms: Mapping[str, float], subject: Subject) -> bool:
+def _is_mismatch(candidate: FoundEpisode, terms: Mapping[str, float], subject: Subject) -> bool:
     stated = _stated(dict(subject.terms))
     shared = {term for term in stated if terms.get(term, 0) * weight_of(term) >= _DETAIL}
     # Most incidents have errors or slowness, so those words alone do not outweigh a wrong service
     # name.
-    if shared - {"errors", "latency"} or {*subject.noticed} & {*sighting.episode.entities}:
+    if shared - {"errors", "latency"} or {*subject.noticed} & {*candidate.episode.entities}:
         return False
     symptoms = stated & SYMPTOMS
     return bool(subject.noticed or (symptoms and symptoms.isdisjoint(terms)))
@@ -155,12 +155,12 @@ def _stated(asked: Mapping[str, float]) -> set[str]:
     return {term for term, weight in asked.items() if weight >= 1}
 
 
-def _true_window(sighting: Sighting) -> Window:
+def _true_window(candidate: FoundEpisode) -> Window:
     """Returns the episode's time range, corrected for the lag of rate queries."""
-    episode, detector = sighting.episode, sighting.case.detector
+    episode, detector = candidate.episode, candidate.case.detector
     start = episode.window.start - detector.table.step
-    if sighting.is_ongoing:
-        return Window(start, sighting.case.scope.now)
+    if candidate.is_ongoing:
+        return Window(start, candidate.case.scope.now)
     end = episode.window.end - tail_of(detector) + detector.table.step
     if fault := episode.lead.fault:
         end = min(fault.until or math.inf, episode.window.end)

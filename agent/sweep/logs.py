@@ -50,7 +50,7 @@ _DEPLOY_LINES = 50
 
 
 @dataclass(frozen=True, slots=True)
-class Shift:
+class PatternCounts:
     """A log pattern, with its counts in two equally long windows: before and during an incident."""
 
     example: LogLine
@@ -77,7 +77,7 @@ class LogChanges:
     has_lines: bool
     # Whether it has lines from before. Without them, no pattern can be called new.
     has_past: bool
-    shifts: Sequence[Shift]
+    shifts: Sequence[PatternCounts]
 
 
 class LogReader:
@@ -177,7 +177,7 @@ class LogReader:
         self._note_unscanned(store, "deploy lines")
         return found.lines if found else []
 
-    async def story(
+    async def log_changes(
         self, service: Entity, topology: Topology, trouble: Window
     ) -> LogChanges | None:
         """Returns how the service's logs changed with the incident, or None if reading failed."""
@@ -250,7 +250,7 @@ class LogReader:
 
     async def _shift(
         self, store: LogStore, search: LogSearch, group: Group, before: Window, during: Window
-    ) -> Shift | None:
+    ) -> PatternCounts | None:
         search = replace(search, patterns=tuple(group.patterns))
         was, now = await asyncio.gather(
             *(self._reads.ask(store.source, store.count, search, w) for w in (before, during))
@@ -265,7 +265,9 @@ class LogReader:
             for counts, w in ((was, before), (now, during))
         )
         estimated = was.estimated or now.estimated
-        return Shift(group.example, bool(group.errors), was_total, now_total, query, estimated)
+        return PatternCounts(
+            group.example, bool(group.errors), was_total, now_total, query, estimated
+        )
 
 
 def streams_of(service: Entity, catalog: LogCatalog, topology: Topology) -> tuple[LabelMatch, ...]:

@@ -63,7 +63,7 @@ class MetricCatalog:
     # These and all other metrics that the sweep reads.
     metrics: Mapping[str, Metric] = field(default_factory=dict)
     # The queries that each sweep runs for all services.
-    probes: Sequence[SignalQuery] = ()
+    fleet_queries: Sequence[SignalQuery] = ()
     # By family and signal: the services for which another family is the better source, and those
     # whose series cannot give the signal.
     repeated: Mapping[tuple[str, Signal], frozenset[Selection]] = field(default_factory=dict)
@@ -82,7 +82,7 @@ class MetricCatalog:
     backends: BackendNames = field(default_factory=BackendNames, compare=False)
 
     def __bool__(self) -> bool:
-        return bool(self.probes or self.components)
+        return bool(self.fleet_queries or self.components)
 
     @cached_property
     def is_large(self) -> bool:
@@ -107,7 +107,7 @@ class MetricCatalog:
         # A proxy that knows a backend's namespace also knows its exact name.
         return self.backends.service(found) if found and not proxy.namespace else found
 
-    def readers(self, signal_query: SignalQuery) -> Iterator[tuple[Entity, Mapping[str, str]]]:
+    def services_of(self, signal_query: SignalQuery) -> Iterator[tuple[Entity, Mapping[str, str]]]:
         """The services for which a query gives its signal, each with its labels."""
         key = signal_query.family, signal_query.signal
         left_out = self.repeated.get(key, frozenset()) | self.lacking.get(key, frozenset())

@@ -74,7 +74,7 @@ class MetricReader:
     async def fleet(self, grid: Grid, without: Sequence[Signal] = ()) -> list[Measurement]:
         """Reads all services' signals, with one query for each signal of each metric."""
         catalog = self.catalog
-        probes = [query for query in catalog.probes if query.signal not in without]
+        probes = [query for query in catalog.fleet_queries if query.signal not in without]
         screened = [query for query in probes if self._is_screened(query, grid)]
         wanted = [query for query in probes if query not in screened]
         answers, risen = await asyncio.gather(
@@ -106,7 +106,7 @@ class MetricReader:
             own = [labels for each, labels in members.items() if topology.resolve(each) in services]
             return await self._resource(query, own, grid)
 
-        screened = (query for query in self.catalog.probes if self._is_screened(query, grid))
+        screened = (query for query in self.catalog.fleet_queries if self._is_screened(query, grid))
         return list(chain(*await asyncio.gather(*map(read, screened))))
 
     async def own(self, catalog: Catalog, named: Sequence[Entity], grid: Grid) -> list[Measurement]:
@@ -121,7 +121,7 @@ class MetricReader:
         wanted = [
             (catalog.known.resolve(spelled), query, labels)
             for query in (self.catalog.spare if named else ())
-            for spelled, labels in self.catalog.readers(query)
+            for spelled, labels in self.catalog.services_of(query)
             if catalog.known.resolve(spelled) in named
         ]
         for (service, name), (_, labels) in sorted(scores.items(), key=lambda each: -each[1][0]):

@@ -12,9 +12,9 @@ from agent.detect.period import longest_calm
 from agent.detect.steps import LevelShift, level_shift
 from agent.signals.dimensions import dimensions_in
 from agent.signals.measurement import Floats, Grid
-from agent.signals.metric_names import is_duration, is_plumbing, units_per_second
+from agent.signals.metric_names import is_duration, is_platform_metric, units_per_second
 from agent.signals.queries import MOVED, RESOURCES
-from agent.sweep.case import Case, marked
+from agent.sweep.case import Case, notable_anomalies
 from agent.sweep.discovery import Catalog
 from agent.sweep.metrics import MetricReader, shortest_rate
 from stores.selectors import escape, matcher, series_of, written
@@ -75,7 +75,7 @@ async def moved_series(reader: MetricReader, catalog: Catalog, case: Case) -> li
             found.append(MovedSeries(each.metric, each.labels, each.unit, shift, query))
     # Put runtime metrics last: they mostly reflect the problem, and the service's own may explain
     # it.
-    found.sort(key=lambda each: (is_plumbing(each.metric), -each.shift.strength))
+    found.sort(key=lambda each: (is_platform_metric(each.metric), -each.shift.strength))
     return [
         each for at, each in enumerate(found) if all(e.metric != each.metric for e in found[:at])
     ][:_SHOWN]
@@ -91,7 +91,11 @@ def _news(found: Sequence[_Candidate], case: Case) -> list[_Candidate]:
     """Leaves out a metric that the findings show already, unless its labels say more."""
     first = case.ranking.suspects[0]
     shown = [
-        *(case.measures[first.entity, each.signal] for each in marked(first) if each.signal),
+        *(
+            case.measures[first.entity, each.signal]
+            for each in notable_anomalies(first)
+            if each.signal
+        ),
         *filter(None, map(case.series_faults.get, first.faults)),
     ]
     told = {word for each in shown for word in re.findall(r"[\w.]+", each.signal_query.template)}

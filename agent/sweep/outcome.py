@@ -18,13 +18,13 @@ from stores.types.telemetry import Entity, LogLine, Trace
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Sighting:
+class FoundEpisode:
     """An episode, with the case in which it was found."""
 
     case: Case
     episode: Episode
     # Words from its routes, error lines and deploys, each with its weight for matching a question.
-    clues: tuple[tuple[str, float], ...] = ()
+    keywords: tuple[tuple[str, float], ...] = ()
 
     @property
     def is_ongoing(self) -> bool:
@@ -36,7 +36,7 @@ class History:
     """The episodes in a long window, oldest first. `case` covers that window at a coarse step."""
 
     case: Case
-    episodes: Sequence[Sighting]
+    episodes: Sequence[FoundEpisode]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,12 +54,12 @@ class Outcome:
     case: Case
     history: History | None = None
     # Another episode that fits the question about as well as the one examined.
-    runner_up: Sighting | None = None
+    runner_up: FoundEpisode | None = None
     # Whether there was an incident in the time asked about, but not of the kind asked about.
-    is_misfit: bool = False
+    is_mismatch: bool = False
     deploys: Deploys = Deploys()
     # The first suspect's log changes, failed traces, pod logs and other changed series.
-    story: LogChanges | None = None
+    log_changes: LogChanges | None = None
     failing: Sequence[Trace] = ()
     pod_error: PodError | None = None
     last_lines: LastLines | None = None

@@ -11,10 +11,10 @@ from agent.ranking.result import Ranking
 from agent.signals.rules.objects import AlertObject
 from agent.signals.rules.reading import AlertReading
 from agent.sweep.case import Case
+from agent.sweep.episode_lists import episodes_in, examined, least_step, refined, with_data
 from agent.sweep.examiner import Examiner
 from agent.sweep.fit import AS_WELL, Fit, by_fit, worth_examining
-from agent.sweep.outcome import History, Outcome, Sighting
-from agent.sweep.sightings import examined, least_step, refined, sightings_in, with_data
+from agent.sweep.outcome import FoundEpisode, History, Outcome
 from agent.topology.names import Topology
 from stores.types.telemetry import DAY, HOUR, MINUTE, Window
 
@@ -46,11 +46,11 @@ class SweepPlan:
         subject = self._subject
         if subject.started_at and not subject.times:
             if subject.window(self._now).seconds <= _LONGEST_EXAMINED:
-                return await self._examiner.conclude(*await self._lately(subject))
+                return await self._examiner.conclude(*await self._examine_recent(subject))
             began = TimePhrase.since(subject.started_at, self._now, 5 * MINUTE)
             self._subject = subject = replace(subject, times=(began,), is_about_now=True)
         if not subject.times and (subject.unread_time or not subject.is_typed):
-            return await self._examiner.conclude(*await self._lately(subject))
+            return await self._examiner.conclude(*await self._examine_recent(subject))
         if not subject.looks_back:
             return await self._without_a_time()
         present, history = await asyncio.gather(
@@ -62,14 +62,14 @@ class SweepPlan:
     async def _without_a_time(self) -> Outcome:
         """Examines the present, or an earlier episode that matches the question better."""
         subject = self._subject
-        present, history = await self._lately(subject)
+        present, history = await self._examine_recent(subject)
         if not (subject.asks_if_well or subject.is_about_now or present.metrics_end):
             if present.suspects and self._may_mean_another(present):
                 history = await self._examiner.past_day(self._now)
             if history and any(fit.has_words for fit in by_fit(history.episodes, subject)):
                 return await self._choose(present, history)
         outcome = await self._examiner.conclude(present, history)
-        return replace(outcome, is_misfit=not outcome.alert and self._is_misfit(present))
+        return replace(outcome, is_mismatch=not outcome.alert and self._is_mismatch(present))
 
     def _may_mean_another(self, present: Case) -> bool:
         """Whether the question describes a problem that may not be the last hour's incident."""
@@ -77,25 +77,25 @@ class SweepPlan:
         if not present.is_ongoing:
             return len(subject.terms) > 1 or bool(subject.symptom or subject.noticed)
         [fit] = by_fit([examined(present)], subject)
-        return not (subject.tense or fit.has_words) and (fit.is_misfit or len(subject.terms) > 1)
+        return not (subject.tense or fit.has_words) and (fit.is_mismatch or len(subject.terms) > 1)
 
     async def _choose(self, present: Case, history: History | None) -> Outcome:
         history = await self._completed(history, present)
         fits = await self._best_first(history.episodes)
         has_older = not (self._subject.times or history.case.data_start)
-        if has_older and all(fit.is_misfit for fit in fits) and (older := await self._older()):
+        if has_older and all(fit.is_mismatch for fit in fits) and (older := await self._older()):
             fits = await self._best_first([*older, *history.episodes])
         fitting = worth_examining(fits)
         for at, fit in enumerate(fitting[:_MOST_EXAMINED]):
-            if (case := await self._examine(fit.sighting, present)).suspects:
-                others = (each for each in fitting[at + 1 :] if not each.sighting.is_ongoing)
-                close = (each.sighting for each in others if each.score > fit.score - AS_WELL)
+            if (case := await self._examine(fit.candidate, present)).suspects:
+                others = (each for each in fitting[at + 1 :] if not each.candidate.is_ongoing)
+                close = (each.candidate for each in others if each.score > fit.score - AS_WELL)
                 outcome = await self._examiner.conclude(case, history)
-                outcome = replace(outcome, runner_up=next(close, None), is_misfit=fit.is_misfit)
+                outcome = replace(outcome, runner_up=next(close, None), is_mismatch=fit.is_mismatch)
                 return await self._beside(present, outcome)
         return await self._beside(present, await self._without_a_fit(present, history, fits))
 
-    async def _older(self) -> list[Sighting]:
+    async def _older(self) -> list[FoundEpisode]:
         """Returns the episodes of the week before the last day."""
         week = await self._examiner.history(Window(self._now - _WEEK, self._now))
         found = week.episodes if week else ()
@@ -103,7 +103,7 @@ class SweepPlan:
 
     async def _completed(self, history: History | None, present: Case) -> History:
         """Adds the episodes found at a finer step: in the last hour, and around the time asked."""
-        found = refined(history.episodes if history else (), sightings_in(present), present)
+        found = refined(history.episodes if history else (), episodes_in(present), present)
         asked, subject = self._subject.window(self._now), self._subject
         is_short = asked.seconds <= _LONGEST_EXAMINED and asked.start < self._last_hour.start
         if subject.asked and is_short and not any(f.is_on_time for f in by_fit(found, subject)):
@@ -111,26 +111,28 @@ class SweepPlan:
             found = refined(found, closer.episodes, closer.case)
         return History(history.case if history else present, found)
 
-    async def _best_first(self, sightings: Sequence[Sighting]) -> list[Fit]:
-        fits = by_fit(sightings, self._subject)
+    async def _best_first(self, candidates: Sequence[FoundEpisode]) -> list[Fit]:
+        fits = by_fit(candidates, self._subject)
         best = max((fit.score for fit in fits), default=0)
-        near = [fit.sighting for fit in fits if fit.score > best - _WITHIN_REACH][:_MOST_CONTENDERS]
-        if len(near) < 2 and not any(fit.is_misfit for fit in fits[:1]):
+        near = [fit.candidate for fit in fits if fit.score > best - _WITHIN_REACH][
+            :_MOST_CONTENDERS
+        ]
+        if len(near) < 2 and not any(fit.is_mismatch for fit in fits[:1]):
             return fits
-        known = await asyncio.gather(*map(self._examiner.with_clues, near))
-        return by_fit([*known, *(each for each in sightings if each not in near)], self._subject)
+        known = await asyncio.gather(*map(self._examiner.with_keywords, near))
+        return by_fit([*known, *(each for each in candidates if each not in near)], self._subject)
 
-    async def _examine(self, sighting: Sighting, present: Case) -> Case:
+    async def _examine(self, candidate: FoundEpisode, present: Case) -> Case:
         """Examines one episode, in a window that does not depend on the question's wording."""
-        if sighting.case is present and sighting.is_ongoing and present.is_ongoing:
+        if candidate.case is present and candidate.is_ongoing and present.is_ongoing:
             return present
-        window = sighting.episode.window
+        window = candidate.episode.window
         around = self._around(window.start, window.end)
-        closer = await self._examiner.glance(around, least_step(sighting))
+        closer = await self._examiner.glance(around, least_step(candidate))
         # What looked like one episode at a coarse step may be several.
         parts = [each for each in closer.episodes if each.episode.window.overlaps(window)]
-        fits = await self._best_first(refined([sighting], parts, closer.case))
-        episode = (fits[0].sighting if fits else sighting).episode
+        fits = await self._best_first(refined([candidate], parts, closer.case))
+        episode = (fits[0].candidate if fits else candidate).episode
         end = closer.case.scope.window.end if episode.ongoing else episode.window.end
         subject = replace(self._subject, started_at=None, episode=Window(episode.window.start, end))
         return await self._examiner.examine_further(closer.case.collected, subject)
@@ -150,16 +152,18 @@ class SweepPlan:
                 case = await examine(narrower, subject)
         if present.is_ongoing and case.is_present and not case.suspects:
             case = present
-        is_misfit = self._is_misfit(case) if case.suspects else bool(fits and fits[0].is_misfit)
-        if is_misfit and not case.is_ongoing:
+        is_mismatch = (
+            self._is_mismatch(case) if case.suspects else bool(fits and fits[0].is_mismatch)
+        )
+        if is_mismatch and not case.is_ongoing:
             case = replace(case, ranking=Ranking())
         shown = history if history.episodes or not subject.times else None
-        return replace(await self._examiner.conclude(case, shown), is_misfit=is_misfit)
+        return replace(await self._examiner.conclude(case, shown), is_mismatch=is_mismatch)
 
-    def _is_misfit(self, case: Case) -> bool:
+    def _is_mismatch(self, case: Case) -> bool:
         if not (case.suspects and self._subject.is_typed):
             return False
-        return all(fit.is_misfit for fit in by_fit([examined(case)], self._subject))
+        return all(fit.is_mismatch for fit in by_fit([examined(case)], self._subject))
 
     async def _beside(self, present: Case, outcome: Outcome) -> Outcome:
         """Adds any ongoing incident, so that an answer about the past is not an all-clear."""
@@ -167,7 +171,7 @@ class SweepPlan:
             return outcome
         return replace(outcome, present=await self._examiner.with_symptom(Outcome(present)))
 
-    async def _lately(self, subject: Subject) -> tuple[Case, History | None]:
+    async def _examine_recent(self, subject: Subject) -> tuple[Case, History | None]:
         window = subject.window(self._now)
         case = await self._examiner.examine(window, subject)
         if case.suspects:

@@ -21,7 +21,7 @@ _Source = tuple[FamilyQueries, ServiceSeries]
 class RequestPlan:
     """The request queries to run.
 
-    `read` becomes `MetricCatalog.probes`; the rest keep their names.
+    `read` becomes `MetricCatalog.fleet_queries`; the rest keep their names.
     """
 
     read: Sequence[SignalQuery]

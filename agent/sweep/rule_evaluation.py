@@ -52,7 +52,7 @@ class RuleEvaluator:
         to = self._narrowing(labels, exact=False)
         results = [each for each in await self._range(narrowed(query, to)) if _fits(each, labels)]
         instance = max(
-            results, key=lambda s: (mentions(s.labels, words), s.times[-1]), default=None
+            results, key=lambda s: (values_among(s.labels, words), s.times[-1]), default=None
         )
         if instance:
             labels = {k: v for k, v in instance.labels.items() if k != "__name__"}
@@ -172,7 +172,7 @@ class RuleEvaluator:
         return self.grid.place(replace(series, values=series.times) if any_value else series)
 
 
-def mentions(labels: Labels, words: Collection[str]) -> int:
+def values_among(labels: Labels, words: Collection[str]) -> int:
     """Returns how many of the labels' values are among `words`."""
     return sum(value in words for value in labels.values())
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from agent.health.alerts import ALERTS, active_alerts, crowded, urgency, wakes
+from agent.health.alerts import ALERTS, active_alerts, alerts_cut_off, reports_problem, urgency
 from agent.parsing.alerts import AskedAlert
 from agent.signals.components.schema import Component
 from agent.signals.measurement import Grid
@@ -19,7 +19,7 @@ from agent.signals.rules.objects import AlertObject, object_of
 from agent.signals.rules.reading import AlertReading, Evaluation, KnownAlert
 from agent.sweep.discovery import Catalog
 from agent.sweep.reads import Cached, Reads
-from agent.sweep.rule_evaluation import Labels, RuleEvaluator, mentions
+from agent.sweep.rule_evaluation import Labels, RuleEvaluator, values_among
 from agent.topology.expressions import pinned_labels
 from stores.errors import StoreError, Unreachable
 from stores.fanout.gaps import PartDown, with_gaps
@@ -107,7 +107,7 @@ class RuleReader:
     reads: Reads
     now: float
 
-    async def waking(self, time: float) -> list[KnownAlert]:
+    async def problem_alerts(self, time: float) -> list[KnownAlert]:
         """Returns the alerts at `time`, without heartbeats and notices, most urgent first."""
         alerts, book = sorted(await self._active(time), key=urgency), self.rules.book
         rules = {a.name: rule for a in alerts for rule in book.alerting.get(a.name, [])[:1]}
@@ -115,7 +115,7 @@ class RuleReader:
         return [
             KnownAlert(each, self._object(each.labels, metrics.get(each.name, ())))
             for each in alerts
-            if wakes(each, rules[each.name].query if each.name in rules else "")
+            if reports_problem(each, rules[each.name].query if each.name in rules else "")
         ]
 
     def about(self, asked: AskedAlert) -> AlertObject | None:
@@ -197,7 +197,7 @@ class RuleReader:
             if each.name == asked.name and all(each.labels.get(k, v) == v for k, v in given.items())
         )
         return min(
-            alike, key=lambda a: (-mentions(a.labels, asked.words), urgency(a)), default=None
+            alike, key=lambda a: (-values_among(a.labels, asked.words), urgency(a)), default=None
         )
 
     async def _active(self, time: float) -> list[ActiveAlert]:
@@ -216,7 +216,7 @@ class RuleReader:
 
     async def _written_alerts(self, store: MetricStore, time: float) -> list[ActiveAlert] | None:
         found = await self.reads.ask("prometheus", active_alerts, store, time)
-        self.reads.cuts.update(crowded(found or ()))
+        self.reads.cuts.update(alerts_cut_off(found or ()))
         return found
 
     async def _listed_alerts(self, ruler: Ruler) -> list[ActiveAlert] | None:

@@ -17,12 +17,12 @@ def queries_for(
     yield from ((signal_query, {}) for signal_query in team if signal_query.signal == signal)
     metrics = catalog.metrics
     percentile = signal.name.startswith("latency_p")
-    for signal_query in (*metrics.probes, *metrics.spare):
+    for signal_query in (*metrics.fleet_queries, *metrics.spare):
         if signal_query.signal != (standard.MEAN if percentile else signal):
             continue
         found: SignalQuery | None = signal_query
         if percentile:
             found = metrics.quantile(signal_query.family, float(signal.name.rpartition("p")[2]))
-        for spelled, labels in metrics.readers(signal_query):
+        for spelled, labels in metrics.services_of(signal_query):
             if found and catalog.known.resolve(spelled) == service:
                 yield found, labels

@@ -9,13 +9,13 @@ import numpy as np
 
 from agent.detect.failures import FAILING
 from agent.detect.onset import first_bad
-from agent.health.course import healthy_below
+from agent.health.bad_periods import healthy_below
 from agent.health.proof import Vital
 from agent.health.recovery import has_risen, usual_bound
 from agent.signals import standard
 from agent.signals.measurement import Grid, Measurement
 from agent.signals.signal import Signal
-from agent.sweep.case import Case, marked
+from agent.sweep.case import Case, notable_anomalies
 from agent.sweep.metrics import MetricReader, shortest_rate
 from stores.types.evidence import Bound, Origin, Symptom
 from stores.types.telemetry import Entity, Query, Window
@@ -62,9 +62,9 @@ def leading_measure(case: Case) -> tuple[Entity, Measurement] | None:
     first = case.ranking.suspects[0]
     shown = [
         (service, signal.signal, signal.strength)
-        for service, suspect in case.troubled.items()
+        for service, suspect in case.unhealthy.items()
         if suspect is first or suspect.entity in first.affected
-        for signal in marked(suspect)
+        for signal in notable_anomalies(suspect)
         if signal.signal and (service, signal.signal) in case.measures
     ]
     felt = [each for each in shown if each[1] in standard.OF_ANSWERS and each[2] > _FELT]
@@ -136,7 +136,7 @@ async def symptom_of(reader: MetricReader, case: Case) -> Symptom | None:
     query = measure.signal_query.of(measure.labels, lookback)
     bounds = tuple(_bounds(case, service, measure, lookback))
     symptom = Symptom(service, label, query, unit, *levels(measure, case), lookback)
-    return replace(symptom, bounds=bounds, involved=tuple(case.troubled)[:_MOST_INVOLVED])
+    return replace(symptom, bounds=bounds, involved=tuple(case.unhealthy)[:_MOST_INVOLVED])
 
 
 def _bounds(case: Case, service: Entity, lead: Measurement, lookback: float) -> Iterator[Bound]:
@@ -148,7 +148,7 @@ def _bounds(case: Case, service: Entity, lead: Measurement, lookback: float) -> 
     """
     first = case.ranking.suspects[0]
     own = (service, first.entity)
-    affected = (each for each in case.troubled if each in first.affected)
+    affected = (each for each in case.unhealthy if each in first.affected)
     for entity in list(dict.fromkeys((*own, *affected)))[:_MOST_BOUNDED]:
         traffic = case.measures.get((entity, standard.REQUESTS))
         # With next to no requests, a share or a mean has no value to judge.

@@ -28,7 +28,7 @@ _RARE_SHARE = 0.3
 _STAGGER = 15.0
 _EXAMPLES = 5
 _WELL_BEFORE = 600.0
-_FRONT_DOOR = re.compile(r"gateway|ingress|front|proxy|edge|web|api", re.IGNORECASE)
+_ENTRY_SERVICE = re.compile(r"gateway|ingress|front|proxy|edge|web|api", re.IGNORECASE)
 
 
 def slices(window: Window, onsets: Sequence[float], earlier: Sequence[Window] = ()) -> list[Window]:
@@ -95,8 +95,8 @@ class TraceReader:
         Any trace budget left over is spent on older traces of the entry service.
         """
         spelled = [n for service in wanted for n in topology.spellings(service, self._names)[:1]]
-        door = await self._door_to(spelled[0], windows) if spelled else None
-        first_names = [door, *spelled] if door else [*spelled, *self.doors(_SEARCHED)]
+        entry = await self._entry_service_of(spelled[0], windows) if spelled else None
+        first_names = [entry, *spelled] if entry else [*spelled, *self.entry_services(_SEARCHED)]
         names = list(dict.fromkeys(first_names))[:_SEARCHED]
         if not (self._store and names):
             return []
@@ -111,9 +111,9 @@ class TraceReader:
         )
         return [*searches, *chain(*more)]
 
-    def doors(self, most: int) -> list[str]:
+    def entry_services(self, most: int) -> list[str]:
         """Returns service names, likely entry services first, since their traces cover the most."""
-        return sorted(self._names, key=lambda name: not _FRONT_DOOR.search(name))[:most]
+        return sorted(self._names, key=lambda name: not _ENTRY_SERVICE.search(name))[:most]
 
     async def sample(self, names: Sequence[str], windows: Sequence[Window]) -> list[Found]:
         return [*chain(*await self._each(names, windows))]
@@ -163,7 +163,7 @@ class TraceReader:
         found = await asyncio.gather(*(self._search(name, window, limit) for window in windows))
         return [each for each in found if each]
 
-    async def _door_to(self, name: str, windows: Sequence[Window]) -> str | None:
+    async def _entry_service_of(self, name: str, windows: Sequence[Window]) -> str | None:
         """Returns the service at the root of most traces that reach `name`."""
         found = await self._search(name, Window(windows[0].start, windows[-1].end), _EXAMPLES)
         roots = Counter(Tree(trace).roots[0].service for trace in found.traces) if found else None

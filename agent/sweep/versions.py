@@ -13,7 +13,7 @@ from agent.detect.period import LEAD_SECONDS
 from agent.signals import standard
 from agent.signals.dimensions import dimensions_in
 from agent.signals.measurement import Grid
-from agent.signals.queries import SignalQuery, metric_query, newcomers
+from agent.signals.queries import SignalQuery, metric_query, new_series
 from agent.sweep.metric_catalog import MetricCatalog
 from agent.sweep.metrics import MAX_BYTES, MetricReader
 from agent.topology.labels import IDENTITY_LABELS
@@ -54,7 +54,7 @@ async def versions_around(reader: MetricReader, trouble: Window, now: float) -> 
 
 def _versioned(catalog: MetricCatalog) -> Iterator[tuple[SignalQuery, tuple[str, ...]]]:
     """Yields queries with a series for each service, and the labels that may hold its version."""
-    for query in catalog.probes:
+    for query in catalog.fleet_queries:
         if query.signal in (standard.REQUESTS, standard.MEMORY) and not query.proxy:
             labels = catalog.metrics[query.family].labels
             named = [*dimensions_in(labels).get("version", ()), *{"image"}.intersection(labels)]
@@ -70,7 +70,7 @@ async def _changes_in(
 ) -> list[VersionChange]:
     rate, window = reader.rate(query, grid), grid.window
     # A new version brings new series.
-    screen = newcomers(query).fleet(window.seconds + rate)
+    screen = new_series(query).fleet(window.seconds + rate)
     by_version = replace(query, by=(*query.by, *labels))
     texts = await reader.narrowed(by_version, rate, screen, window.end)
     found = await asyncio.gather(*(_changes_of(reader, grid, text, labels) for text in texts))

@@ -128,7 +128,7 @@ class Snapshot:
         return grouped(map(Event.parse, self.all(Kind.EVENT)), lambda event: event.uid)
 
 
-def remembered(find: Callable[[Snapshot, K], V]) -> Callable[[Snapshot, K], V]:
+def cached_per_snapshot(find: Callable[[Snapshot, K], V]) -> Callable[[Snapshot, K], V]:
     """Caches a function's results for the life of the snapshot, which a sweep ranks many times."""
     results: WeakKeyDictionary[Snapshot, dict[K, V]] = WeakKeyDictionary()
 

@@ -33,12 +33,12 @@ class Topology:
 
     def __init__(
         self,
-        sightings: Sequence[Collection[Entity]],
+        by_source: Sequence[Collection[Entity]],
         service_config: ServiceConfig,
         components: Sequence[KnownComponent] = (),
     ) -> None:
-        """`sightings` has each source's services. The first is Kubernetes, whose names win."""
-        self._aliases = _product_aliases(components, sightings[0] if sightings else ()) | {
+        """`by_source` has each source's services. The first is Kubernetes, whose names win."""
+        self._aliases = _product_aliases(components, by_source[0] if by_source else ()) | {
             stem(alias): stem(name)
             for name, entry in service_config.items()
             for alias in entry.aliases
@@ -47,7 +47,7 @@ class Topology:
         self._resolved: dict[Entity, Entity] = {}
         servers = [each.entity for each in components if each.entity.kind in SERVER_KINDS]
         # A server's name from its exporter takes precedence over all sources but Kubernetes.
-        ordered = (*sightings[:1], servers, *sightings[1:])
+        ordered = (*by_source[:1], servers, *by_source[1:])
         self._namespaces = {each.namespace for source in ordered for each in source} - {""}
         kinds = Index(self._stem, servers)
         spelled = [{_typed(each, kinds) for each in source} for source in ordered]

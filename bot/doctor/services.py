@@ -51,9 +51,9 @@ def _signals_read(catalog: Catalog) -> Mapping[Entity, Mapping[Signal, str]]:
             signal = standard.MEAN if query.signal == standard.LATENCY else query.signal
             for service in known.alike(Entity(name, entry.namespace)):
                 read[service][signal] = "oncall.toml"
-    for query in (*metrics.probes, *metrics.spare):
+    for query in (*metrics.fleet_queries, *metrics.spare):
         source = f"{query.metric} (only when asked)" if query in metrics.spare else query.metric
-        for spelled, _ in metrics.readers(query):
+        for spelled, _ in metrics.services_of(query):
             read[known.resolve(spelled)].setdefault(query.signal, source)
     return read
 

@@ -12,7 +12,7 @@ from agent.detect.cluster.workloads import diagnose_workloads
 from agent.detect.observations import Fault
 from agent.scope import Scope
 from agent.signals.signal import Severity
-from agent.topology.cluster_snapshot import Snapshot, grouped, remembered
+from agent.topology.cluster_snapshot import Snapshot, cached_per_snapshot, grouped
 from agent.wording import clock, counted, listing
 from stores.kubernetes import Kind
 from stores.types.evidence import Reading, Trouble
@@ -21,7 +21,7 @@ from stores.types.telemetry import DAY, Entity, Query, Window
 BACKGROUND_SECONDS = DAY
 
 
-@remembered
+@cached_per_snapshot
 def find_faults(snapshot: Snapshot, scope: Scope) -> list[Fault]:
     """Returns the cluster's faults.
 

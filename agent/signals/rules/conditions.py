@@ -19,7 +19,6 @@ import promql_parser as ast
 
 from agent.signals.rules.narrowing import WHOLE, Narrowing, printed
 from agent.signals.rules.terms import (
-    bare,
     constant,
     is_level,
     is_time,
@@ -27,6 +26,7 @@ from agent.signals.rules.terms import (
     passed_on,
     short_name,
     unit_of,
+    unparenthesised,
 )
 from stores.prometheus.promql import metric_of, parse_promql
 from stores.prometheus.rules import RuleDefinition
@@ -143,7 +143,7 @@ class _Splitter:
             "absence", node.expr if isinstance(node, ast.SubqueryExpr) else node, to
         )
         # Keep the matchers in the name, since they say which target is missing.
-        return replace(found, measured=replace(found.measured, name=printed(bare(node))))
+        return replace(found, measured=replace(found.measured, name=printed(unparenthesised(node))))
 
     def _split_operation(self, node: ast.BinaryExpr, to: Narrowing) -> list[Condition]:
         sign, (left_to, right_to) = str(node.op), to.sides(node)
@@ -167,7 +167,7 @@ class _Splitter:
         if not metrics_in(node.lhs) and metrics_in(node.rhs):
             sign, sides = _MIRRORED[sign], sides[::-1]
         (measured, measured_to), (limit, limit_to) = sides
-        number, inner = constant(limit), bare(measured)
+        number, inner = constant(limit), unparenthesised(measured)
         if isinstance(inner, ast.Call) and inner.func.name in _ABSENCES:
             return self.split(inner, to)
         if isinstance(inner, ast.BinaryExpr) and _is_filter(inner):
@@ -197,7 +197,7 @@ class _Splitter:
         if unit == ("count", 1) and (expanded := self._expanded(*_within(node, to))):
             defined = expanded[0]._term(*expanded[1:], threshold)
             unit = defined.unit, defined.scale
-        return Term(printed(bare(node), to), short_name(node, to.labels), *unit)
+        return Term(printed(unparenthesised(node), to), short_name(node, to.labels), *unit)
 
     def _operands(self, node: ast.Expr, to: Narrowing) -> tuple[Term, ...]:
         node, to = _within(node, to)
@@ -263,7 +263,7 @@ def _within(node: ast.Expr, to: Narrowing) -> tuple[ast.Expr, Narrowing]:
 
 def _unscaled(node: ast.Expr) -> ast.Expr:
     """Returns the `a` of `100 * a`."""
-    inner = bare(node)
+    inner = unparenthesised(node)
     if isinstance(inner, ast.BinaryExpr) and str(inner.op) == "*":
         for factor, other in ((inner.lhs, inner.rhs), (inner.rhs, inner.lhs)):
             if constant(factor) == 100:

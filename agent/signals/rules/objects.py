@@ -88,8 +88,8 @@ def _component(
     labels: Labels, metric: str, topology: Topology, entity_of: EntityOf
 ) -> tuple[Entity, str] | None:
     known = [*COMPONENTS, *filter(None, [reporting_job(metric)])]
-    for component in sorted(known, key=lambda each: -_kinship(each, metric)):
-        if _kinship(component, metric) and (entity := entity_of(component, labels)):
+    for component in sorted(known, key=lambda each: -_match_score(each, metric)):
+        if _match_score(component, metric) and (entity := entity_of(component, labels)):
             entity = topology.resolve(entity)
             is_named_twice = topology.has_namesakes(entity) and entity in topology.entities
             title = topology.title(entity) if is_named_twice else component.title_of(entity)
@@ -98,7 +98,7 @@ def _component(
     return None
 
 
-def _kinship(component: Component, metric: str) -> int:
+def _match_score(component: Component, metric: str) -> int:
     """Scores how well a metric belongs to a component, by the leading words that they share."""
     markers = (name for each in alternatives(component.marker) for name in metrics_of(each))
     shared = max(len(shared_words([m, metric])) for m in markers)

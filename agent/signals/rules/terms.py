@@ -33,14 +33,14 @@ _TIMESTAMP = re.compile(r"timestamp|_time(_seconds)?$")
 _LONGEST_NAME = 70
 
 
-def bare(node: ast.Expr) -> ast.Expr:
+def unparenthesised(node: ast.Expr) -> ast.Expr:
     """Returns the expression without its outer parentheses."""
-    return bare(node.expr) if isinstance(node, ast.ParenExpr) else node
+    return unparenthesised(node.expr) if isinstance(node, ast.ParenExpr) else node
 
 
 def constant(node: ast.Expr) -> float | None:
     """Returns the value of arithmetic on numbers, such as `14.4 * 0.01`."""
-    match node := bare(node):
+    match node := unparenthesised(node):
         case ast.NumberLiteral():
             return float(node.val)
         case ast.UnaryExpr():
@@ -54,7 +54,7 @@ def constant(node: ast.Expr) -> float | None:
 
 
 def is_time(node: ast.Expr) -> bool:
-    return isinstance(node := bare(node), ast.Call) and node.func.name == "time"
+    return isinstance(node := unparenthesised(node), ast.Call) and node.func.name == "time"
 
 
 def metrics_in(node: ast.Expr) -> list[str]:
@@ -206,7 +206,7 @@ def _is_timestamp(node: ast.Expr) -> bool:
 
 def _is_percent(node: ast.Expr) -> bool:
     """Whether it is the `100 * a` of `100 * a / b`."""
-    node = bare(node)
+    node = unparenthesised(node)
     is_product = isinstance(node, ast.BinaryExpr) and str(node.op) == "*"
     return is_product and 100 in (constant(node.lhs), constant(node.rhs))  # type: ignore[attr-defined]
 

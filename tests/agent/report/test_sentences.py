@@ -10,7 +10,7 @@ import pytest
 
 from agent.detect.log_events import events_of
 from agent.detect.log_patterns import gist
-from agent.diagnosis.witnesses import bears_out, telling_shifts
+from agent.diagnosis.witnesses import supports_cause, telling_shifts
 from agent.health.proof import Vital
 from agent.parsing.inquiry import Inquiry
 from agent.report.gaps import doubt_clause
@@ -18,7 +18,7 @@ from agent.report.result import Fact, Report, with_each_query_once
 from agent.signals.components import COMPONENTS, components_in
 from agent.signals.components.schema import gauge as check_gauge
 from agent.signals.components.tense import past_tense
-from agent.sweep.logs import LogChanges, Shift
+from agent.sweep.logs import LogChanges, PatternCounts
 from agent.sweeper import Sweeper
 from agent.topology.names import Topology
 from agent.wording import clock
@@ -134,7 +134,7 @@ async def test_only_the_time_that_has_data_is_said_to_be_looked_at():
 def test_new_lines_about_rejected_requests_bear_out_rejections(kind, status, counts):
     line = LogLine(time=1, text=f'"GET /orders HTTP/1.1" {status} 11', labels={})
     cause = SimpleNamespace(anomalies=[SimpleNamespace(kind=kind, noticeable=True)], faults=())
-    assert bears_out(Shift(line, False, 0, 128, QUERY), cause) == counts
+    assert supports_cause(PatternCounts(line, False, 0, 128, QUERY), cause) == counts
 
 
 def test_a_message_that_was_written_twice_is_quoted_once():
@@ -145,7 +145,7 @@ def test_a_message_that_was_written_twice_is_quoted_once():
 
 def test_an_error_that_has_stopped_is_not_quoted():
     line = LogLine(time=1, text="x", labels={})
-    error, step = (Shift(line, is_error, 50, 0, QUERY) for is_error in (True, False))
+    error, step = (PatternCounts(line, is_error, 50, 0, QUERY) for is_error in (True, False))
     assert telling_shifts(LogChanges(QUERY, True, True, [error, step])) == [step]
 
 

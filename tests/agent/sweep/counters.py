@@ -9,8 +9,8 @@ import pytest
 
 from agent.parsing.inquiry import Inquiry
 from agent.signals.measurement import Grid, Measurements
-from agent.sweep.choice import choose
 from agent.sweep.discovery import Catalog, Discovery
+from agent.sweep.metric_choice import choose
 from agent.sweep.metrics import MetricReader
 from agent.sweep.reads import DEADLINES, Reads, Shared
 from agent.sweeper import Sweeper

@@ -120,8 +120,8 @@ async def test_a_new_error_is_measured_and_counted_once_each_time(loki, server, 
     reader, grid = reader_of(loki), Grid(Window(server.now - 1800, server.now), 60)
     (rate,), _ = await reader.error_rates(grid)
     assert rate.values[:20].max() == 0 < rate.values[-9:].min()
-    story = await reader.story(ORDERS, TOPOLOGY, Window(server.now - 600, server.now))
-    (shift,) = story.shifts
+    log_changes = await reader.log_changes(ORDERS, TOPOLOGY, Window(server.now - 600, server.now))
+    (shift,) = log_changes.shifts
     assert (shift.is_error, shift.before, shift.during) == (True, 0, count)
     assert gist(shift.example.text).endswith(shown)
 

@@ -11,7 +11,7 @@ from agent.signals import standard
 from agent.signals.dimensions import is_pod_label
 from agent.signals.signal import Signal
 from agent.sweep.breakdown import Breakdown, breakdown, measure_of
-from agent.sweep.case import Case, marked
+from agent.sweep.case import Case, notable_anomalies
 from agent.sweep.metrics import MetricReader
 from stores.kubernetes import Object
 from stores.types.telemetry import Entity
@@ -20,18 +20,18 @@ _MOST_PLACED = 3
 _OF_SPANS = {"span_errors": standard.ERRORS, "self_time": standard.MEAN}
 
 
-async def places(reader: MetricReader, case: Case) -> dict[Entity, Breakdown]:
+async def read_breakdowns(reader: MetricReader, case: Case) -> dict[Entity, Breakdown]:
     """Returns the breakdowns of the first suspect, those asked about, and its nearest rivals."""
-    first, *others = case.troubled.values()
+    first, *others = case.unhealthy.values()
     own = [each for each in others if not each.inherited]
     asked = [each for each in own if each.entity in case.named]
     rivals = [each for each in own if DECISIVE_LEAD * each.score > first.score]
     causes = list(dict.fromkeys([first, *asked, *rivals]))[:_MOST_PLACED]
-    found = await asyncio.gather(*(_place(reader, case, cause) for cause in causes))
+    found = await asyncio.gather(*(_breakdown_of(reader, case, cause) for cause in causes))
     return {cause.entity: each for cause, each in zip(causes, found, strict=True) if each}
 
 
-async def _place(reader: MetricReader, case: Case, cause: Cause) -> Breakdown | None:
+async def _breakdown_of(reader: MetricReader, case: Case, cause: Cause) -> Breakdown | None:
     """Returns the instance, route or other part to which a suspect's own problem is confined."""
     signal = _own_signal(cause)
     measure = case.measures.get((cause.entity, signal)) if signal else None
@@ -73,7 +73,7 @@ def _by_node(part: Subset, pods: Sequence[Object]) -> Subset:
 
 
 def _own_signal(cause: Cause) -> Signal | None:
-    own = [anomaly for anomaly in marked(cause) if not anomaly.inherited]
+    own = [anomaly for anomaly in notable_anomalies(cause) if not anomaly.inherited]
     signals = [*(each.signal for each in own), *(_OF_SPANS.get(each.kind) for each in own)]
     return next((each for each in signals if each in (*standard.OF_ANSWERS, standard.DOWN)), None)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from agent.detect.spikes import INCIDENT_WEIGHT
 from agent.ranking.episodes import Episode, Sign, episodes, sign_of
-from agent.sweep.case import Case, marked
-from agent.sweep.outcome import Sighting
+from agent.sweep.case import Case, notable_anomalies
+from agent.sweep.outcome import FoundEpisode
 from stores.types.telemetry import HOUR, MINUTE, Window
 
 # An episode that begins sooner than this into a window has too little normal time before it.
@@ -15,32 +15,43 @@ _REQUESTS_A_POINT = 10
 _PLAIN_STRENGTH = 3.0
 
 
-def sightings_in(case: Case) -> list[Sighting]:
+def episodes_in(case: Case) -> list[FoundEpisode]:
     """Returns the case's episodes, oldest first. An ongoing one is taken from its ranking."""
-    found = [Sighting(case, each) for each in episodes(case.detector)]
+    found = [FoundEpisode(case, each) for each in episodes(case.detector)]
     if not case.is_ongoing:
         return found
     others = (
-        e for e in found if not (e.episode.ongoing and e.episode.lead.entity in case.troubled)
+        e for e in found if not (e.episode.ongoing and e.episode.lead.entity in case.unhealthy)
     )
     return [*others, examined(case)]
 
 
-def examined(case: Case) -> Sighting:
+def examined(case: Case) -> FoundEpisode:
     """Returns the ranked incident of a case as an episode, with the first suspect as its lead."""
     trouble, ongoing = case.trouble, case.ranking.end is None
     signs = []
-    for cause in case.troubled.values():
+    for cause in case.unhealthy.values():
         signs += [sign_of(fault, trouble) for fault in cause.faults]
         signs += [
-            Sign(a.entity, a.kind, trouble, ongoing, a.strength, INCIDENT_WEIGHT, a.hurts, a.signal)
-            for a in marked(cause)
+            Sign(
+                a.entity,
+                a.kind,
+                trouble,
+                ongoing,
+                a.strength,
+                INCIDENT_WEIGHT,
+                a.affects_callers,
+                a.signal,
+            )
+            for a in notable_anomalies(cause)
         ]
     signs.sort(key=lambda s: (s.entity != case.suspects[0], not (s.signal or s.fault), -s.strength))
-    return Sighting(case, Episode(trouble, ongoing, tuple(signs)))
+    return FoundEpisode(case, Episode(trouble, ongoing, tuple(signs)))
 
 
-def refined(coarse: Sequence[Sighting], fine: Sequence[Sighting], finer: Case) -> list[Sighting]:
+def refined(
+    coarse: Sequence[FoundEpisode], fine: Sequence[FoundEpisode], finer: Case
+) -> list[FoundEpisode]:
     """Merges episodes from a coarse step with those from a fine one, oldest first.
 
     A coarse episode is replaced only if the fine ones cover most of it: with few requests, a fine
@@ -60,9 +71,9 @@ def refined(coarse: Sequence[Sighting], fine: Sequence[Sighting], finer: Case) -
     return sorted((*kept, *found), key=lambda each: each.episode.window.start)
 
 
-def least_step(sighting: Sighting) -> float:
+def least_step(candidate: FoundEpisode) -> float:
     """Returns the smallest step, in seconds, at which a low-traffic episode is still visible."""
-    episode, table = sighting.episode, sighting.case.detector.table
+    episode, table = candidate.episode, candidate.case.detector.table
     lead, seconds = episode.lead, 0.0
     if lead.kind == "latency" and (traffic := table.traffic.get(lead.entity)):
         seconds = min(_REQUESTS_A_POINT / traffic, episode.window.seconds / 6)

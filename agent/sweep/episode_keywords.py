@@ -15,7 +15,7 @@ from agent.signals import standard
 from agent.signals.outcomes import route_labels
 from agent.sweep.logs import LogReader
 from agent.sweep.metrics import MetricReader
-from agent.sweep.outcome import Sighting
+from agent.sweep.outcome import FoundEpisode
 from agent.sweep.versions import versions_around
 from agent.topology.labels import IDENTITY_LABELS
 from stores.selectors import written
@@ -29,37 +29,39 @@ _MOST_LOGGERS = 2
 _LEAST_SHARE = 0.15
 
 
-async def with_clues(sighting: Sighting, metrics: MetricReader, logs: LogReader) -> Sighting:
+async def with_keywords(
+    candidate: FoundEpisode, metrics: MetricReader, logs: LogReader
+) -> FoundEpisode:
     """Returns the episode with the weighted words that describe it."""
-    episode = sighting.episode
+    episode = candidate.episode
     answering = [sign for sign in episode.signs if sign.signal in standard.OF_ANSWERS]
     gauges = [sign for sign in episode.signs if sign.kind == "gauge"]
     failing = dict.fromkeys(sign.entity for sign in answering if sign.kind != "latency")
     found = await asyncio.gather(
-        _line_terms(sighting, logs, list(failing)[:_MOST_LOGGERS]),
-        _deploy_terms(sighting, metrics),
-        *(_route_terms(sighting, sign, metrics) for sign in answering[:_MOST_SIGNS]),
-        *(_label_terms(sighting, sign, metrics) for sign in gauges[:_MOST_SIGNS]),
+        _line_terms(candidate, logs, list(failing)[:_MOST_LOGGERS]),
+        _deploy_terms(candidate, metrics),
+        *(_route_terms(candidate, sign, metrics) for sign in answering[:_MOST_SIGNS]),
+        *(_label_terms(candidate, sign, metrics) for sign in gauges[:_MOST_SIGNS]),
     )
-    clues = [pair for pairs in found for pair in pairs if pair[0] not in SYMPTOMS]
-    return replace(sighting, clues=tuple(clues))
+    keywords = [pair for pairs in found for pair in pairs if pair[0] not in SYMPTOMS]
+    return replace(candidate, keywords=tuple(keywords))
 
 
 async def _line_terms(
-    sighting: Sighting, logs: LogReader, services: list[Entity]
+    candidate: FoundEpisode, logs: LogReader, services: list[Entity]
 ) -> list[tuple[str, float]]:
     """Returns the terms of each service's commonest error line."""
-    topology, window = sighting.case.topology, sighting.episode.window
+    topology, window = candidate.case.topology, candidate.episode.window
     found = await asyncio.gather(*(logs.errors([each], topology, window) for each in services))
     groups = (max(group_lines(lines), key=lambda g: len(g.lines)) for lines in found if lines)
     return [(term, _LINE) for group in groups for term in terms_in(gist(group.example.text))]
 
 
 async def _route_terms(
-    sighting: Sighting, sign: Sign, metrics: MetricReader
+    candidate: FoundEpisode, sign: Sign, metrics: MetricReader
 ) -> list[tuple[str, float]]:
     """Returns the terms of the routes and statuses with the most failures, or the most time."""
-    measure = sighting.case.measures.get((sign.entity, sign.signal)) if sign.signal else None
+    measure = candidate.case.measures.get((sign.entity, sign.signal)) if sign.signal else None
     family = measure and metrics.catalog.families.get(measure.signal_query.family)
     if not (measure and family):
         return []
@@ -72,7 +74,7 @@ async def _route_terms(
     if not labels:
         return []
     template = f"topk(10, sum by ({', '.join(map(written, labels))}) ({amounts}))"
-    window = sighting.episode.window
+    window = candidate.episode.window
     query = replace(measure.signal_query, template=template, single="")
     found = await metrics.instant(
         query.of(measure.labels, max(window.seconds, measure.rate)), window.end
@@ -80,15 +82,15 @@ async def _route_terms(
     series = found.series if found else []
     least = _LEAST_SHARE * sum(each.values[0] for each in series)
     said = " ".join(" ".join(each.labels.values()) for each in series if each.values[0] > least)
-    weight = _ROUTE if sign.entity == sighting.episode.lead.entity else _CALLERS_ROUTE
+    weight = _ROUTE if sign.entity == candidate.episode.lead.entity else _CALLERS_ROUTE
     return [(term, weight) for term in terms_in(said)]
 
 
 async def _label_terms(
-    sighting: Sighting, sign: Sign, metrics: MetricReader
+    candidate: FoundEpisode, sign: Sign, metrics: MetricReader
 ) -> list[tuple[str, float]]:
     """Returns the terms in the labels of a gauge's highest series, such as a topic's name."""
-    measure = sighting.case.measures.get((sign.entity, sign.signal)) if sign.signal else None
+    measure = candidate.case.measures.get((sign.entity, sign.signal)) if sign.signal else None
     if not (measure and measure.signal_query.metric):
         return []
     query = f"topk(1, {measure.signal_query.selector(measure.labels)})"
@@ -99,9 +101,9 @@ async def _label_terms(
     return [(term, _ROUTE) for term in terms_in(said)]
 
 
-async def _deploy_terms(sighting: Sighting, metrics: MetricReader) -> list[tuple[str, float]]:
+async def _deploy_terms(candidate: FoundEpisode, metrics: MetricReader) -> list[tuple[str, float]]:
     """Returns the terms of the episode's deploys, if the question mentions a deploy or version."""
-    case, episode = sighting.case, sighting.episode
+    case, episode = candidate.case, candidate.episode
     if not any(term in ("deploy", "rollback") or "." in term for term, _ in case.subject.terms):
         return []
     versions = await versions_around(metrics, episode.window, case.scope.now)
