@@ -31,6 +31,8 @@ wait
 rm -rf "$folder"
 """
 _LOG_TAIL_BYTES = 3000
+# Most of the servers are written in Go. The tests trade their memory for CPU with these.
+_GO_SETTINGS = ("GOGC", "GOMAXPROCS")
 # Below the range that outgoing connections draw from, so that none takes a port meanwhile.
 _PORTS = range(12000, 32000)
 _given_ports: set[int] = set()
@@ -99,6 +101,7 @@ async def serve(
 ) -> AsyncIterator[None]:
     """Runs `command` in `folder` for the length of the block, and then removes the folder."""
     name = Path(command[0]).name
+    go = {setting: os.environ[setting] for setting in _GO_SETTINGS if setting in os.environ}
     with tempfile.TemporaryFile() as log:
         keeper = await asyncio.create_subprocess_exec(
             *("/bin/sh", "-c", _KEEPER, "oncall-lab", stop_signal, folder, *command),
@@ -106,8 +109,8 @@ async def serve(
             stdout=log,
             stderr=log,
             cwd=folder,
-            # Servers read settings from variables of their own; ours must not reach them.
-            env={"PATH": os.defpath, "HOME": str(folder), **(env or {})},
+            # Servers read settings from variables of their own; no others must reach them.
+            env={"PATH": os.defpath, "HOME": str(folder), **go, **(env or {})},
             user=user,
             start_new_session=True,
         )

@@ -13,11 +13,12 @@ T = TypeVar("T")
 async def until(check: Callable[[], Awaitable[T | None]], what: str, *, seconds: float = 90) -> T:
     """Polls `check` until it returns something true, and returns that."""
     clock = asyncio.get_running_loop().time
-    deadline = clock() + seconds
+    start = clock()
     while not (result := await check()):
-        if clock() > deadline:
+        if (waited := clock() - start) > seconds:
             raise LabError(f"Waited {seconds:g} s in vain for {what}.")
-        await asyncio.sleep(0.1)
+        # A short wait ends promptly, and a long one costs few checks.
+        await asyncio.sleep(min(0.02 + waited / 5, 0.25))
     return result
 
 

@@ -3,6 +3,7 @@
 import os
 import secrets
 from contextlib import AsyncExitStack, chdir
+from dataclasses import replace
 from unittest import mock
 
 import pytest
@@ -20,6 +21,7 @@ from lab.world import world
 pytest_plugins = [
     "tests.lab.fixtures",
     "tests.running",
+    "tests.db.fixtures",
     "tests.bot.alerts.fixtures",
     "tests.bot.doctor.fixtures",
     "tests.stores.kubernetes.fixtures",
@@ -76,7 +78,9 @@ async def namespace(kubernetes):
 @pytest.fixture(scope="session")
 async def shop(kubernetes):
     """The bad rollout of payment, in the namespace "shop". Shared, so change nothing in it."""
-    async with world(SCENARIOS["bad-rollout"], kubernetes=kubernetes) as shared:
+    # It runs for the whole session, and a sample every second would keep a core 4% busy.
+    scenario = replace(SCENARIOS["bad-rollout"], live_step=5)
+    async with world(scenario, kubernetes=kubernetes) as shared:
         yield shared
 
 

@@ -92,8 +92,8 @@ async def etcd() -> AsyncIterator[Etcd]:
         f"--listen-peer-urls={peer}",
         f"--initial-advertise-peer-urls={peer}",
         f"--initial-cluster=default={peer}",
-        "--heartbeat-interval=20",
-        "--election-timeout=200",
+        "--heartbeat-interval=100",
+        "--election-timeout=500",
         "--unsafe-no-fsync",
     ]
     async with (

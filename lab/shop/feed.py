@@ -38,6 +38,8 @@ class Feed:
         """Follows the cluster from now on."""
         while True:
             await asyncio.sleep(self.written + step - time.time())
+            # After a busy spell, fill in the missed samples, so that the series have no gap.
+            await self.catch_up(step, until=time.time() - step)
             await self._tick()
 
     async def _tick(self) -> None:

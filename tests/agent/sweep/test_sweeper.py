@@ -70,7 +70,7 @@ async def test_the_symptom_is_one_series_over_a_short_window(sweep, shop):
     symptom = sweep.symptom
     assert (symptom.service.name, symptom.unit) == ("payment", "ratio")
     assert symptom.lookback <= 40
-    assert await shop.prometheus.value(symptom.query) > 20 * symptom.normal
+    assert await shop.prometheus.value(symptom.query, shop.feed.written) > 20 * symptom.normal
 
 
 async def test_every_query_in_the_inventory_works(sweeper, sweep, shop):

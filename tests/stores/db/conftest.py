@@ -3,6 +3,11 @@ import pytest
 from stores.db.database import open_database
 
 
+@pytest.fixture(autouse=True)
+def _copied_schema():
+    """Here, every new database is made by the migrations."""
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 async def url(request, postgres_server):
     return (
