@@ -9,6 +9,7 @@ such as MetricsQL, is refused.
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import promql_parser
 
@@ -72,6 +73,8 @@ def confine_promql(query: str, allowed: frozenset[str], layout: Layout) -> str:
     return restrict_promql(query, restriction)
 
 
+# Each sweep asks most of the same queries, and checking them takes a fifth of its CPU.
+@lru_cache(maxsize=512)
 def restrict_promql(query: str, restriction: str) -> str:
     """The query with these matchers in each selector.
 

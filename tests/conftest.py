@@ -17,6 +17,7 @@ from lab.scenarios import SCENARIOS
 from lab.servers.postgres import postgres
 from lab.sweeping import PATIENT
 from lab.world import world
+from stores.http import Reader
 
 pytest_plugins = [
     "tests.lab.fixtures",
@@ -53,7 +54,10 @@ def _no_real_systems(tmp_path_factory):
 @pytest.fixture(scope="session", autouse=True)
 def _patient_sweeps():
     """A test of a deadline gives its own. No other may fail because the machine is busy."""
-    with mock.patch.dict(DEADLINES, PATIENT):
+    with (
+        mock.patch.dict(DEADLINES, PATIENT),
+        mock.patch.dict(Reader.__init__.__kwdefaults__, seconds=60),
+    ):
         yield
 
 

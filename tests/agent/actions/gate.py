@@ -87,7 +87,7 @@ async def open_gate(kubernetes, kubeconfig, folder):
     gate = Gate(kubernetes.api.http)
     async with gate.serving() as url:
         config = json.loads(kubeconfig.read_text())
-        config["clusters"][0]["cluster"] = {"server": url}
+        config["clusters"][0]["cluster"]["server"] = url
         gate.kubeconfig = folder / "gate.kubeconfig"
         gate.kubeconfig.write_text(json.dumps(config))
         yield gate
