@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _M_ARENA_MAX = -8
-# A store's answer is parsed into many short-lived objects with no cycles. At Python's default of
-# 700, searching them takes a fifth of a sweep's time.
+# Parsing a store's response makes many short-lived objects with no cycles. At Python's default
+# threshold of 700, collecting them takes a fifth of a sweep's time.
 _YOUNG_OBJECTS = 50_000
 
 
