@@ -27,6 +27,8 @@ __all__ = ["Agent", "Dependencies", "Inquiry", "Question", "ReadOnlyAgent"]
 
 
 class Agent:
+    """Answers questions in threads. Slack and the terminal both use it."""
+
     def __init__(self, deps: Dependencies, database: Database, checkpoints: Checkpoints) -> None:
         self._deps = deps
         self._runner = TurnRunner(deps, database, checkpoints)

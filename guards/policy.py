@@ -99,6 +99,8 @@ class Rights(BaseModel):
 
 
 class Policy(Rights):
+    """The first cluster's rights, the limits for all clusters, and further clusters' rights."""
+
     max_replica_change: int = Field(
         10,
         ge=1,

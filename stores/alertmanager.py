@@ -57,7 +57,10 @@ class StoredSilence:
 
 
 class Alertmanager:
-    """Raises only `StoreError`s. After `Unreachable`, a write may or may not have happened."""
+    """The client of an Alertmanager.
+
+    It raises only `StoreError`s. After `Unreachable`, a write may or may not have happened.
+    """
 
     def __init__(
         self,

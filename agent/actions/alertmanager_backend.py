@@ -30,6 +30,8 @@ TITLE = "Alertmanager"
 
 @dataclass(frozen=True, slots=True)
 class SilenceCreation:
+    """The `PendingWrite` that creates a silence."""
+
     alertmanager: Alertmanager
     action: Silence
     alert: FiringAlert
@@ -88,6 +90,8 @@ class SilenceCreation:
 
 @dataclass(frozen=True, slots=True)
 class SilenceExpiry:
+    """The `PendingWrite` that ends the silences that one proposal created."""
+
     alertmanager: Alertmanager
     action: EndSilence
     target: Target

@@ -35,6 +35,8 @@ log = structlog.get_logger()
 
 
 class Chain:
+    """Advances a proposal through its statuses, from its approval to its outcome."""
+
     def __init__(
         self,
         ledger: Ledger,

@@ -31,6 +31,8 @@ class InAnotherCluster(Impossible):
 
 
 class ClusterBackend:
+    """The `Backend` for one cluster."""
+
     def __init__(self, cluster: Cluster, policy: Policy, topology: GetTopology) -> None:
         self._cluster = cluster
         self._policy = policy

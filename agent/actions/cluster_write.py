@@ -78,7 +78,10 @@ class ClusterWrite:
         return await self._plan(after, now), lacking
 
     async def write(self, proposal: Proposal) -> str:
-        """Raises `Refused` with 409 if the target changed since it was read, or the Job exists."""
+        """Sends the change, and returns the target's new fingerprint.
+
+        Raises `Refused` with 409 if the target changed since it was read, or the Job exists.
+        """
         # Fingerprint the real result, since an admission webhook may differ from the dry run.
         return fingerprint(await self._send(proposal.id), autoscaled=proposal.plan.autoscaled)
 

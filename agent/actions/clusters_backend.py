@@ -17,6 +17,8 @@ from stores.namespaces import cluster_in
 
 
 class ClustersBackend:
+    """The `Backend` for all clusters. It delegates to the target's `ClusterBackend`."""
+
     def __init__(self, clusters: Sequence[Cluster], policy: Policy, topology: GetTopology) -> None:
         self._clusters = clusters
         self._policy = policy

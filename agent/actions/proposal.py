@@ -161,7 +161,7 @@ class Ledger:
         return await self.get(proposal.id) or proposal
 
     async def in_thread(self, thread: str) -> list[Proposal]:
-        """Oldest first."""
+        """Returns the thread's proposals, oldest first."""
         return [
             Proposal.model_validate(row.body) for row in await self._proposals.in_thread(thread)
         ]

@@ -71,7 +71,7 @@ class SymptomHistory:
 
     @property
     def episodes(self) -> list[ThreadEpisode]:
-        """Oldest first."""
+        """The episodes of this symptom, oldest first."""
         measured = [self._episode(period) for period in _periods(self.crossings)]
         swept: list[ThreadEpisode] = []
         for incident in self.incidents:

@@ -38,6 +38,8 @@ _MOST_SPANS = 4
 
 @dataclass(frozen=True, kw_only=True)
 class IncidentRecord:
+    """A thread's timeline, posts and alerts, from which its summary and postmortem are written."""
+
     scope: Scope
     timeline: Timeline
     # The findings and answers that were posted, and other bots' alerts.

@@ -18,6 +18,8 @@ LONGEST_INTERVAL = 30
 
 
 class Watch(BaseModel):
+    """A request to post when a symptom recovers, or at `until` if it has not."""
+
     id: str
     thread: str
     symptom: Symptom

@@ -12,7 +12,8 @@ from agent.llm.errors import Overflow
 if TYPE_CHECKING:
     from agent.llm.chat import ChatClient
 
-# Prompts have three or four. With more than this, the server cannot have read all of one.
+# Real prompts have three or four characters a token. A higher ratio means that the server cut the
+# prompt.
 _MOST_CHARACTERS_PER_TOKEN = 6
 
 

@@ -2,7 +2,10 @@
 
 
 class ModelFailed(Exception):
-    """`reason` completes "The model …" for a responder. `detail` is the provider's own words."""
+    """A request to the model failed.
+
+    `reason` completes "The model …" for a responder. `detail` is the provider's own message.
+    """
 
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(f"{reason}: {detail}" if detail else reason)

@@ -153,7 +153,7 @@ def _explore(url: str, params: Mapping[str, str]) -> PastedLink:
 
 
 def _query(query: Mapping[str, object], source: object) -> LinkedQuery | None:
-    """Metrics and logs have an `expr`, and traces a `query`."""
+    """Parses one query of an Explore pane. Metrics and logs have an `expr`, traces a `query`."""
     text, source = query.get("expr") or query.get("query"), query.get("datasource") or source
     if not isinstance(text, str) or not text.strip():
         return None

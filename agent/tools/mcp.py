@@ -47,7 +47,7 @@ async def offer(server: McpServer) -> McpTools:
 
 def _tool(server: McpServer, remote: RemoteTool) -> AnyTool:
     class Given(Arguments):
-        """The server checks its own arguments."""
+        """Accepts any arguments, since the server validates them."""
 
         model_config = ConfigDict(extra="allow")
 

@@ -18,7 +18,10 @@ _NAMES_SHOWN = 6
 
 
 def service_lines(catalog: Catalog) -> Iterator[tuple[Status, str]]:
-    """Services that are read alike share a line. Those that lack something come first."""
+    """Yields lines on what is read for each service, with warnings first.
+
+    Services that are read in the same way share a line.
+    """
     read, known = _signals_read(catalog), catalog.known
     components = {
         known.resolve(each)

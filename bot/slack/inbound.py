@@ -31,6 +31,8 @@ _COMMANDS: dict[Command, Any] = {name: words(name) for name in ("stop", "mute", 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Inbound:
+    """An incoming Slack message or click, as redacted plain text."""
+
     channel: str
     ts: str
     root_ts: str

@@ -41,7 +41,7 @@ class Snippet:
 
 
 class _Unreadable(Exception):
-    """Its message completes "I did not read the file:"."""
+    """A file cannot be read. The message completes "I did not read the file:"."""
 
 
 async def read_snippets(

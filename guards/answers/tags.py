@@ -17,7 +17,7 @@ _TAG = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Tag:
-    """`[ok: cart]` claims health, and `[done: rollback cart]` an action."""
+    """A claim that the model declares: `[ok: cart]` for health, `[done: …]` for an action."""
 
     kind: str
     words: tuple[str, ...]

@@ -64,7 +64,10 @@ class Audit:
         await self._database.execute(self.recording(entry))
 
     async def latest(self, limit: int, matching: str = "") -> list[AuditEntry]:
-        """Oldest first. `matching` is part of a cluster, a target, an actor, or an id."""
+        """Returns the newest `limit` entries, oldest first.
+
+        `matching` filters by part of a cluster, a target, an actor or an ID.
+        """
         searched = audit.c.cluster, audit.c.target, audit.c.actor, audit.c.proposal, audit.c.thread
         matches = or_(*(column.icontains(matching, autoescape=True) for column in searched))
         rows = await self._database.execute(_ENTRIES.where(matches).limit(limit))

@@ -64,7 +64,7 @@ class Proposals:
         return ProposalRow(**rows[0]) if rows else None
 
     async def in_thread(self, thread: str) -> list[ProposalRow]:
-        """Oldest first."""
+        """Returns the thread's proposals, oldest first."""
         rows = await self._database.execute(
             select(proposals).where(proposals.c.thread == thread).order_by(proposals.c.created_at)
         )

@@ -33,6 +33,8 @@ class Answers(Generic[T]):
 
 
 class FanOut(Generic[C]):
+    """The base class of fan-outs: chooses the members for a query, and handles failures."""
+
     def __init__(
         self, roster: Roster, clients: Mapping[Member, C], clusters: frozenset[str] = frozenset()
     ) -> None:

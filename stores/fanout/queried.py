@@ -68,7 +68,10 @@ class QueriedFanOut(FanOut[C]):
                 self._roster.remember(query, member)
 
     def _merged(self, answers: Answers[Samples], merge: Merge, *, is_sum: bool) -> Samples:
-        """`merge` joins the copies of a series. The shards' parts of a sum are then added."""
+        """Combines the members' series into one result.
+
+        `merge` joins the copies of a series. For a sum, the shards' parts are then added.
+        """
         members = list(answers.by_member)
         groups = shards(members) if is_sum else [members]
         group_of = {member: at for at, group in enumerate(groups) for member in group}

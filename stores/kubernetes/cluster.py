@@ -48,7 +48,10 @@ class PodLog:
 
 
 class Cluster:
-    """Raises only `StoreError`s. After `Unreachable`, a write may or may not have happened."""
+    """The client of one Kubernetes cluster.
+
+    It raises only `StoreError`s. After `Unreachable`, a write may or may not have happened.
+    """
 
     def __init__(
         self,

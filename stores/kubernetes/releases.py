@@ -13,7 +13,10 @@ Flaw = Literal["rolled_back", "unfinished", "short_lived", "blamed"]
 
 
 class Releases:
-    """A release is a pod template. A restart makes a new revision of the same release."""
+    """A workload's revisions, grouped into releases.
+
+    A release is a pod template. A restart makes a new revision of the same release.
+    """
 
     def __init__(self, history: Sequence[Revision]) -> None:
         self._history = history

@@ -168,7 +168,10 @@ class Prometheus:
 
 
 def _parse_external_labels(document: Any, _cut: bool) -> dict[str, str]:
-    """Only the first section is parsed, since the scrape jobs may run to megabytes."""
+    """Returns the external labels in Prometheus's configuration.
+
+    Only its first section is parsed, since the scrape jobs may run to megabytes.
+    """
     section = re.match(r"global:\n(?: .*\n)*", document["data"]["yaml"])
     with suppress(yaml.YAMLError):
         if section:

@@ -67,5 +67,5 @@ def parse_alerts(document: Any, cut: bool) -> list[ActiveAlert]:
 
 
 def _time(text: str | None) -> float | None:
-    """Year 1 stands for "not set"."""
+    """Parses a time to Unix seconds, or None. Year 1 means "not set"."""
     return max(datetime.fromisoformat(text).timestamp(), 0) or None if text else None

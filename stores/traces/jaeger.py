@@ -184,7 +184,7 @@ def _parse_operations(key: str, document: Any, _cut: bool) -> list[str]:
 
 
 def _listed(key: str, document: Any) -> Any:
-    """An empty list is written as null, and by API v3 as an empty document."""
+    """Returns the list under `key`. An empty one is null, or in API v3 an empty document."""
     return (document and document[key]) or ()
 
 

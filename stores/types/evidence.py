@@ -118,6 +118,6 @@ class Symptom:
 
     @property
     def entities(self) -> set[Entity]:
-        """All that its incident is about."""
+        """All the entities that the symptom's incident is about."""
         bounded = (bound.entity for bound in self.bounds)
         return {self.service, *bounded, *self.suspects, *self.involved}

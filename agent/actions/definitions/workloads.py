@@ -83,6 +83,8 @@ class Scale(ClusterAction):
 
 
 class Resize(ClusterAction):
+    """Sets a container's CPU or memory."""
+
     kinds: ClassVar[tuple[Kind, ...]] = WORKLOADS
     orders: ClassVar[tuple[str, ...]] = tuple(
         rf"{SET} {words} to (?P<{resource}>{AMOUNT})"

@@ -178,7 +178,10 @@ async def _recovery_answer(state: State, turn: Turn) -> str:
 
 
 def _standing(recovery: Recovery, alerts: Sequence[Alert]) -> str:
-    """`alerts` are those whose rule was not evaluated, so that only their sender can end them."""
+    """Returns the answer to "is it still failing?" for this measurement.
+
+    `alerts` are those whose rule was not evaluated, so that only their sender can end them.
+    """
     if recovery.verdict == "not_recovered":
         return f"**It is still going on.** {recovery.text}"
     firing = [each.name for each in alerts if each.firing and not each.is_heartbeat]

@@ -57,13 +57,13 @@ class Selection:
 
     @property
     def jobs(self) -> Sequence[Object]:
-        """Newest first."""
+        """The selected workload's Jobs, newest first."""
         jobs = self.snapshot.jobs.get(self.service, ()) if self.service and not self.pod else ()
         return sorted(jobs, key=lambda job: (job.created, job.name), reverse=True)
 
     @cached_property
     def pods(self) -> Sequence[Object]:
-        """Worst first."""
+        """The selected pods, the least healthy first."""
         if self.pod:
             return [self.pod]
         snapshot = self.snapshot

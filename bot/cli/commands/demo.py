@@ -56,7 +56,7 @@ async def _demo(name: str, headless: bool) -> None:
 
 
 def _cancel_on_signals() -> None:
-    """Closing the terminal then cleans up as Ctrl+C does."""
+    """Cancels the demo on SIGINT, SIGTERM or SIGHUP, so that closing the terminal cleans up."""
     task = asyncio.current_task()
     assert task is not None
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
