@@ -124,7 +124,7 @@ class Sweeper:
         onset = max(symptom.onset or now, now - _LONGEST_CONFIRMED)
         subject = Subject(None, onset, named, Entity("", *symptom.service.place), None)
         collector = Collector(self._sources, catalog, reads, subject, scope, reader)
-        collected = await collector.broadly(subject.window(now))
+        collected = await collector.read_aggregates(subject.window(now))
         case = await asyncio.to_thread(ranked, collected, catalog, subject, scope)
         metrics = MetricReader(self._sources.metrics, catalog.metrics, reads)
         fallen = await fallen_series(metrics, case, symptom)
@@ -141,7 +141,7 @@ class Sweeper:
         examiner = self._examiner(reader, _subject(inquiry, reader), scope)
         history = await examiner.history(window)
         unread = [] if history else ["the episodes, for lack of metrics or logs"]
-        history = history or await examiner.glance(window)
+        history = history or await examiner.short_history(window)
         deploys, reads = await examiner.deploys(history), reader.reads
         unread += [*map(str, reads.failures.values()), *sorted(reads.cuts)]
         unread += (gap.title for gap in reads.gaps if not gap.is_covered)

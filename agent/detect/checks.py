@@ -141,7 +141,7 @@ def _growing(series: CheckSeries, levels: Floats, grid: Grid) -> list[Stretch]:
         return stretches(levels >= max(series.check.signal.floor or 0.0, drained))
     rises = np.diff(levels, prepend=np.nan) > 0
     needed = max(math.ceil(_CLIMB_SECONDS / max(grid.step, series.interval)), 2)
-    # Between two scrapes the value stands still, which does not end a climb.
+    # The value is unchanged between two scrapes, which does not end a climb.
     reach = max(round(series.interval / grid.step), 1)
     found: list[Stretch] = []
     for start, end in stretches(_is_bad(series, levels)):

@@ -52,9 +52,7 @@ class Detector:
 
     @property
     def has_fine_step(self) -> bool:
-        """Whether samples are at most a minute apart, as is needed to separate consecutive
-        incidents.
-        """
+        """Whether samples are at most a minute apart, so that incidents can be told apart."""
         return self.table.step <= RATE_SECONDS
 
     def spikes_in(self, period: Period) -> list[Spike]:

@@ -5,7 +5,7 @@ import numpy as np
 from agent.detect.bursts import FEWEST_FAILURES
 from agent.signals.measurement import Floats, Grid
 
-# The least share of failing requests that can be trouble by its size alone.
+# The lowest error rate that can count as a problem without having risen.
 FAILING = 0.05
 
 # How many of the newest requests are judged. It takes more of them to show a lower share.

@@ -31,8 +31,7 @@ RATE_SECONDS = 60.0
 
 @dataclass(frozen=True, slots=True)
 class Levels:
-    """A recording's metrics as matrices, with a row for each of `columns` and a value for each
-    time.
+    """A recording's metrics as matrices, with a row for each of `columns`.
 
     `values` are in the metrics' own units. `levels` and `baseline` are on the logarithmic scale.
     """

@@ -23,6 +23,7 @@ class Period:
 
     @property
     def calm_until(self) -> float:
+        """The end of the normal time: a minute before `start`, since onsets are found late."""
         return self.start - UNSURE_SECONDS
 
     def is_calm(self, time: float) -> bool:

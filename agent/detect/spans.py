@@ -34,6 +34,7 @@ class Traced:
 
 
 def read_traces(recording: Recording) -> Traced:
+    """Extracts the span samples and the calls from a recording's traces and its baseline's."""
     observations: SpanSamples = defaultdict(list)
     runs: dict[TracedOperation, list[Run]] = defaultdict(list)
     edges: set[Edge] = set()

@@ -75,9 +75,7 @@ class Spike:
 
     @property
     def is_raised(self) -> bool:
-        """Whether it affects callers and is now at least twice the noise, however recently it
-        began.
-        """
+        """Whether it affects callers and is now at least twice the noise, however new it is."""
         return self.ongoing and self.is_harmful and not self.repeats and self.last >= _RAISED
 
     def overlaps(self, other: "Spike") -> bool:

@@ -49,7 +49,7 @@ _NEVER_NORMAL_IF_NAMED = {standard.ERRORS: FAILING, standard.REJECTIONS: 0.5}
 _SURGE = 0.3
 _FIRST_SAMPLES = 2
 
-# The series that have come down, though the grid's rates still show them raised.
+# The series that are back to normal, though the grid's lagging rates still show them raised.
 Fallen = Collection[tuple[Entity, Signal]]
 
 
@@ -90,12 +90,12 @@ def doubts_about_all(case: Case, reads: Reads, fallen: Fallen = ()) -> list[Vita
 def trouble_beside(
     symptom: Symptom, case: Case, reads: Reads, fallen: Fallen
 ) -> tuple[list[Vital], list[Vital]]:
-    """Returns the doubts about the symptom's incident, and the trouble that is seen elsewhere.
+    """Returns the doubts about the symptom's own incident, and those about other entities.
 
-    Metrics show the symptom, so a store of logs or traces that is down does not hold up a recovery.
+    The symptom is measured in metrics, so a failed log or trace store does not block a recovery.
     """
     involved = set(map(case.topology.resolve, symptom.entities))
-    # Asking about an entity makes its old faults count, and those are no part of the incident.
+    # Ignore which entities were asked about, or their old, unrelated faults would count.
     vitals = _vitals(replace(case, subject=replace(case.subject, named=())), fallen)
     own = (v for v in vitals if v.entity in involved and v.state not in ("normal", "new"))
     others = (v for v in vitals if v.entity not in involved and v.state in ("abnormal", "firing"))
@@ -202,7 +202,7 @@ def _of_series(case: Case, fallen: Fallen) -> Iterator[Vital]:
     limits = dict.fromkeys(_main_services(case), _NEVER_NORMAL_IF_MAIN)
     limits |= dict.fromkeys(case.named, _NEVER_NORMAL_IF_NAMED)
     for (entity, signal), measure in case.measures.items():
-        # Error lines cannot be counted more finely, and follow the failing requests.
+        # Error lines have no finer reading, so they count as fallen once the error rate has.
         if (entity, standard.ERRORS if signal.counts_lines else signal) in fallen:
             continue
         value, count = None, counts.get(entity)

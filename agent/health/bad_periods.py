@@ -25,6 +25,8 @@ _DIP_SECONDS = 10
 
 @dataclass(frozen=True, slots=True)
 class BadPeriod:
+    """A time range in which a symptom was bad."""
+
     onset: float
     # The first moment that was measured to be normal. None if there is none yet.
     end: float | None

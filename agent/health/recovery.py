@@ -48,11 +48,11 @@ class Recovery:
     query: Query | None = None
     # For "recovered": the text to use instead if the symptom was never bad.
     unchanged: str = ""
-    # For "recovered": whether `text` also tells of trouble outside the incident.
+    # For "recovered": whether `text` also reports a problem outside the incident.
     has_other_trouble: bool = False
 
 
-# Holds a symptom's recovery at a moment to everything else that can be read. See `with_doubts`.
+# Checks a symptom's recovery against all other data at that moment. See `with_doubts`.
 Confirm = Callable[[Recovery, Symptom, float], Awaitable[Recovery]]
 
 

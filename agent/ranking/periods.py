@@ -123,9 +123,7 @@ def _latest(detector: Detector, start: float) -> Period:
 
 
 def after_recovery(detector: Detector, period: Period, cause: Entity) -> Period | None:
-    """Returns the period since `cause` recovered if other entities are still affected, or else
-    None.
-    """
+    """Returns the period since `cause` recovered, if other entities are still affected."""
     spikes = [s for s in detector.spikes_in(period) if s.is_harmful and s.weight >= _STATED_WEIGHT]
     own = [spike for spike in spikes if spike.entity == cause]
     faults = [f for f in detector.faults if f.entity == cause and f.severity != "pressure"]

@@ -53,7 +53,7 @@ class _Entities(dict[str, Entity]):
     """What each name in the files stands for. One that entities.csv does not list is a service."""
 
     def __missing__(self, key: str) -> Entity:
-        """Takes a new name for a known one that differs only in case or in Unicode form."""
+        """Returns the entity whose name differs only in case or Unicode form, or a new one."""
         same = (entity for name, entity in self.items() if _folded(name) == _folded(key))
         return self.setdefault(key, next(same, Entity(key)))
 

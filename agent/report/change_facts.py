@@ -24,9 +24,7 @@ def noun_of(change: Change | ClusterChange) -> str:
 
 
 def change_fact(case: Case, found: Attribution) -> Fact | None:
-    """Returns the line about the blamed change, or else about the cause's last change or lack of
-    one.
-    """
+    """Returns the line about the blamed change, or else about the cause's last change, if any."""
     if found.blamed is None:
         return _unchanged(case, found.cause.entity)
     change, record = found.blamed.change, found.blamed.record
@@ -45,9 +43,7 @@ def logged_reading(case: Case, line: LogLine) -> Reading:
 
 
 def deploys_fact(case: Case, found: Attribution, changes: Sequence[ListedChange]) -> Fact | None:
-    """Lists the deploys seen only in metrics or logs, for services that are affected or asked
-    about.
-    """
+    """Lists the deploys seen only in metrics or logs, of services affected or asked about."""
     near = [*case.unhealthy, *case.named]
     blamed = found.blamed.change.time if found.blamed else None
     own = [c for c in changes if c.kind in ("version", "logged") and c.entity in near]

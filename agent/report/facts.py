@@ -74,6 +74,7 @@ def fault_phrase(case: Case, fault: Fault) -> str:
 
 
 def fault_state(case: Case, fault: Fault) -> str:
+    """Returns a fault's description with its instance, in the past tense if it has ended."""
     lasts = fault.until is None and case.is_present
     detail = fault.detail if lasts else past_tense(fault.detail)
     return plain(f"{detail} on {fault.part}" if fault.part else detail)

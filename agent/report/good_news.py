@@ -17,9 +17,7 @@ def with_good_news(report: Report, diagnosis: Diagnosis) -> Report:
 
 
 def _has_recovered(diagnosis: Diagnosis) -> bool:
-    """Whether the cause's signal is normal again, and all remaining doubts are about other
-    entities.
-    """
+    """Whether the cause's signal is normal again, and all doubts left are about other entities."""
     found, latest = diagnosis.attribution, diagnosis.outcome.latest
     if not (found and latest and latest.normal_since):
         return False

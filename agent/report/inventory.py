@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from agent.signals import standard
+from agent.signals.measurement import shortest_rate
 from agent.signals.metric_names import is_platform_metric
 from agent.signals.queries import SignalQuery
 from agent.signals.request_queries import FamilyQueries
 from agent.sweep.discovery import Catalog
 from agent.sweep.logs import streams_of
 from agent.sweep.metric_catalog import MetricCatalog
-from agent.sweep.metrics import shortest_rate
 from agent.topology.labels import IDENTITY_LABELS
 from agent.wording import counted, excerpt, listing, one_line
 from stores.logs.store import LabelMatch, LogSearch, LogStore, speaks_logql

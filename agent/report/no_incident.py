@@ -37,6 +37,7 @@ _VITALS = (
 
 
 def first_line(diagnosis: Diagnosis) -> Fact:
+    """Returns "Nothing unusual" with what was checked, or why that cannot be said."""
     case, checked = diagnosis.case, list(_checked(diagnosis.case))
     if len(checked) > 1:
         checked[-2:] = [joined("", checked[-2:], " and ")]
@@ -110,9 +111,7 @@ def standing_faults(case: Case) -> Fact | None:
 
 
 def _bad_node(case: Case) -> Fact | None:
-    """Returns the opening for a node under pressure, which is no suspect until it affects a
-    service.
-    """
+    """Returns the opening for a node under pressure that has not affected a service yet."""
     fresh = [f for f in case.faults if f.kind == FaultKind.BAD_NODE and not f.background]
     if not (fresh and case.is_present):
         return None

@@ -42,10 +42,12 @@ class Family:
 
     @property
     def counts(self) -> bool:
+        """Whether it gives the number of requests."""
         return self.form in ("counter", "histogram", "native")
 
     @property
     def times(self) -> bool:
+        """Whether it gives the duration of requests."""
         return self.form in ("histogram", "native", "average")
 
     @property

@@ -17,6 +17,15 @@ from stores.types.telemetry import Entity, Query, Series, Source, Window
 Floats = NDArray[np.float64]
 
 _FRESH_SECONDS = 180.0
+# The scrape interval assumed for a metric with no recent samples, and the longest assumed for any.
+SLOW_SCRAPE = 60.0
+# A rate needs two samples, and scrapes do not come exactly on time.
+_SAMPLES_A_RATE = 2.5
+
+
+def shortest_rate(interval: float) -> float:
+    """Returns the shortest range, in seconds, that gives a rate at this scrape interval."""
+    return math.ceil(_SAMPLES_A_RATE * interval)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +51,7 @@ class Grid:
         return slice(-max(math.ceil(_FRESH_SECONDS / self.step), 2), None)
 
     def place(self, series: Series) -> Floats:
+        """Aligns one series to the grid, with NaN where it has no sample."""
         return np.asarray(self.place_all([series])[0])
 
     def place_all(self, found: Sequence[Series]) -> Floats:
@@ -112,6 +122,7 @@ class Measurement:
         return Query(self.source, self.signal_query.of(self.labels, self.rate), window)
 
     def reading(self, window: Window, text: str, faults: tuple[Trouble, ...] = ()) -> Reading:
+        """Returns the evidence for a statement, `text`, about this measurement."""
         origin = self.signal_query.origin
         return Reading(self.query(window), "observed", origin, text, faults, self._levels())
 

@@ -41,6 +41,7 @@ class Outline:
 
 
 def outline(query: str) -> Outline:
+    """Returns what the query's syntax shows: its unit, ranges, selectors and fixed labels."""
     try:
         shape = _outline(parse_promql(query))
     except ValueError:

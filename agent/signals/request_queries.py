@@ -222,7 +222,7 @@ class FamilyQueries:
         return f"(({now}) unless ({before}) {beside}) / <seconds> or {rates}"
 
     def new_failure_series(self) -> SignalQuery:
-        """The services with a series of failures that began, or restarted, within the rate window.
+        """Returns a query for the services whose failure series began or reset in the rate window.
 
         Only for these does `rates_from_birth` differ from `rates_of`.
         """

@@ -48,6 +48,7 @@ def own_metric(name: str) -> Signal:
 
 
 def is_own(signal: Signal) -> bool:
+    """Whether the signal is a service-specific gauge or counter, and not a standard one."""
     return signal.name.startswith(OWN)
 
 

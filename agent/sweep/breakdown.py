@@ -21,12 +21,12 @@ from agent.detect.period import longest_calm
 from agent.signals import outcomes, standard
 from agent.signals.dimensions import Dimension, dimensions_in, is_pod_label
 from agent.signals.families import Family
-from agent.signals.measurement import Measurement, Tally
+from agent.signals.measurement import Measurement, Tally, shortest_rate
 from agent.signals.queries import SignalQuery, select
 from agent.signals.request_queries import FamilyQueries
 from agent.signals.signal import Signal
 from agent.sweep.metric_catalog import MetricCatalog
-from agent.sweep.metrics import MetricReader, shortest_rate
+from agent.sweep.metrics import MetricReader
 from agent.topology.labels import stem
 from stores.selectors import written
 from stores.types.evidence import Origin

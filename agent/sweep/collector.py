@@ -28,6 +28,7 @@ from agent.sweep.discovery import Catalog
 from agent.sweep.episode_keywords import with_keywords
 from agent.sweep.failing_parts import failing_parts
 from agent.sweep.logs import SURGE, LogReader, streams_of
+from agent.sweep.metric_catalog import LARGE_FLEET
 from agent.sweep.metrics import MetricReader
 from agent.sweep.moved_series import moved_series
 from agent.sweep.outcome import Deploys, FoundEpisode, History, Outcome
@@ -49,7 +50,6 @@ _POINTS = 120
 _COARSE_POINTS = 288
 # A small fleet gets that many for each day, up to this many days.
 _FINE_DAYS = 4
-_LARGE_FLEET = 200
 # A small fleet gets twice as many, which show a new fault sooner.
 _SMALL_FLEET = 25
 _CLOSELY_READ = 4
@@ -111,7 +111,7 @@ class Collector:
     async def with_keywords(self, candidate: FoundEpisode) -> FoundEpisode:
         return await with_keywords(candidate, self._metrics, self._logs)
 
-    async def broadly(self, window: Window, least_step: float = 1) -> Collected:
+    async def read_aggregates(self, window: Window, least_step: float = 1) -> Collected:
         """The first stage: reads all services' metrics, error counts, alerts and clusters."""
         points = self._points(_POINTS * (2 if self._size <= _SMALL_FLEET else 1))
         grid = Grid.over(window, min(points, math.ceil(window.seconds / least_step)))
@@ -321,7 +321,7 @@ class Collector:
         return await self._clusters.snapshots(since)
 
     def _points(self, most: int) -> int:
-        return most if self._size <= _LARGE_FLEET else most // 2
+        return most if self._size <= LARGE_FLEET else most // 2
 
 
 def _asked_about(subject: Subject, catalog: Catalog) -> list[Entity]:

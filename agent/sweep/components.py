@@ -10,7 +10,7 @@ from statistics import median
 from agent.detect.checks import FORECAST_REACH
 from agent.signals.components import components_in
 from agent.signals.components.schema import Check, CheckSeries, Component, Templates, filled, usable
-from agent.signals.measurement import Grid
+from agent.signals.measurement import SLOW_SCRAPE, Grid, shortest_rate
 from agent.sweep.reads import Reads
 from agent.topology.components import Labels, host_and_port, without_secrets
 from agent.topology.labels import IDENTITY_LABELS, service_of
@@ -30,10 +30,7 @@ _MAX_BYTES = 2 * MEGABYTE
 # Exporters write no dotted labels, and only Prometheus 3 could be asked for them.
 _TARGET_LABELS = (*(name for name in IDENTITY_LABELS if "." not in name), "instance")
 _CENSUS_SECONDS = 300
-_SLOW_SCRAPE = 60.0
 _LEAST_RATE = 20.0
-# A rate needs two samples, and scrapes do not come exactly on time.
-_SAMPLES_A_RATE = 2.5
 _MISSED_SCRAPES = 4
 
 # A scrape target's job and instance.
@@ -68,7 +65,7 @@ class ComponentCatalog:
     entities: Mapping[Entity, Component] = field(default_factory=dict)
     # The services, as `service_of` spells them, whose targets are all exporters.
     exporters: frozenset[Entity] = frozenset()
-    # The servers by `host:port`, where labels tell it.
+    # The servers by `host:port`, where their labels give an address.
     addresses: Mapping[str, Entity] = field(default_factory=dict)
     names: frozenset[str] = frozenset()
     # The titles of components that exist, but were left out by a limit.
@@ -203,7 +200,7 @@ def _grouping(
 
 def _interval(scraped: Sequence[Series]) -> float:
     counts = [float(series.values[0]) for series in scraped if series.values[0]]
-    return min(_CENSUS_SECONDS / median(counts), _SLOW_SCRAPE) if counts else _SLOW_SCRAPE
+    return min(_CENSUS_SECONDS / median(counts), SLOW_SCRAPE) if counts else SLOW_SCRAPE
 
 
 def _exporters(installed: Sequence[FoundComponent], targets: Sequence[Series]) -> frozenset[Entity]:
@@ -279,7 +276,7 @@ class _CheckReader:
     def _query(
         self, installed: FoundComponent, templates: Templates, labels: Labels | None = None
     ) -> str:
-        rate = math.ceil(max(_SAMPLES_A_RATE * installed.interval, self.grid.step, _LEAST_RATE))
+        rate = math.ceil(max(shortest_rate(installed.interval), self.grid.step, _LEAST_RATE))
         parts = [filled(each, installed.by, rate, labels) for each in usable(templates, self.names)]
         return parts[0] if len(parts) == 1 else " or ".join(f"({part})" for part in parts)
 

@@ -54,9 +54,11 @@ class Examiner:
         self._scope = scope
 
     async def examine(self, window: Window, subject: Subject) -> Case:
-        return await self.examine_further(await self._collector.broadly(window), subject)
+        """Reads a window and ranks its suspects, running the second stage if that is needed."""
+        return await self.examine_further(await self._collector.read_aggregates(window), subject)
 
     async def examine_further(self, collected: Collected, subject: Subject) -> Case:
+        """Like `examine`, for a window whose first stage has already been read."""
         case = await self._first_ranking(collected, subject)
         if subject.episode:
             return await self._second_stage(case) if case.suspects else case
@@ -122,6 +124,7 @@ class Examiner:
         return await self._collector.with_symptom(outcome)
 
     async def past_day(self, end: float) -> History | None:
+        """Returns the episodes of the day before `end`, or None if they cannot be read in time."""
         try:
             async with asyncio.timeout(_PAST_DAY_SECONDS):
                 return await self.history(Window(end - DAY, end))
@@ -143,9 +146,9 @@ class Examiner:
         narrower = None if is_read or not self._catalog.metrics else with_data(history.case)
         return (narrower and await self.history(narrower)) or history
 
-    async def glance(self, window: Window, least_step: float = 1) -> History:
+    async def short_history(self, window: Window, least_step: float = 1) -> History:
         """Finds the episodes of a short window, without the second stage."""
-        return await self._with_episodes(await self._collector.broadly(window, least_step))
+        return await self._with_episodes(await self._collector.read_aggregates(window, least_step))
 
     async def deploys(self, history: History) -> Deploys:
         return await self._collector.deploys(history.case.collected.grid)

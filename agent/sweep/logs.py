@@ -8,13 +8,13 @@ from functools import partial
 
 from agent.detect.log_events import events_of, is_trace_part
 from agent.detect.log_patterns import Group, group_lines, trace_id_of
+from agent.detect.period import UNSURE_SECONDS
 from agent.signals.measurement import Grid, Measurement
 from agent.sweep.discovery import LogCatalog
 from agent.sweep.log_events import whole_events
 from agent.sweep.log_rates import count_errors
 from agent.sweep.reads import Reads
 from agent.sweep.series_cache import SeriesCache
-from agent.sweep.traces import DOUBT
 from agent.topology.labels import place_of, service_of
 from agent.topology.names import Topology
 from stores.http import MEGABYTE
@@ -186,7 +186,7 @@ class LogReader:
             return None
         seconds = math.ceil(min(max(trouble.seconds, 30), _COUNTED_SECONDS))
         during = Window(trouble.end - seconds, trouble.end)
-        calm_until = min(trouble.start, during.start) - DOUBT
+        calm_until = min(trouble.start, during.start) - UNSURE_SECONDS
         before = Window(calm_until - seconds, calm_until)
         earlier, later, errors = await asyncio.gather(
             self._lines(search, before, _SAMPLE_LINES),

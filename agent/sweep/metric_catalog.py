@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 
+from agent.signals.measurement import SLOW_SCRAPE
 from agent.signals.proxies import ProxyView
 from agent.signals.queries import SignalQuery
 from agent.signals.request_queries import FamilyQueries
@@ -14,8 +15,6 @@ from agent.topology.backends import BackendNames
 from agent.topology.labels import backend_identity, backend_of, identity, service_of
 from stores.types.telemetry import Entity
 
-# The scrape interval assumed for a metric with no recent samples, and the longest assumed for any.
-SLOW_SCRAPE = 60.0
 # With more services than this, costly queries run only for the services that a cheap one selects.
 LARGE_FLEET = 200
 

@@ -12,10 +12,11 @@ import numpy as np
 from agent.signals import outcomes, queries
 from agent.signals.components import of_services
 from agent.signals.families import Family, candidates
+from agent.signals.measurement import SLOW_SCRAPE
 from agent.signals.metric_names import is_about_requests, own_metrics
 from agent.signals.queries import SignalQuery
 from agent.signals.request_queries import OUTCOME_MARK, ROUTE_MARK, FamilyQueries
-from agent.sweep.metric_catalog import SLOW_SCRAPE, Metric, MetricCatalog, ServiceSeries, selecting
+from agent.sweep.metric_catalog import Metric, MetricCatalog, ServiceSeries, selecting
 from agent.sweep.request_plan import plan_requests
 from agent.topology.labels import IDENTITY_LABELS, service_of
 from stores.errors import BadQuery, TooLarge
@@ -94,9 +95,7 @@ class _Survey:
     async def _requests(
         self, names: frozenset[str], labels: Sequence[str]
     ) -> tuple[dict[str, FamilyQueries], dict[str, Metric], list[str]]:
-        """Returns the request metrics' queries, their services, and the names that a limit left
-        out.
-        """
+        """Returns the request metrics' queries, their services, and those beyond the limit."""
         with_outcomes, health_checks = await asyncio.gather(
             self._with_outcomes(labels), self._health_checks(labels)
         )
@@ -213,7 +212,7 @@ class _Survey:
             for series in answer:
                 if service := catalog.entity(series.labels):
                     owners.setdefault(series.labels.get("instance", ""), set()).add(service)
-            # An address that several services share, as in two clusters, tells nothing.
+            # An address that several services share, as in two clusters, identifies none of them.
             found = {address: owner for address, owner in found.items() if address not in owners}
             found |= {a: min(each) for a, each in owners.items() if a and len(each) == 1}
         return found

@@ -12,7 +12,7 @@ import numpy as np
 from agent.health.proof import Vital
 from agent.health.recovery import read_vitals
 from agent.signals import queries, standard
-from agent.signals.measurement import Floats, Grid, Measurement
+from agent.signals.measurement import Floats, Grid, Measurement, shortest_rate
 from agent.signals.metric_names import is_about_requests
 from agent.signals.queries import SignalQuery
 from agent.signals.signal import LARGEST_SHARE, Signal
@@ -45,16 +45,9 @@ MAX_NAMED_METRICS = 8
 
 # Shorter rates are mostly chance, in all but the busiest services.
 _LEAST_RATE = 60.0
-# A rate needs two samples, and scrapes do not come exactly on time.
-_SAMPLES_A_RATE = 2.5
 _CALLS_SECONDS = 600.0
 # No screening above this step: ten times it would be too coarse to show an episode.
 _LONGEST_SCREENED_STEP = 180.0
-
-
-def shortest_rate(interval: float) -> float:
-    """Returns the shortest range, in seconds, that gives a rate at this scrape interval."""
-    return math.ceil(_SAMPLES_A_RATE * interval)
 
 
 class MetricReader:
@@ -236,6 +229,7 @@ class MetricReader:
         return (self._store and await self._reads.alone("prometheus", read, self._store)) or []
 
     def rate(self, signal_query: SignalQuery, grid: Grid) -> float:
+        """Returns the range, in seconds, for the query's rates on this grid."""
         return max(grid.step, _LEAST_RATE, shortest_rate(self.catalog.interval(signal_query)))
 
     async def _fleet(
@@ -257,7 +251,7 @@ class MetricReader:
         return dict(zip(wanted, found, strict=True))
 
     async def _failures(self, errors: SignalQuery, rate: float, grid: Grid) -> Rows:
-        """Reads a large fleet's failures. The costly query is put only to services that need it."""
+        """Reads a large fleet's failures, using the costly query only for services that need it."""
         window, family = grid.window, self.catalog.families[errors.family]
         screen = family.new_failure_series().fleet(window.seconds + rate)
         texts = await self.narrowed(replace(errors, template=errors.part), rate, screen, window.end)

@@ -11,12 +11,12 @@ import numpy as np
 from agent.detect.period import longest_calm
 from agent.detect.steps import LevelShift, level_shift
 from agent.signals.dimensions import dimensions_in
-from agent.signals.measurement import Floats, Grid
+from agent.signals.measurement import Floats, Grid, shortest_rate
 from agent.signals.metric_names import is_duration, is_platform_metric, units_per_second
 from agent.signals.queries import MOVED, RESOURCES
 from agent.sweep.case import Case, notable_anomalies
 from agent.sweep.discovery import Catalog
-from agent.sweep.metrics import MetricReader, shortest_rate
+from agent.sweep.metrics import MetricReader
 from stores.selectors import escape, matcher, series_of, written
 from stores.types.evidence import Unit
 from stores.types.telemetry import Query, Series, Window

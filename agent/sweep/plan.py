@@ -107,7 +107,7 @@ class SweepPlan:
         asked, subject = self._subject.window(self._now), self._subject
         is_short = asked.seconds <= _LONGEST_EXAMINED and asked.start < self._last_hour.start
         if subject.asked and is_short and not any(f.is_on_time for f in by_fit(found, subject)):
-            closer = await self._examiner.glance(asked)
+            closer = await self._examiner.short_history(asked)
             found = refined(found, closer.episodes, closer.case)
         return History(history.case if history else present, found)
 
@@ -128,7 +128,7 @@ class SweepPlan:
             return present
         window = candidate.episode.window
         around = self._around(window.start, window.end)
-        closer = await self._examiner.glance(around, least_step(candidate))
+        closer = await self._examiner.short_history(around, least_step(candidate))
         # What looked like one episode at a coarse step may be several.
         parts = [each for each in closer.episodes if each.episode.window.overlaps(window)]
         fits = await self._best_first(refined([candidate], parts, closer.case))

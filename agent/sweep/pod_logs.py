@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from agent.detect.cluster import Container, containers, failed_container
 from agent.detect.log_events import events_of
 from agent.detect.log_patterns import Group, group_lines
+from agent.detect.period import UNSURE_SECONDS
 from agent.sweep.logs import SURGE
 from agent.sweep.reads import Reads
-from agent.sweep.traces import DOUBT
 from stores.kubernetes import Cluster, Object
 from stores.logs.error_lines import is_error_line
 from stores.types.telemetry import LogLine, Query, Window
@@ -76,7 +76,7 @@ def _risen(lines: Sequence[LogLine], trouble: Window) -> Group | None:
     """Returns the first error pattern whose share of the log surged during the incident."""
 
     def split(some: Sequence[LogLine]) -> tuple[int, int]:
-        before = sum(line.time < trouble.start - DOUBT for line in some)
+        before = sum(line.time < trouble.start - UNSURE_SECONDS for line in some)
         return before, sum(trouble.start <= line.time <= trouble.end for line in some)
 
     events = events_of(lines)

@@ -149,6 +149,7 @@ class Reads:
         return Reads(self._shared, self.deadlines)
 
     def note(self, gap: Gap) -> None:
+        """Records a store, or a part of one, that could not be read."""
         self._gaps.add(gap)
 
     def is_down(self, source: Source) -> bool:

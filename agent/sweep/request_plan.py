@@ -69,9 +69,7 @@ def _gives(queries: FamilyQueries, target: ServiceSeries, signal: Signal) -> boo
 
 
 def _best(sources: Sequence[_Source]) -> Iterator[_Key]:
-    """Yields the best family for each signal of one service, once for each distinct set of
-    requests.
-    """
+    """Yields the best family for each signal of one service and each distinct set of requests."""
     judged = _distinct([s for s in sources if s[1].has_outcomes], exactly=True)
     counted = [s for s in sources if s[0].family.counts and not _among(s[0], judged)]
     for each in judged:

@@ -33,7 +33,7 @@ class Rows:
 
 
 def highest(*answers: Rows) -> Rows:
-    """Joins answers on one grid. A series that several have keeps its highest values."""
+    """Merges results on one grid. A series that is in several gets its highest values."""
     labels, tables = _aligned(*answers)
     return Rows(labels, np.fmax.reduce(tables), all(each.whole for each in answers))
 

@@ -13,10 +13,10 @@ from agent.health.bad_periods import healthy_below
 from agent.health.proof import Vital
 from agent.health.recovery import has_risen, usual_bound
 from agent.signals import standard
-from agent.signals.measurement import Grid, Measurement
+from agent.signals.measurement import Grid, Measurement, shortest_rate
 from agent.signals.signal import Signal
 from agent.sweep.case import Case, notable_anomalies
-from agent.sweep.metrics import MetricReader, shortest_rate
+from agent.sweep.metrics import MetricReader
 from stores.types.evidence import Bound, Origin, Symptom
 from stores.types.telemetry import Entity, Query, Window
 
@@ -35,7 +35,7 @@ _LATEST_SECONDS = 600.0
 _MOST_BOUNDED = 5
 _MOST_INVOLVED = 50
 _MOST_READ_AGAIN = 30
-# A series is on its way down once no more than this share of its rise is left.
+# A series counts as recovering once no more than this share of its rise is left.
 _RISE_LEFT = 1 / 3
 
 
@@ -211,7 +211,7 @@ async def latest_of(reader: MetricReader, case: Case, symptom: Symptom | None) -
 async def fallen_series(
     reader: MetricReader, case: Case, symptom: Symptom
 ) -> set[tuple[Entity, Signal]]:
-    """Returns the series that are raised on the grid, whose rates lag, but have since come down."""
+    """Returns the series that still look raised on the grid, but have since come down."""
     recent, end = case.collected.grid.recent, case.scope.window.end
 
     async def has_fallen(entity: Entity, signal: Signal) -> bool:
@@ -219,7 +219,7 @@ async def fallen_series(
         lookback = max(symptom.lookback, _lookback(case, entity, measure, 0))
         fine = await reader.again(measure, Grid.over(Window(end - 1, end), 1), lookback)
         peak = float(np.nan_to_num(measure.values[recent]).max())
-        # Trouble that has filled most of the window is its typical level.
+        # Cap it, since an incident that fills most of the window sets the median.
         usual = min(measure.typical, peak / 2)
         return bool(fine and fine.values[-1] <= usual + _RISE_LEFT * (peak - usual))
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, pairwise, zip_longest
 
+from agent.detect.period import UNSURE_SECONDS
 from agent.detect.span_tree import Tree, service_of
 from agent.sweep.reads import Reads
 from agent.topology.names import Topology
@@ -15,8 +16,6 @@ from stores.types.telemetry import Entity, Trace, Window
 # The limit for each of two rounds of searches. Jaeger returns whole traces; Tempo needs a request
 # for each.
 MAX_TRACES = {"jaeger": 320, "tempo": 80}
-# An onset is often found late, so the last minute before it is not counted as normal.
-DOUBT = 60.0
 # Each service sends its spans in batches, so a younger trace still lacks some.
 ARRIVAL_SECONDS = 15.0
 
@@ -39,7 +38,7 @@ def slices(window: Window, onsets: Sequence[float], earlier: Sequence[Window] = 
     """
     if onsets:
         first, last = min(onsets), max(onsets)
-        calm = {_before(earlier, first - ago) for ago in (_WELL_BEFORE, DOUBT)}
+        calm = {_before(earlier, first - ago) for ago in (_WELL_BEFORE, UNSURE_SECONDS)}
         cuts = [*sorted(calm), (last + window.end) / 2]
     else:
         cuts = [window.start + share * window.seconds for share in (0.2, 0.5, 0.8, 0.95)]
@@ -50,8 +49,8 @@ def slices(window: Window, onsets: Sequence[float], earlier: Sequence[Window] = 
 def _before(episodes: Sequence[Window], time: float) -> float:
     """Returns `time`, or the last normal moment before it if it lies within an episode."""
     for episode in sorted(episodes, key=lambda each: -each.start):
-        if episode.start - DOUBT <= time <= episode.end:
-            time = episode.start - DOUBT
+        if episode.start - UNSURE_SECONDS <= time <= episode.end:
+            time = episode.start - UNSURE_SECONDS
     return time
 
 

@@ -31,6 +31,8 @@ Presence = NDArray[np.bool_]
 
 @dataclass(frozen=True, slots=True)
 class VersionChange:
+    """A deploy, as seen in a service's version or image label."""
+
     service: Entity
     # The first point that has the new version.
     time: float

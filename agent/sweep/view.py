@@ -43,8 +43,7 @@ class View:
         return self._sampled[spelled] if spelled else None
 
     def shows(self, service: Entity) -> bool:
-        """Whether the service's data may be used, which it may not if it could be a hidden
-        namesake's.
+        """Whether the service's data may be used. Not if it could be a hidden namesake's.
 
         The exception is a service that the cluster or Prometheus knows while they know none of its
         hidden namesakes.

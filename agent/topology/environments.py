@@ -67,9 +67,7 @@ class Environments:
         return bool(self._shared.fitting(Entity("", service.namespace, service.cluster)))
 
     def leaves_open(self, service: Entity) -> bool:
-        """Whether the service's environment is ambiguous: its place has several, and none is
-        stated.
-        """
+        """Whether the service's place has several environments, and nothing says which it is in."""
         return self.is_shared(service) and not self._stated(service)
 
     def _stated(self, service: Entity) -> str:

@@ -1,4 +1,4 @@
-"""Host names: finding them in an error line, and telling whether two may be one host."""
+"""Finds host names in an error line, and decides whether two names may be the same host."""
 
 import re
 from collections.abc import Sequence
@@ -30,6 +30,8 @@ _PATH = re.compile(
 
 
 class WrittenAddress(NamedTuple):
+    """An address as a log line gives it. `port` and `scheme` may be empty."""
+
     host: str
     port: str
     scheme: str

@@ -49,6 +49,7 @@ _SUFFIX = re.compile(r"(?<=.)(service|svc|deployment)$")
 
 
 def service_label(labels: Mapping[str, str]) -> str | None:
+    """Returns the name of the label that names the service, or None if there is none."""
     for name in filter(labels.__contains__, SERVICE_LABELS):
         if labels[name] not in NAMELESS:
             return name
@@ -65,6 +66,7 @@ def identity(labels: Mapping[str, str]) -> dict[str, str]:
 
 
 def service_of(labels: Mapping[str, str]) -> Entity | None:
+    """Returns the service that the labels name, with its place, or None if they name none."""
     label = service_label(labels)
     if label is None:
         return None

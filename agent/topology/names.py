@@ -167,7 +167,7 @@ class Topology:
         return self._aliases.get(short, short)
 
     def alike(self, service: Entity) -> list[Entity]:
-        """The known services that a store's spelling may stand for."""
+        """Returns the known services that a name from a data source may refer to."""
         if not self._is_program(service):
             return [service]
         spellings = [service]

@@ -28,6 +28,8 @@ _STUCK_INIT_SECONDS = 600
 
 @dataclass(frozen=True, slots=True)
 class Container:
+    """One container of a pod, with its spec and status."""
+
     pod: Object
     spec: Json
     status: Json

@@ -46,6 +46,8 @@ class TermValues:
 
 @dataclass(frozen=True, slots=True)
 class ConditionValues:
+    """The measured values of one condition, with its threshold."""
+
     condition: Condition
     measured: TermValues
     # In the unit of the measured side. None unless the condition is a comparison.

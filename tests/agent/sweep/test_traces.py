@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import pytest
 
+from agent.detect.period import UNSURE_SECONDS
 from agent.parsing.inquiry import Inquiry
 from agent.sweep.reads import DEADLINES, Reads, Shared
-from agent.sweep.traces import DOUBT, MAX_TRACES, TraceReader, distinct, slices
+from agent.sweep.traces import MAX_TRACES, TraceReader, distinct, slices
 from agent.sweeper import Sweeper
 from agent.topology.names import Topology
 from benchmarks.sweep_live import zipkin
@@ -50,7 +51,7 @@ def test_searches_that_return_the_same_traces_do_not_shrink_the_sample(searches)
     starts = [trace.window.start for trace in distinct(searches).values()]
 
     assert 0.8 * CAP <= len(starts) <= 2 * CAP
-    assert sum(start < ONSET - DOUBT for start in starts) >= CAP / 3
+    assert sum(start < ONSET - UNSURE_SECONDS for start in starts) >= CAP / 3
     assert sum(start >= ONSET for start in starts) >= CAP / 3
 
 
@@ -84,4 +85,4 @@ def test_the_time_between_two_guesses_at_the_onset_is_searched_but_ends_no_slice
     found = slices(HOUR, [ONSET - 120, ONSET])
 
     assert sum(window.seconds for window in found) == HOUR.seconds
-    assert not [window for window in found if ONSET - 120 - DOUBT < window.end <= ONSET]
+    assert not [window for window in found if ONSET - 120 - UNSURE_SECONDS < window.end <= ONSET]
