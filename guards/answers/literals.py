@@ -9,13 +9,9 @@ from guards.answers.commands import is_command
 from guards.answers.draft import MARKER, Code, Draft
 from guards.answers.quantities import ABOUT, CLOCK
 from guards.answers.review import CheckContext, Edit, supporting_text
+from guards.answers.versions import VERSION, check_current_versions
 from stores.types.telemetry import HOUR, MINUTE
 
-_VERSION = re.compile(
-    r"(?<![\w.,])(?!\d{1,3}(?:\.\d{3})+(?!\.?\d)|\d\d?\.\d\d?\.20\d\d|(?:\d{1,3}\.){3}\d)"
-    r"(?:v(?=\d+\.\d)|(?=\d+\.\d+\.\d))(?P<name>\d+(?:\.\d+)+(?:-(?:rc|alpha|beta)[.\d]*\d)?)",
-    re.ASCII,
-)
 _POD = re.compile(
     r"(?<![\w-])(?P<name>(?P<workload>[a-z][a-z0-9-]{0,62}?)-"
     r"(?:(?=[a-z]{0,9}\d)[a-z0-9]{6,10}-[a-z0-9]{5}|(?=[a-z]{0,4}\d)(?=\d{0,4}[a-z])[a-z0-9]{5}"
@@ -47,7 +43,7 @@ def check_literals(draft: Draft, context: CheckContext) -> Iterator[Edit]:
             [*(supporting_text(e.reading) for e in draft.evidence_at(position, context)), messages]
         )
 
-    for found in _VERSION.finditer(draft.text):
+    for found in VERSION.finditer(draft.text):
         if not _appears_in(found["name"], source(found.start()), r"\d|\d\."):
             yield draft.unverified(*found.span())
     for found in _POD.finditer(draft.text):
@@ -61,6 +57,7 @@ def check_literals(draft: Draft, context: CheckContext) -> Iterator[Edit]:
         parts = _LEFT_OUT.split(draft.text[start:end])
         if not all(_words(part) in words for part in parts) and not draft.is_advice(start):
             yield draft.unverified(start, end)
+    yield from check_current_versions(draft, context)
     yield from _wrong_times(draft, context)
     yield from _wrong_percentiles(draft, context)
 
@@ -113,7 +110,7 @@ def quotations(draft: Draft) -> Iterator[tuple[int, int]]:
     for span in spans:
         text = _cut(draft, span)
         worded = sum(bool(re.search(r"[^\W\d]{2}", word)) for word in text.split())
-        worded += bool(_VERSION.search(text))
+        worded += bool(VERSION.search(text))
         if worded >= _FEWEST_QUOTED_WORDS and not _QUERY.match(text):
             yield span
 

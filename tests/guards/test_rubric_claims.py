@@ -184,3 +184,24 @@ def test_tags_come_off_and_keep_their_places(pieces):
     assert "cart" not in text
     assert len(tags) == sum("cart" in piece for piece in pieces)
     assert all(0 <= tag.position <= len(text) for tag in tags)
+
+
+@pytest.mark.parametrize(
+    ("thread", "marked"),
+    [
+        ("failing", "payment is running 2.3.1§ [e14]."),
+        ("failing", "The current version is 2.3.0§ [e14]."),
+        ("failing", "payment currently uses `shop/payment:2.3.1`§ [e14]."),
+        ("failing", "payment läuft mit Version 2.3.1§ [e14]."),
+        ("rolled-back", "payment still runs 2.4.0§ [e23]."),
+        ("rolled-back", "payment is on 2.4.0§ [e5]."),
+        ("failing", "payment runs 2.4.0, and was running 2.3.1 [e14]."),
+        ("failing", "payment now runs 2.4.0 instead of 2.3.1 [e14]."),
+        ("failing", "payment does not run 2.3.1 [e14]."),
+        ("rolled-back", "payment is running 2.3.1 again [e23]."),
+        ("crashing", "shipping's old pods still run 1.4.1 [e15]."),
+    ],
+)
+async def test_an_earlier_revisions_version_is_not_the_current_one(thread, marked):
+    result = await reviewed(thread, marked.replace("§", ""))
+    assert result.text == marked.replace("§", " (not the current version)")
