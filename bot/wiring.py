@@ -1,5 +1,6 @@
 """The one place that builds the bot from its settings."""
 
+import secrets
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ from bot.config.settings import Settings
 from bot.mcp.servers import add_mcp_tools
 from bot.render.links import Links
 from bot.sources import connect, open_alertmanager
+from guards.redaction import use_token_key
 from stores.db.checkpoints import Checkpoints, open_checkpoints
 from stores.db.counters import Counter
 from stores.db.database import Database, open_database
@@ -25,6 +27,7 @@ from stores.db.episodes import Episodes
 from stores.db.inbox import Inbox
 from stores.db.journal import Journal
 from stores.db.memories import Memories
+from stores.db.memos import Memo
 from stores.db.threads import Threads
 from stores.sources import Sources
 from stores.types.confinement import EVERYWHERE, Confinement
@@ -62,6 +65,8 @@ async def open_core(settings: Settings, *, load_model: bool = True) -> AsyncIter
     config = load_config(settings)
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(settings.database_url))
+        key = await Memo(database, "token key").setdefault(secrets.token_hex(32))
+        use_token_key(bytes.fromhex(key))
         checkpoints = await stack.enter_async_context(open_checkpoints(database))
         connections = await connect(settings, config, database, stack)
         ledger, inbox, model = Ledger(database), Inbox(database), open_model(settings, stack)

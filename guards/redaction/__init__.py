@@ -9,5 +9,6 @@ A secret with no known format, position or name is not found. Nor are people's n
 
 from guards.redaction.masks import ANY_MASK, MASK
 from guards.redaction.patterns import redact, redact_known, redact_secrets
+from guards.redaction.personal import use_token_key
 
-__all__ = ["ANY_MASK", "MASK", "redact", "redact_known", "redact_secrets"]
+__all__ = ["ANY_MASK", "MASK", "redact", "redact_known", "redact_secrets", "use_token_key"]

@@ -35,6 +35,18 @@ _AT_A_HOST = re.compile(
     rf"/(?!v\d{{1,2}}@)(?P<secret>{_QUOTED_PASSWORD}|[^\s/\"'`,;:=()<>|]+)"
     rf"@(?=//|\((?i:description)|(?!{_NOT_A_HOST})\w)"
 )
+# An image, a repository or a file: a lower-case name, and then no port, service or address.
+_REFERENCE = re.compile(r"/[a-z][a-z0-9._-]*@(?!//|\(|[\w.-]+:|\d{1,3}\.\d)")
+_FILE = re.compile(
+    r"[\w.@/-]*\.(?:png|jpe?g|svg|webp|gif|json|ya?ml|toml|lock|log|txt|tgz|gz|zip|js|ts|go|py)"
+    r"(?![\w/]|\.\w)"
+)
+_NAMES_A_REFERENCE = re.compile(
+    r"(?i)(?<![a-z])(?:image(?:_?(?:id|name|ref))?|pull(?:ed|ing)?|push(?:ed|ing)?|repo(?:sitory)?"
+    r"|uses|action|workflow|chart|module|package|install(?:ed|ing)?|clon(?:ed?|ing)|checkout"
+    r"|branch|ref|tag|path|file|folder|dir(?:ectory)?)[\s:=\"'`\\]{1,8}[\w-]+\Z"
+)
+_ABOUT_ORACLE = re.compile(r"(?i:ora-\d|oracle|tns|orcl)")
 # An Oracle user is a whole word, whereas the owner of a module or file may end a longer path.
 _ENDS_IN_USER = re.compile(rf"(?:(?<![\w./@\\-])|(?<=\\[nt])){_ORACLE_USER}\Z")
 
@@ -90,11 +102,22 @@ def login_passwords(text: str) -> Iterator[_Span]:
     for login in (*_ORACLE_LOGINS, *_REDIS_LOGINS):
         yield from (found.span("secret") for found in login.finditer(text))
     for found in _AT_A_HOST.finditer(text):
-        if _follows(_ENDS_IN_USER, found):
+        if _follows(_ENDS_IN_USER, found) and not _is_reference(found):
             yield found.span("secret")
     for command in _AUTH_COMMANDS:
         for found in command.finditer(text):
             yield from map(found.span, _secret_arguments(found))
+
+
+def _is_reference(found: re.Match[str]) -> bool:
+    """Whether `a/b@c` is shown to be no login. One that could be either is masked."""
+    text, start, end = found.string, found.start(), found.end()
+    around = text[max(0, start - _LOOK_BACK) : end + _LOOK_BACK]
+    return bool(
+        _REFERENCE.match(text, start, end + _LOOK_BACK)
+        and (_follows(_NAMES_A_REFERENCE, found) or _FILE.match(text, end, end + _LOOK_BACK))
+        and not _ABOUT_ORACLE.search(around)
+    )
 
 
 def _secret_arguments(command: re.Match[str]) -> Iterator[str]:

@@ -1,15 +1,17 @@
 """Finds personal data, and gives each value a token by which it can be recognised again."""
 
-import hashlib
+import hmac
 import re
+import secrets
 import string
 from collections.abc import Iterator
 
 from guards.redaction.masks import MASK, Secret
 
-# Short enough that thousands of values share each token, so a token cannot be reversed. The hash
-# has no key, so a guess can still be checked.
+# Short enough that thousands of values share each token, so a token cannot be reversed.
 _TOKEN_LETTERS = 4
+# Without it, a guess at the value cannot be checked against its token.
+_key = bytearray(secrets.token_bytes(32))
 
 _DOMAIN = re.compile(
     r"@(?:[\wÀ-ɏ-]{1,63}+\.){1,8}[A-Za-z]{2,24}+(?![\w@-]|:\d{2,5}\b|\.\w)", re.ASCII
@@ -18,7 +20,7 @@ _MAILBOX = re.compile(r"(?:\\[nrt])?(?P<name>[\wÀ-ɏ][\wÀ-ɏ.+'-]{0,63})\Z", r
 # Units, sockets, hosts, files and machines' accounts are written name@this too.
 _NO_MAIL_DOMAIN = re.compile(
     r"\.(?:service|sock(?:et)?|timer|slice|local(?:domain|host)?|internal|svc|png|jpe?g|svg|webp"
-    r"|gserviceaccount\.com)\Z"
+    r"|gif|json|ya?ml|toml|txt|log|lock|t?gz|gserviceaccount\.com)\Z"
 )
 
 _CARD = re.compile(
@@ -40,6 +42,11 @@ _NATIONAL_NUMBER = re.compile(
     r"|\d\d\.\d{3}\.\d{3}-\d\d"  # Brazil
     r"|\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d{4}[\dX])(?![\w-]|\.\d)",  # China
     re.ASCII,
+)
+# In the international form. A signed size or count has a unit or a name that says so.
+_PHONE = re.compile(
+    r"\+(?<![\w+.:)-]\+)(?:1(?=[ (-]{0,2}[2-9])|[2-9])(?:[ ()-]{0,2}\d){9,12}+"
+    r"(?![\w%:]|[.,-]\d| ?(?:[KMGT]?i?B|bytes|[nuµm]?s)\b)"
 )
 _NAMES = {
     "id": (
@@ -65,11 +72,19 @@ _NAMED = [
 _CARD_CODE = re.compile(rf"cv[vc]2?{_SEPARATOR}\d{{3,4}})(?![\w%]|\.\d)", re.ASCII)
 
 
+def use_token_key(key: bytes) -> None:
+    """Replaces this process's random key, so that tokens agree across restarts and replicas."""
+    _key[:] = key
+
+
 def personal_data(text: str, lowered: str) -> Iterator[Secret]:
     yield from _addresses(text)
     yield from _cards(text)
     yield from (Secret(*found.span("value"), MASK) for found in _CARD_CODE.finditer(lowered))
     yield from (_tokenised("id", text, *found.span()) for found in _NATIONAL_NUMBER.finditer(text))
+    for found in _PHONE.finditer(text):
+        if not _follows_id_name(found):
+            yield _tokenised("phone", text, *found.span())
     for found in _IBAN.finditer(text):
         # A short word in capitals after it looks like one more group.
         candidates = (found[0], found[0].rpartition(" ")[0])
@@ -82,8 +97,9 @@ def personal_data(text: str, lowered: str) -> Iterator[Secret]:
 def _tokenised(kind: str, text: str, start: int, end: int) -> Secret:
     """Returns the value with its token, which is the same however it is spaced or capitalised."""
     value = text[start:end].lower()
-    digest = hashlib.sha256((value if kind == "email" else re.sub(r"\W", "", value)).encode())
-    letters = (string.ascii_lowercase[byte % 26] for byte in digest.digest()[:_TOKEN_LETTERS])
+    plain = value if kind == "email" else re.sub(r"\W", "", value)
+    digest = hmac.digest(_key, plain.encode(), "sha256")
+    letters = (string.ascii_lowercase[byte % 26] for byte in digest[:_TOKEN_LETTERS])
     return Secret(start, end, f"[{kind}:{''.join(letters)}]")
 
 
@@ -107,9 +123,12 @@ def _is_iban(written: str) -> bool:
 def _cards(text: str) -> Iterator[Secret]:
     for found in _CARD.finditer(text):
         digits = re.sub(r"\D", "", found[0])
-        before = text[max(0, found.start() - 20) : found.start()]
-        if _ISSUED.match(digits) and _passes_luhn(digits) and not _ID_NAME.search(before):
+        if _ISSUED.match(digits) and _passes_luhn(digits) and not _follows_id_name(found):
             yield Secret(*found.span(), MASK)
+
+
+def _follows_id_name(found: re.Match[str]) -> bool:
+    return bool(_ID_NAME.search(found.string[max(0, found.start() - 20) : found.start()]))
 
 
 def _passes_luhn(digits: str) -> bool:

@@ -24,6 +24,12 @@ class Memo:
         rows = await self._database.execute(select(memos.c.value).where(memos.c.key == self._key))
         return rows[0]["value"] if rows else None
 
+    async def setdefault(self, value: object) -> Any:
+        """Stores `value` unless there is one already, and returns the one that is stored."""
+        insert = self._database.insert(memos).values(key=self._key, value=value)
+        await self._database.execute(insert.on_conflict_do_nothing(index_elements=["key"]))
+        return await self.get()
+
     async def set(self, value: object) -> None:
         await self._database.execute(
             self._database.insert(memos)

@@ -187,6 +187,10 @@ KEPT = [
     "pkg/foo@v1.2.3 golang.org/x/net@v0.0.0-20240101-abcdef /go/pkg/mod/a/b@v2.0.0/c.go:12",
     "actions/checkout@v4 acme/shop@main acme/shop@9fceb02 acme/shop@refs/heads/x",
     "@types/node@20.1.0 @acme/ui@rc system.slice/getty@tty1.service",
+    'Pulling image "library/nginx@alpine"; uses: acme/shop@my-branch, repo=acme/shop@hotfix-2',
+    "GET img/logo@dark.png, open locales/de@formal.json, path: cache/node@lts/bin",
+    "heap +10737418240 bytes, offset=+21474836480, took +31536000000ms at +2.123456789012",
+    "2026-03-01T14:05:06+2026030114, 2026-03-01 14:05:06 +0200 2026-03-01",
     "kafka/broker-1.corp.example@CORP.EXAMPLE",
     "jdbc:oracle:thin:@//db:1521/shop; sqlplus / as sysdba",
     "AUTH failed",
@@ -255,6 +259,9 @@ def test_a_named_secret_goes_and_nothing_else_does(place):
         ("notify --integration-key §", PAGERDUTY),
         ("https://events.pagerduty" + ".com/integration/§/enqueue", PAGERDUTY),
         ("scott/§@dbhost", "tiger"),
+        ("path=scott/§@dbhost", "Tiger!"),
+        ("repository: scott/§@db:1521/shop", "tiger"),
+        ("ORA-01017 in module: scott/§@dbhost", "tiger"),
         ("scott/§@db:1521/shop", '"p@ss/w rd"'),
         ("jdbc:oracle:thin:scott/§@db:1521:ORCL", "p@ss;1"),
         ("AUTH §", "swordfish"),
@@ -284,6 +291,8 @@ PERSONAL = [
     ("pay § EUR", "account", "DE89370400440532013000", "DE89 3704 0044 0532 0130 00"),
     ("pay § EUR", "account", "BE68539007547034", "BE68 5390 0754 7034"),
     ("accountNumber: §, sent", "account", "12345678", "1234-5678"),
+    ("texting § failed", "phone", "+4915112345678", "+49 151 1234-5678"),
+    ('{"to":"§"}', "phone", "+14155550132", "+1 (415) 555-0132"),
     ("phone=§ sent", "phone", "+14155550132", "+1 415 555 0132"),
 ]
 
@@ -296,8 +305,14 @@ def test_personal_data_becomes_a_token_that_shows_the_same_person(place, kind, v
     assert token.startswith(f"[{kind}:")
 
 
-def test_two_people_get_two_tokens():
-    assert redact("ann@example.com") != redact("bob@example.com")
+async def test_a_token_outlasts_a_restart_and_differs_by_person_and_installation(new_core):
+    tokens = []
+    for name in ("ours", "theirs", "ours"):
+        await new_core(DATABASE_URL=f"sqlite:///{name}.db")
+        tokens.append(redact("ann@example.com bob@example.com").split())
+
+    assert tokens[0] == tokens[2] != tokens[1]
+    assert len(set(tokens[0])) == 2
 
 
 PIECES = [
