@@ -122,7 +122,7 @@ async def over_mcp(env: dict[str, str], service: str, timings: Timings) -> None:
         "inventory": ("inventory", {}),
         "query_metrics": (
             "query_metrics",
-            {"query": "sum(rate(traces_span_metrics_calls_total[5m]))"},
+            {"query": "sum(rate(http_requests_total[5m]))"},
         ),
         "break_down": ("break_down", {"service": service}),
         "search_traces": ("search_traces", {"service": service, "errors": True}),

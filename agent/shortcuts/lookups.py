@@ -14,6 +14,10 @@ from stores.errors import StoreError
 from stores.types.evidence import Reading
 from stores.types.telemetry import MINUTE, Entity, Window
 
+ASKS_TO_SEE = re.compile(
+    r"(?i)\W*(?:(?:can|could) you |please )*(?:show|get|list|fetch|how many)\b"
+)
+
 _MOST_READINGS = 2
 # How far back a question about now reads.
 _PRESENT = 5 * MINUTE
@@ -69,12 +73,20 @@ _LOOKUPS = (
 )
 
 
+def is_lookup(text: str) -> bool:
+    """Whether it plainly asks to see something that `look_up` fetches, as in "show the logs"."""
+    return bool(ASKS_TO_SEE.match(text) and _lookup_in(text))
+
+
+def _lookup_in(text: str) -> _Lookup | None:
+    said = tidy(text[:300])
+    return next((each for each in _LOOKUPS if re.search(each.pattern, said)), None)
+
+
 async def look_up(incident: Incident | None, turn: Turn, *, is_about_now: bool = False) -> str:
     """Returns what was asked for, or why it cannot be shown. "" if no such thing was asked for."""
     text, scope = turn.question.text, turn.scope
-    said = tidy(text[:300])
-    lookup = next((each for each in _LOOKUPS if re.search(each.pattern, said)), None)
-    if lookup is None:
+    if (lookup := _lookup_in(text)) is None:
         return ""
     tools = {tool.name: tool for tool in turn.deps.tools}
     tool = next((tools[name] for name in lookup.tools if name in tools), None)
@@ -95,7 +107,9 @@ async def look_up(incident: Incident | None, turn: Turn, *, is_about_now: bool =
     window = find_window(text, scope.now, scope.zone) or usual
     given = {"service": entity.name, "name": entity.name, "namespace": entity.namespace}
     given |= {**lookup.arguments, **_times(window)}
-    arguments = tool.arguments.model_validate(given | {"errors": bool(_ERRORS.search(said))})
+    arguments = tool.arguments.model_validate(
+        given | {"errors": bool(_ERRORS.search(tidy(text[:300])))}
+    )
     turn.progress(tool.progress)
     try:
         readings = await tool.run(arguments, scope)

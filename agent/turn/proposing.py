@@ -60,7 +60,13 @@ async def _thread_alerts(turn: Turn) -> list[Labels]:
 
 async def offer_cards(ids: Sequence[str], answer: Answer | None, turn: Turn) -> None:
     """Publishes a card for each proposal, with the checked answer as its reason."""
-    for proposal_id in dict.fromkeys(ids):
+    # A card is published early if the model is slow.
+    asked = turn.question
+    entries = (
+        await turn.deps.journal.read(asked.thread, ["proposal"], turn=asked.turn) if ids else []
+    )
+    published = {entry.key for entry in entries}
+    for proposal_id in (each for each in dict.fromkeys(ids) if each not in published):
         if answer and turn.deps.proposer:
             await turn.deps.proposer.explain(proposal_id, answer.lead())
         await turn.publish(Proposed(proposal_id=proposal_id))
@@ -69,14 +75,18 @@ async def offer_cards(ids: Sequence[str], answer: Answer | None, turn: Turn) -> 
 async def suggested_action(answer: Answer | None, state: State, turn: Turn) -> Offer | None:
     """Proposes what this turn's sweep suggests: a rollback, an abort, an eviction or a cordon.
 
-    Returns None if the model used tools and named another cause, or if such a card is waiting. A
-    model that names another cause without reading anything does not suppress the card.
+    Returns None if the model has new evidence for another cause, if it proposed something for the
+    same target, or if such a card is waiting.
     """
     incident = None if state["proposals"] else incident_of(state)
     if not incident or incident.turn != state["turn"] or not (request := suggestion(incident)):
         return None
-    if answer and not agrees(answer, incident) and state["tool_calls_used"]:
+    if answer and not agrees(answer, incident) and has_new_evidence(answer, state, turn):
         return None
+    for proposal_id in state["proposals"]:
+        own = await turn.deps.ledger.get(proposal_id)
+        if own and _has_target(own, request):
+            return None
     offer = await propose(request, state, turn, reason=incident.conclusion)
     if offer.ids or await waiting_cards(request, turn):
         return offer if offer.ids else None
@@ -117,6 +127,19 @@ def agrees(answer: Answer, incident: Incident) -> bool:
     return answer.cause in (None, incident.entity.name, *parts)
 
 
+def has_new_evidence(answer: Answer, state: State, turn: Turn) -> bool:
+    """Whether the answer's cause shows a fault in a reading that the model was not given at first.
+
+    The sweep has weighed what is in the brief. A weak model blames whatever the question names.
+    """
+    return any(
+        fault.service.name == answer.cause
+        for each in turn.evidence_log.evidence
+        if f"[{each.id}]" not in state.get("brief", "")
+        for fault in each.reading.faults
+    )
+
+
 async def waiting_cards(request: Request, turn: Turn) -> list[Proposal]:
     """Returns the thread's cards for this action and target that nobody has decided on."""
     return [
@@ -124,6 +147,10 @@ async def waiting_cards(request: Request, turn: Turn) -> list[Proposal]:
         for each in await turn.deps.ledger.in_thread(turn.question.thread)
         if each.status in (Status.PENDING, Status.MANUAL)
         and each.plan.action.verb == request.action
-        and each.plan.target.name == request.target.rpartition("/")[2]
-        and request.cluster in ("", each.plan.cluster)
+        and _has_target(each, request)
     ]
+
+
+def _has_target(proposal: Proposal, request: Request) -> bool:
+    is_named = proposal.plan.target.name == request.target.rpartition("/")[2]
+    return is_named and request.cluster in ("", proposal.plan.cluster)

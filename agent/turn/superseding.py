@@ -7,7 +7,7 @@ from agent.actions.proposal import VersionConflict
 from agent.events import Answer, Findings, Superseded
 from agent.incidents.incident import Incident
 from agent.turn.context import Turn
-from agent.turn.proposing import ORDERED, agrees, suggestion, waiting_cards
+from agent.turn.proposing import ORDERED, agrees, has_new_evidence, suggestion, waiting_cards
 from agent.turn.state import State, incident_of
 from agent.wording import plain
 from stores.types.telemetry import Window
@@ -16,9 +16,10 @@ from stores.types.telemetry import Window
 async def superseding(answer: Answer, state: State, turn: Turn) -> tuple[Answer, State]:
     """Returns the answer, with a note if it replaces the findings, and a state update.
 
-    It does so only if a reading shows a fault in its cause, during the same incident.
+    It does so only if a new reading shows a fault in its cause, during the same incident.
+    Otherwise an answer that contradicts this turn's findings gets a note that they stand.
     """
-    if not (state["model_wrote"] and answer.cause and answer.confidence in ("likely", "confirmed")):
+    if not (state["model_wrote"] and answer.cause):
         return answer, State()
     posted = await turn.deps.journal.read(turn.question.thread, ["findings"])
     if not posted:
@@ -34,6 +35,13 @@ async def superseding(answer: Answer, state: State, turn: Turn) -> tuple[Answer,
     ):
         return answer, State()
     if found_in != state["turn"] and not (incident and _is_about(answer, incident, turn)):
+        return answer, State()
+    if blamed and not has_new_evidence(answer, state, turn):
+        stand = (
+            f"_The findings blame {plain(blamed)}, and they still stand: nothing new was found._"
+        )
+        return answer.model_copy(update={"text": f"{answer.text}\n\n{stand}"}), State()
+    if answer.confidence == "possible":
         return answer, State()
     cards = await _withdraw(incident, answer.cause, turn) if incident else []
     which = f"which blamed {plain(blamed)}" if blamed else "which named no cause"

@@ -48,6 +48,7 @@ _ARGUMENTS = {
     "container": "One container of the pod.",
     "operation": "A span's name, such as POST /checkout.",
     "trace_id": "The whole trace ID, in hexadecimal.",
+    "contains": "Only lines that hold this plain text.",
     "match": "Words that the metric's name holds.",
 }
 

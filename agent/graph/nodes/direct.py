@@ -13,7 +13,7 @@ from agent.parsing.times import find_window
 from agent.parsing.trace_ids import trace_id_in
 from agent.shortcuts import abilities, shortcut_for
 from agent.shortcuts.follow_ups import follow_up, is_follow_up, what_changed
-from agent.shortcuts.lookups import look_up, quoted
+from agent.shortcuts.lookups import ASKS_TO_SEE, look_up, quoted
 from agent.shortcuts.shortcut import say
 from agent.shortcuts.unmet import unmet_order
 from agent.shortcuts.verdicts import noted
@@ -43,9 +43,6 @@ _ABOUT_HEALTH = re.compile(
     r"|tim(?:ing|es?) ?out|fail|err|[45](?:xx|\d\d)|brok|crash|degrad|affect|problem|issue|trouble"
     r"|happen|going on|caus|stuck|lag|full|spik|high|drop|complain|report|see)"
 )
-_ASKS_TO_SEE = re.compile(
-    r"(?i)\W*(?:(?:can|could) you |please )*(?:show|get|list|fetch|how many)\b"
-)
 # Thanks with no question after them.
 _THANKS = re.compile(r"(?i)\W*(?:\w+\W+)?(?:thanks?|thx|ty|cheers|nice one|well done)\b[^?]{0,60}")
 
@@ -67,7 +64,7 @@ async def direct(state: State, turn: Turn) -> State:
     if unmet := await unmet_order(incident_of(state), turn):
         return _reply(failure, unmet)
     if state["brief_turn"] == state["turn"]:
-        asked = await look_up(incident_of(state), turn) if _ASKS_TO_SEE.match(question.text) else ""
+        asked = await look_up(incident_of(state), turn) if ASKS_TO_SEE.match(question.text) else ""
         return _reply(failure, asked or state["brief_conclusion"]) if asked or failure else State()
     return await _followed_up(failure, state, turn)
 
@@ -109,7 +106,7 @@ async def _looked_up(state: State, turn: Turn) -> str:
     text, incident = turn.question.text, incident_of(state)
     if not _is_about_now(text):
         return await look_up(incident, turn)
-    is_specific = _ASKS_TO_SEE.match(text) or (
+    is_specific = ASKS_TO_SEE.match(text) or (
         not _ASKS_WHAT_IS_WRONG.search(text) and await turn.deps.sweeper.named(text, turn.scope)
     )
     return await look_up(incident, turn, is_about_now=True) if is_specific else ""

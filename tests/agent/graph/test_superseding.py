@@ -3,6 +3,7 @@
 import re
 
 from agent.actions import Status
+from agent.events import Proposed
 from lab.model import call
 from lab.slack import APPROVER
 from tests.running import ask, idle
@@ -61,3 +62,11 @@ async def test_a_cause_that_nothing_shows_supersedes_nothing(new_core, shop, mod
     assert (await ask(core, "any other idea?")).answer.supersedes is None
     (card,) = await core.ledger.in_thread("terminal:test")
     assert card.status is Status.MANUAL
+
+
+async def test_a_first_answer_that_shows_another_cause_gets_no_card(core, model):
+    model.script = replying(call("query_metrics", query=ERRORS), blaming("checkout"))
+    turn = await ask(core, "what is wrong?")
+
+    assert turn.answer.supersedes
+    assert not turn.only(Proposed)

@@ -220,13 +220,15 @@ async def test_an_interrupted_turn_continues_from_its_checkpoint(core, model):
     assert [e.kind for e in events if isinstance(e, Findings | Answer)] == ["findings", "answer"]
 
 
-async def test_the_blamed_rollout_gets_a_card_unless_the_model_names_another_cause(core, model):
+async def test_the_blamed_rollout_gets_a_card_though_the_model_names_another_cause_with_no_proof(
+    core, model
+):
     model.script = ["The rollout of payment.\nCause: payment"]
     (proposed,) = (await ask(core, "why?", "terminal:agrees")).only(Proposed)
     model.script = [REQUESTS, *["It is cart.\nCause: cart"] * 2]
 
     assert "undo deployment/payment" in (await core.ledger.get(proposed.proposal_id)).plan.command
-    assert not (await ask(core, "why?", "terminal:differs")).only(Proposed)
+    assert (await ask(core, "why?", "terminal:differs")).only(Proposed)
 
 
 async def test_the_models_proposal_carries_its_checked_answer_as_the_reason(core, model):
