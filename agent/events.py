@@ -25,6 +25,8 @@ class Prose(BaseModel):
     traces: dict[str, Query] = {}
     # The URLs in the text that come from the team's own runbook.
     urls: list[str] = []
+    # The page on a code host for each commit ID and pull request in the text.
+    pages: dict[str, Query] = {}
 
     def lead(self) -> "Prose":
         """Returns the first line, which holds the conclusion, cut to fit on a card."""
@@ -89,6 +91,35 @@ class Findings(Prose):
     is_correction: bool = False
 
 
+class ListedCommit(BaseModel):
+    sha: str
+    title: str
+    author: str
+    pull_request: str = ""
+    # The release took it out, as a rollback does.
+    is_removed: bool = False
+    # A sentence of Markdown on what ties it to the fault. Empty if nothing does.
+    reason: str = ""
+
+    @property
+    def short(self) -> str:
+        return self.sha[:7]
+
+
+class Commits(Prose):
+    """The commits of the release that the findings suspect, or why they could not be read."""
+
+    kind: Literal["commits"] = "commits"
+    # The key of the `SuspectRelease`.
+    release: str = ""
+    # Empty if the look-up failed.
+    repository: str = ""
+    # The sentence of `text` that gives the two versions and the number of commits.
+    summary: str = ""
+    # The first few: those tied to the fault, and then the newest.
+    commits: list[ListedCommit] = []
+
+
 class Superseded(BaseModel):
     """The turn whose findings an answer replaces, and the proposals withdrawn with them."""
 
@@ -136,12 +167,16 @@ class Work(BaseModel):
     rubric: Literal["passed", "rewritten", "mended"]
 
 
-Event = Annotated[Progress | Findings | Answer | Proposed | Work, Field(discriminator="kind")]
+Event = Annotated[
+    Progress | Findings | Commits | Answer | Proposed | Work, Field(discriminator="kind")
+]
 
 
-def key_of(event: Findings | Answer | Proposed | Work, turn: str) -> str:
+def key_of(event: Findings | Commits | Answer | Proposed | Work, turn: str) -> str:
     """Returns the event's unique key, which de-duplicates it in the journal and in Slack."""
     if isinstance(event, Proposed):
         return event.proposal_id
+    if isinstance(event, Commits):
+        return f"{turn}:commits:{event.release}"
     is_correction = isinstance(event, Findings) and event.is_correction
     return f"{turn}:{'correction' if is_correction else event.kind}"

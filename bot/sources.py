@@ -9,6 +9,7 @@ from functools import partial
 from typing import TypeVar
 
 from agent.topology.labels import SERVICE_LABELS
+from bot.code_hosts import open_code_hosts
 from bot.config.errors import ConfigError
 from bot.config.file import Config
 from bot.config.settings import Settings
@@ -61,7 +62,9 @@ class Connections:
         clusters: Sequence[Cluster],
         listing: DataSourceList | None,
         stack: AsyncExitStack,
+        config: Config | None = None,
     ) -> None:
+        self._config = config or Config()
         self._settings = settings
         self._clusters = clusters
         self._listing = listing
@@ -94,6 +97,7 @@ class Connections:
             namespaces,
             confinement=within,
             cluster_names=self.cluster_names,
+            code_hosts=open_code_hosts(self._config, self._stack, within),
         )
         if metrics and (only or self._needs_fan_out(_METRICS)):
             sources = replace(sources, metrics=MetricFanOut(self.rosters[_METRICS], metrics, only))
@@ -122,7 +126,8 @@ class Connections:
     def links(self) -> Links:
         """With several stores of a kind, a link leads to the one that has the data."""
         links = links_to(self._settings, list(self._locations.values())[::-1], self._listing)
-        return replace(links, choose=self._link_target)
+        sites: dict[Source, str] = {name: at.url for name, at in self._config.code_hosts.items()}
+        return replace(links, pages={**links.pages, **sites}, choose=self._link_target)
 
     def _link_target(self, query: Query) -> tuple[Links, Query] | None:
         for kinds, roster in self.rosters.items():
@@ -167,7 +172,7 @@ async def connect(
     opening = (
         open_cluster(name, settings, config, stack) for name in cluster_names(settings, config)
     )
-    return Connections(settings, locations, await asyncio.gather(*opening), listing, stack)
+    return Connections(settings, locations, await asyncio.gather(*opening), listing, stack, config)
 
 
 def cluster_names(settings: Settings, config: Config) -> list[str]:

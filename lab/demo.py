@@ -2,11 +2,12 @@
 
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lab.bot import Bot
+from lab.code.shop import shop_code
 from lab.errors import LabError
 from lab.loopback import serve
 from lab.page import Page
@@ -83,6 +84,7 @@ class _Outage:
     alert: str
     service: str
     summary: str
+    toml: str = ""
 
 
 def can_be_fixed(scenario: Scenario | RecordedScenario) -> bool:
@@ -108,6 +110,7 @@ async def demo(
         model = settings.get("ONCALL_MODEL")
         progress(f"Starting the bot, with {model or 'no model (set ONCALL_MODEL to add one)'}")
         home = Path(stack.enter_context(TemporaryDirectory(prefix="oncall-demo-")))
+        (home / "oncall.toml").write_text(outage.toml)
         await start(Bot(_bot_env(outage, slack, address, settings), home))
         slack.mention("what is going on?", thread=alert)
         yield Demo(slack, alert, address)
@@ -121,7 +124,12 @@ async def _outage(
         alert = scenario.alert
         assert alert is not None
         async with world(scenario, progress=progress) as shop:
-            yield _Outage(shop.stores, shop.env, alert.name, alert.service, alert.summary)
+            outage = _Outage(shop.stores, shop.env, alert.name, alert.service, alert.summary)
+            if scenario.name == "bad-rollout" and shop.truth:
+                async with shop_code(shop.truth.onset) as host:
+                    yield replace(outage, env=shop.env | host.env, toml=host.toml())
+            else:
+                yield outage
     else:
         progress("Starting the servers (the first run downloads them), and loading the recording")
         summary = f"Requests to {scenario.service} are failing"
@@ -132,7 +140,7 @@ async def _outage(
 def _bot_env(
     outage: _Outage, slack: Slack, page: str, settings: Mapping[str, str]
 ) -> dict[str, str]:
-    """All that the bot is told. It also starts in an empty folder, so it finds no `.env`."""
+    """All that the bot is told. It also starts in a folder of its own, so it finds no `.env`."""
     return {
         **{name: settings[name] for name in _MODEL_SETTINGS if name in settings},
         **outage.env,

@@ -10,6 +10,7 @@ from lab.errors import LabError
 
 _PACKAGES = {
     "etcd": "etcd",
+    "git": "git",
     "initdb": "postgresql",
     "jaeger-all-in-one": "jaeger-all-in-one",
     "kube-apiserver": "kubernetes-server",

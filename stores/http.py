@@ -64,7 +64,15 @@ class _Transient(Unreachable):
 
 
 class Reader:
-    def __init__(self, source: str, endpoint: Endpoint, *, seconds: float = MAX_SECONDS) -> None:
+    def __init__(
+        self,
+        source: str,
+        endpoint: Endpoint,
+        *,
+        seconds: float = MAX_SECONDS,
+        on_response: Callable[[httpx.Response], None] = lambda _: None,
+    ) -> None:
+        self._on_response = on_response
         self._source = source
         self._endpoint = endpoint
         self._seconds = seconds
@@ -126,6 +134,7 @@ class Reader:
             async with client.stream(
                 method, path, params=params, headers=headers, content=content
             ) as response:
+                self._on_response(response)
                 if response.is_success:
                     self.clock_fault = clock_fault(response.headers, Window(sent, time.time()))
                     return await read_bounded(response, max_bytes)

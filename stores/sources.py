@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from stores.code.host import CodeHost
 from stores.kubernetes import Cluster
 from stores.logs.store import LogStore
 from stores.namespaces import cluster_in, is_readable
@@ -27,6 +28,7 @@ class Sources:
     confinement: Confinement = EVERYWHERE
     # Every configured cluster, including those that the channel may not read.
     cluster_names: frozenset[str] = frozenset()
+    code_hosts: Sequence[CodeHost] = ()
 
     def may_read(self, labels: Mapping[str, str]) -> bool:
         """Whether something that no client has filtered, such as an alert, may be shown."""

@@ -37,6 +37,7 @@ _AT_FRAMES = (
 _LIBRARY_FILE = re.compile(
     r"(?:site|dist)-packages|[/\\][Ll]ib[/\\](?:python\d|asyncio)|^<|node_modules|^node:|^internal/"
     r"|/pkg/mod/|@v\d|/vendor/|/go[\d.-]*/src/[^./]+/|/_/src/"
+    r"|/gems/|/lib/ruby/|\.cargo/|^/rustc/"
 )
 # A Java frame has no path, and nor has Go's with -trimpath, so these are known by their package.
 _LIBRARY_NAME = re.compile(
@@ -76,6 +77,11 @@ def parse_stack_trace(text: str) -> StackTrace | None:
         return None
     frames = (frame for raised in reversed(chain) for frame in raised.frames)
     return StackTrace(_message(chain[0]), _message(chain[-1]), _own_frame(frames))
+
+
+def is_library(file: str, function: str) -> bool:
+    """Whether a frame is of a runtime or a dependency, and not of the service's own code."""
+    return bool(_LIBRARY_FILE.search(file) or _LIBRARY_NAME.match(function))
 
 
 def _python(lines: Sequence[str]) -> list[_Raised]:
@@ -147,7 +153,7 @@ def _message(raised: _Raised) -> str:
 def _own_frame(frames: Iterable[re.Match[str]]) -> str:
     for frame in frames:
         name = frame["name"] or ""
-        if not (_LIBRARY_FILE.search(frame["file"]) or _LIBRARY_NAME.match(name)):
+        if not is_library(frame["file"], name):
             place = "/".join(re.split(r"[/\\]", frame["file"])[-2:]) + f":{frame['line']}"
             return f"{place} in {name.rpartition('.')[2]}" if name else place
     return ""

@@ -69,7 +69,7 @@ class TurnRunner:
             rollouts = (await self._timeline(question.thread, saved)).rollouts
             start = None if resuming else await self._start(question, saved)
             turn = await self._turn(question, saved | (start or State()), rollouts, send)
-            with closing(turn.present):
+            with closing(turn.present), closing(turn.commits):
                 await self._graph.ainvoke(start, config, context=turn, durability="sync")
             await self._checkpoints.prune(question.thread)
 
@@ -81,7 +81,7 @@ class TurnRunner:
 
     async def _send_again(self, question: Question, send: Callable[[Event], None]) -> bool:
         """Sends the events that the journal has for this turn. Returns True if it had ended."""
-        kinds: tuple[Kind, ...] = ("findings", "answer", "proposal", "work")
+        kinds: tuple[Kind, ...] = ("findings", "commits", "answer", "proposal", "work")
         entries = await self._deps.journal.read(question.thread, kinds, turn=question.turn)
         for entry in entries:
             send(self._events.validate_python(entry.data))

@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from agent.diagnosis.changes import RollbackTarget
+from agent.diagnosis.commits.clues import SuspectRelease
 from agent.diagnosis.remedies import Remedy
 from agent.diagnosis.signature import Signature
 from agent.events import Prose
@@ -39,6 +40,7 @@ class Incident(BaseModel):
     # The likeliest cause as a phrase, and the rollouts of the first suspect.
     cause: str = ""
     rollouts: list[SeenRollout] = []
+    release: SuspectRelease | None = None
 
     def entry(self) -> Entry:
         # A turn may sweep more than once.

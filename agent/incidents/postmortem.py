@@ -1,12 +1,14 @@
 """Drafts a blameless postmortem from the incident's record. Judgement is left to people."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from agent.actions.report import title
+from agent.events import Commits
 from agent.incidents.record import Anonymise, IncidentRecord, entity_title
 from agent.incidents.timeline import Timeline
 from agent.incidents.verdicts import PersonVerdict, uncited
+from agent.report.commits import commit_line
 from agent.scope import SeenRollout
 from agent.wording import clock, code, counted, excerpt, lapse
 from stores.types.evidence import Reading
@@ -23,7 +25,9 @@ _FOR_THE_TEAM = [
 ]
 
 
-async def postmortem(record: IncidentRecord, anonymise: Anonymise) -> str:
+async def postmortem(
+    record: IncidentRecord, anonymise: Anonymise, releases: Sequence[Commits]
+) -> str:
     scope, timeline = record.scope, record.timeline
     day = datetime.fromtimestamp(record.began_at, scope.zone)
     moments = [
@@ -46,6 +50,7 @@ async def postmortem(record: IncidentRecord, anonymise: Anonymise) -> str:
             for at, text in sorted(moments, key=lambda moment: moment[0])
         ],
         "Evidence": named[0].facts if named else [],
+        "The release": [line for each in releases for line in _release(each, anonymise)],
         "Still open": record.open,
         "For the team": _FOR_THE_TEAM,
     }
@@ -58,6 +63,13 @@ async def postmortem(record: IncidentRecord, anonymise: Anonymise) -> str:
         if lines:
             parts += [f"## {name}", "\n".join(f"- {line}" for line in lines)]
     return "\n\n".join(parts)
+
+
+def _release(release: Commits, anonymise: Anonymise) -> Iterator[str]:
+    """Yields the release's summary and its first commits, without their authors."""
+    yield release.summary or release.text
+    for each in release.commits:
+        yield commit_line(each.model_copy(update={"author": "", "title": anonymise(each.title)}))
 
 
 def _changes(timeline: Timeline) -> Iterator[Moment]:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from agent.detect.period import LEAD_SECONDS
 from agent.diagnosis.changes import seen_rollouts
+from agent.diagnosis.release import suspect_release
 from agent.diagnosis.result import Attribution, Diagnosis
 from agent.events import Suspect
 from agent.parsing.subject import MAX_NAMED
@@ -169,6 +170,7 @@ def _incident(diagnosis: Diagnosis, found: Attribution, catalog: Catalog) -> Rep
         signature=found.signature,
         workload=case.workload(found.cause.entity),
         rollouts=seen_rollouts(case, found.blamed),
+        release=suspect_release(diagnosis.outcome, found),
     )
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from agent.detect.observations import Change
 from agent.diagnosis.changes import RollbackTarget
+from agent.diagnosis.commits.clues import SuspectRelease
 from agent.diagnosis.remedies import Remedy
 from agent.diagnosis.signature import Signature
 from agent.events import Chart, Suspect, Verdict
@@ -72,6 +73,7 @@ class Report:
     # The first suspect as its cluster names it, and its rollouts.
     workload: Entity | None = None
     rollouts: tuple[SeenRollout, ...] = ()
+    release: SuspectRelease | None = None
     # A clause that says why no all-clear can be given. Empty only if one can.
     doubt: str = "nothing was measured"
     # Whether the services that were asked about may be called healthy, even if others are not.

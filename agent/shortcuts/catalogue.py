@@ -1,6 +1,6 @@
 """Every shortcut, and "help", which lists those that this installation has."""
 
-from agent.shortcuts import catching_up, charts, orders, runbook, verdicts, watching
+from agent.shortcuts import catching_up, charts, commits, orders, runbook, verdicts, watching
 from agent.shortcuts.shortcut import Shortcut, say, words
 from agent.turn.context import Dependencies, Turn
 from agent.turn.state import State
@@ -51,6 +51,7 @@ SHORTCUTS = (
     *watching.SHORTCUTS,
     *catching_up.SHORTCUTS,
     *runbook.SHORTCUTS,
+    *commits.SHORTCUTS,
     *verdicts.SHORTCUTS,
     *orders.SHORTCUTS,
 )

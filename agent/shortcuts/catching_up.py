@@ -1,5 +1,6 @@
 """The shortcuts `summary`, `postmortem` and `alerts`."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -10,6 +11,7 @@ from agent.incidents.postmortem import postmortem
 from agent.incidents.record import Anonymise, IncidentRecord
 from agent.parsing.inquiry import Inquiry
 from agent.shortcuts.shortcut import Shortcut, say, words
+from agent.turn.commits import commits_of
 from agent.turn.context import Turn
 from agent.turn.record import read_record
 from agent.turn.state import State, drafted
@@ -55,8 +57,12 @@ async def _postmortem(state: State, turn: Turn) -> State:
     if record is None:
         return say(_NOTHING_YET)
     day = datetime.fromtimestamp(record.began_at, turn.scope.zone)
-    text = await postmortem(record, await _anonymiser(record, turn))
-    return drafted(Answer(text=text, filename=f"postmortem-{day:%Y-%m-%d}.md"))
+    blamed = {each.release.key: each for each in record.timeline.incidents if each.release}
+    found = await asyncio.gather(*(commits_of(each, turn) for each in blamed.values()))
+    releases = list(filter(None, found))
+    text = await postmortem(record, await _anonymiser(record, turn), releases)
+    pages = {name: page for each in releases for name, page in each.pages.items()}
+    return drafted(Answer(text=text, pages=pages, filename=f"postmortem-{day:%Y-%m-%d}.md"))
 
 
 async def _current_record(state: State, turn: Turn) -> tuple[IncidentRecord | None, State]:

@@ -1,7 +1,7 @@
 """The tools that the bot itself offers to the model."""
 
 from agent.sweeper import Sweeper
-from agent.tools import breakdown, cluster, logs, metrics, traces
+from agent.tools import breakdown, cluster, commits, logs, metrics, traces
 from agent.tools.gaps import naming_gaps
 from agent.tools.tool import AnyTool
 from agent.topology.names import GetTopology
@@ -21,4 +21,4 @@ def built_in_tools(sources: Sources, topology: GetTopology) -> list[AnyTool]:
 def read_only_tools(sources: Sources, sweeper: Sweeper) -> list[AnyTool]:
     """Returns all of the bot's own tools. Each names the stores that it could not read."""
     tools = [*built_in_tools(sources, sweeper.topology), *breakdown.tools(sources, sweeper)]
-    return list(map(naming_gaps, tools))
+    return [*map(naming_gaps, tools), *commits.tools(sources, sweeper)]

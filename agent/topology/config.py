@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
 from stores.prometheus.promql import parse_promql
 
@@ -29,6 +29,26 @@ def _promql(text: str) -> str:
 
 
 PromQL = Annotated[str, AfterValidator(_promql)]
+
+
+def _folder(text: str) -> str:
+    folder = text.strip().removeprefix("./").strip("/")
+    if not folder or {".", ".."} & set(folder.split("/")) or "*" in folder:
+        raise ValueError("must be a folder inside the repository, such as services/payment")
+    return folder
+
+
+def _folders(given: object) -> object:
+    return [given] if isinstance(given, str) else given
+
+
+def _tag_form(text: str) -> str:
+    if text and "{version}" not in text:
+        raise ValueError("must have {version} in it, as in release/{version}")
+    return text
+
+
+Folder = Annotated[str, AfterValidator(_folder)]
 
 
 class _Section(BaseModel):
@@ -61,6 +81,12 @@ class ServiceEntry(_Section):
     """The services that it calls, so that blame can pass to them without traces."""
     dashboard: str = ""
     """Shown when the service is the first suspect."""
+    repository: str = ""
+    """Its repository on GitHub or GitLab, such as `acme/payment`."""
+    path: Annotated[tuple[Folder, ...], BeforeValidator(_folders)] = ()
+    """Its folder in a monorepo, or a list of folders."""
+    tag: Annotated[str, AfterValidator(_tag_form)] = ""
+    """How its version is written as a git tag, such as `release/{version}`, if that is unusual."""
     queries: Queries = Queries()
 
 

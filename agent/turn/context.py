@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, TypeVar
 from zoneinfo import ZoneInfo
 
 from agent.actions import Ledger, Proposer
-from agent.events import Answer, Event, Findings, Progress, Proposed, Work, key_of
+from agent.events import Answer, Commits, Event, Findings, Progress, Proposed, Work, key_of
 from agent.incidents.alerts import Alert
 from agent.incidents.memory import Memory
 from agent.incidents.runbooks import Runbooks
@@ -29,6 +29,8 @@ from stores.sources import Sources
 
 if TYPE_CHECKING:
     from agent.llm.client import Model
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -94,10 +96,10 @@ class Question:
 
 
 @dataclass(slots=True)
-class BackgroundSweep:
-    """A sweep that runs concurrently with a turn's nodes, and is cancelled when the turn ends."""
+class BackgroundWork(Generic[T]):
+    """Work that runs beside a turn's nodes, and is cancelled when the turn ends."""
 
-    task: asyncio.Task[Report] | None = None
+    task: asyncio.Task[T] | None = None
 
     def close(self) -> None:
         if self.task:
@@ -113,7 +115,8 @@ class Turn:
     # On the monotonic clock.
     deadline: float
     send: Callable[[Event], None]
-    present: BackgroundSweep = field(default_factory=BackgroundSweep)
+    present: BackgroundWork[Report] = field(default_factory=BackgroundWork)
+    commits: BackgroundWork[Commits | None] = field(default_factory=BackgroundWork)
 
     @property
     def inquiry(self) -> Inquiry:
@@ -126,7 +129,7 @@ class Turn:
     def progress(self, text: str) -> None:
         self.send(Progress(text=text))
 
-    async def publish(self, event: Findings | Answer | Proposed | Work) -> None:
+    async def publish(self, event: Findings | Commits | Answer | Proposed | Work) -> None:
         """Writes the event to the journal and then sends it, so that a crash cannot lose it."""
         await self.evidence_log.save()
         turn = self.question.turn

@@ -1,5 +1,6 @@
 """Redacts, numbers and stores each reading that a thread uses as evidence."""
 
+import asyncio
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -51,6 +52,7 @@ class EvidenceLog(EvidenceList):
         super().__init__(turn)
         self._store = store
         self._thread = thread
+        self._saving = asyncio.Lock()
 
     async def open(self, earlier_turns: Collection[str]) -> None:
         self._last_number = await self._store.count(self._thread)
@@ -64,6 +66,9 @@ class EvidenceLog(EvidenceList):
             self._keep(await self._store.find(self._thread, ids=missing, fragments=fragments))
 
     async def save(self) -> None:
-        unsaved, self._unsaved = self._unsaved, []
-        if unsaved:
-            await self._store.save(self._thread, unsaved)
+        """Returns once all evidence so far is stored, even if another task is storing it."""
+        async with self._saving:
+            unsaved, self._unsaved = self._unsaved, []
+            if unsaved:
+                # A look-up that is cancelled here may hold the evidence of the turn's nodes.
+                await asyncio.shield(self._store.save(self._thread, unsaved))

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.events import Findings, Prose
+from agent.events import Commits, Findings, Prose
 from agent.parsing.inquiry import Inquiry
 from agent.parsing.links import links_in, with_links
 from agent.scope import Scope
 from agent.sweeper import Sweeper
 from agent.tools.calls import HistoryArguments, readings_of
+from agent.tools.releases import ReleaseFinder
 from agent.tools.tool import AnyTool, Arguments
 from agent.turn.evidence_log import EvidenceList
 from agent.turn.findings import checked_findings
@@ -33,8 +34,8 @@ class ReadOnlyAgent:
         self.tools = tools
         self._sweeper = sweeper
 
-    async def sweep(self, inquiry: Inquiry) -> tuple[Findings, list[Evidence]]:
-        """Returns the findings that a turn would end with, and the evidence that they cite."""
+    async def sweep(self, inquiry: Inquiry) -> tuple[Findings, Commits | None, list[Evidence]]:
+        """Returns the findings and commits that a turn would end with, and their evidence."""
         question, cited = admitted(inquiry.question), EvidenceList()
         inquiry = with_links(replace(inquiry, question=question), links_in(question))
         report = await self._sweeper.sweep(inquiry)
@@ -48,7 +49,11 @@ class ReadOnlyAgent:
         async def context_for(_: str) -> CheckContext:
             return CheckContext(evidence=cited.evidence, turn="", trace_store=self.sources.traces)
 
-        return await checked_findings(report, cited, context_for), cited.evidence
+        findings, commits = await checked_findings(report, cited, context_for), None
+        if report.release and self.sources.code_hosts:
+            finder = ReleaseFinder(self.sources, self._sweeper)
+            commits = await finder.message(report.release, inquiry.scope, cited.cite)
+        return findings, commits, cited.evidence
 
     async def history(
         self, arguments: HistoryArguments, scope: Scope

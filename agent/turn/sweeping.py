@@ -8,6 +8,7 @@ from agent.incidents.incident import Incident
 from agent.parsing.inquiry import Inquiry
 from agent.report.result import Report, Topic
 from agent.turn.check_context import check_context
+from agent.turn.commits import start_commits
 from agent.turn.context import Turn
 from agent.turn.findings import checked_findings
 from agent.turn.pasted import is_about_a_paste
@@ -57,6 +58,7 @@ async def recorded(
         remedy=report.remedy,
         cause=findings.cause,
         rollouts=list(report.rollouts),
+        release=report.release,
         lines=lines,
     )
     await turn.deps.timelines.add(turn.question.thread, incident.entry())
@@ -85,4 +87,5 @@ async def post_findings(findings: Findings, update: State, turn: Turn) -> Relate
     # read.
     if not (findings.verdict == "nothing_unusual" and is_about_a_paste(turn)):
         await turn.publish(related.added_to(findings))
+        start_commits(incident_of(update), turn)
     return related

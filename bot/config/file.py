@@ -19,11 +19,13 @@ from pydantic import (
 
 from agent.topology.config import ServiceEntry
 from agent.topology.labels import place_of
+from bot.config.code_hosts import CodeHostEntry
 from bot.config.errors import ConfigError, read_settings_file, reasons
 from bot.config.settings import ChannelId, Settings
 from bot.config.sources import ClusterEntry, PlaceName, SourceEntry
 from bot.mcp.servers import ServerEntry, ServerName
 from guards.policy import Policy, Rights
+from stores.code.host import CodeSource
 from stores.types.confinement import Confinement
 
 
@@ -100,10 +102,20 @@ class Config(_Table):
     alerts: Alerts = Alerts()
     channels: dict[ChannelId, ChannelEntry] = {}
     clusters: dict[PlaceName, ClusterEntry] = {}
+    github: CodeHostEntry | None = None
+    gitlab: CodeHostEntry | None = None
     mcp: dict[ServerName, ServerEntry] = {}
     runbooks: RunbooksEntry = RunbooksEntry()
     services: dict[str, ServiceEntry] = {}
     sources: dict[PlaceName, SourceEntry] = {}
+
+    @property
+    def code_hosts(self) -> dict[CodeSource, CodeHostEntry]:
+        given: dict[CodeSource, CodeHostEntry | None] = {
+            "github": self.github,
+            "gitlab": self.gitlab,
+        }
+        return {source: entry for source, entry in given.items() if entry}
 
     def channel(self, channel_id: str) -> ChannelEntry:
         return self.channels.get(channel_id, ChannelEntry())
@@ -133,6 +145,7 @@ def load_config(settings: Settings) -> Config:
     except ValidationError as error:
         raise ConfigError(reasons(error, name)) from error
     _check_channels(config, settings.oncall.read_namespaces, path)
+    _check_repositories(config, path)
     return _with_cluster_rights(config, settings.oncall.cluster, path)
 
 
@@ -141,6 +154,14 @@ def _check_channels(config: Config, readable: frozenset[str], path: Path) -> Non
         if readable and (stray := entry.only_namespaces - readable):
             where = f"{path}: channels.{channel}.only_namespaces"
             raise ConfigError(f"{where}: {min(stray)!r} is not in ONCALL_READ_NAMESPACES")
+
+
+def _check_repositories(config: Config, path: Path) -> None:
+    sites = [entry.site for entry in config.code_hosts.values()]
+    for name, entry in config.services.items():
+        if entry.repository and not any(site.repository_in(entry.repository) for site in sites):
+            where = f"{path}: services.{name}.repository"
+            raise ConfigError(f"{where}: it is not among the repositories of [github] or [gitlab]")
 
 
 def _with_cluster_rights(config: Config, first: str, path: Path) -> Config:

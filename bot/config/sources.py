@@ -44,8 +44,8 @@ def _file(path: Path, info: ValidationInfo) -> Path:
 
 
 PlaceName = Annotated[str, AfterValidator(_name)]
-_Secret = Annotated[SecretStr, AfterValidator(_from_variable)]
-_File = Annotated[Path, AfterValidator(_file)]
+VariableSecret = Annotated[SecretStr, AfterValidator(_from_variable)]
+NearbyFile = Annotated[Path, AfterValidator(_file)]
 
 
 class _Entry(BaseModel):
@@ -63,15 +63,15 @@ class SourceEntry(_Entry):
     """For `opensearch`, the indices that hold logs."""
     labels: dict[Annotated[str, AfterValidator(_label)], PlaceName] = {}
     """Labels to add to its data where they are missing, as in `{ cluster = "eu" }`."""
-    token: _Secret = SecretStr("")
+    token: VariableSecret = SecretStr("")
     """A bearer token, as `"${VARIABLE}"`."""
     username: str = ""
     """For basic authentication."""
-    password: _Secret = SecretStr("")
+    password: VariableSecret = SecretStr("")
     """For basic authentication, as `"${VARIABLE}"`."""
     tenant: str = ""
     """Sent as `X-Scope-OrgID`."""
-    ca_file: _File | None = None
+    ca_file: NearbyFile | None = None
     """A private certificate authority, as PEM, relative to this file."""
     public_url: PublicUrl = ""
     """Without Grafana, links lead to the pages of Prometheus or Jaeger at this address."""
@@ -95,7 +95,7 @@ class SourceEntry(_Entry):
 
 
 class ClusterEntry(_Entry):
-    kubeconfig: _File | None = None
+    kubeconfig: NearbyFile | None = None
     """Its kubeconfig, relative to this file. By default, `KUBECONFIG`."""
     context: str = ""
     """Its context. By default, the current one of its own `kubeconfig`, or else `NAME`."""

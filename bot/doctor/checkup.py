@@ -6,11 +6,12 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from bot.alerts import webhook
+from bot.config.code_hosts import CodeHostEntry
 from bot.config.errors import ConfigError
 from bot.config.file import Config, load_config
 from bot.config.settings import Settings, environment, misspelt, secrets_in
 from bot.config.sources import SourceEntry
-from bot.doctor import alertmanager, database, mcp, model, runbooks, slack
+from bot.doctor import alertmanager, code_hosts, database, mcp, model, runbooks, slack
 from bot.doctor.lines import Check, CheckResult, run
 from bot.doctor.sources import SourceChecks
 from bot.mcp.servers import ServerEntry
@@ -23,7 +24,11 @@ async def checkup(settings: Settings) -> AsyncIterator[CheckResult]:
         config, errors = load_config(settings), []
     except ConfigError as error:
         config, errors = Config(), str(error).splitlines()
-    entries: list[ServerEntry | SourceEntry] = [*config.mcp.values(), *config.sources.values()]
+    entries: list[ServerEntry | SourceEntry | CodeHostEntry] = [
+        *config.mcp.values(),
+        *config.sources.values(),
+        *config.code_hosts.values(),
+    ]
     secrets = secrets_in(settings).union(*(entry.secrets() for entry in entries))
     async with AsyncExitStack() as stack, asyncio.TaskGroup() as group:
         checks = [
@@ -33,6 +38,7 @@ async def checkup(settings: Settings) -> AsyncIterator[CheckResult]:
             slack.check(settings, config),
             run("Model", model.check(settings, stack), if_late=model.IF_LATE),
             SourceChecks(settings, config, stack).run(),
+            run("Commits", code_hosts.check(config, stack)),
             run("Silences", alertmanager.check(settings, config.actions, stack)),
             *(
                 run(f"MCP {name}", mcp.check(name, entry, settings, stack))

@@ -99,8 +99,8 @@ def offered_tools(agent: ReadOnlyAgent | None) -> dict[str, OfferedTool]:
 async def _sweep(
     agent: ReadOnlyAgent, links: Links, given: SweepRequest, scope: Scope
 ) -> types.CallToolResult:
-    findings, evidence = await agent.sweep(given.inquiry(scope, given.question.strip()))
-    return results.sweep_result(findings, evidence, links)
+    findings, commits, evidence = await agent.sweep(given.inquiry(scope, given.question.strip()))
+    return results.sweep_result(findings, commits, evidence, links)
 
 
 async def _history(

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel, ConfigDict
 
-from agent.events import Findings, Prose, Suspect, Verdict
+from agent.events import Commits, Findings, Prose, Suspect, Verdict
 from agent.wording import admitted
 from bot.render.document import document
 from bot.render.links import Links
@@ -49,18 +49,24 @@ class SweepContent(ToolContent):
     suspects: list[Suspect]
     """The likeliest cause first."""
     findings: str
+    commits: str | None
+    """The commits of the release that is suspected, if GitHub or GitLab is set up."""
 
 
-def sweep_result(findings: Findings, evidence: Sequence[Evidence], links: Links) -> CallToolResult:
+def sweep_result(
+    findings: Findings, commits: Commits | None, evidence: Sequence[Evidence], links: Links
+) -> CallToolResult:
+    said: list[Prose] = [findings, *filter(None, [commits])]
     content = SweepContent(
         verdict=findings.verdict,
         confidence=findings.confidence,
         suspects=findings.suspects,
         findings=findings.text,
+        commits=commits.text if commits else None,
         evidence=list(map(_item, evidence)),
-        links=links.of(findings),
+        links={name: url for each in said for name, url in links.of(each).items()},
     )
-    return _result(document(findings, links), content)
+    return _result("\n".join(document(each, links) for each in said), content)
 
 
 def list_result(prose: Prose, evidence: Sequence[Evidence], links: Links) -> CallToolResult:

@@ -29,7 +29,8 @@ class Links:
 
     def of(self, prose: Prose) -> dict[str, str]:
         """The address for each marker ("[e3]"), trace ID and trusted URL that has one."""
-        queries = {f"[{name}]": query for name, query in prose.evidence.items()} | prose.traces
+        queries = {f"[{name}]": query for name, query in prose.evidence.items()}
+        queries |= prose.traces | prose.pages
         built = {name: url for name, query in queries.items() if (url := self.url(query))}
         return built | {url: url for url in prose.urls}
 
@@ -84,6 +85,8 @@ def _fields(query: Query) -> Mapping[str, object]:
 
 def _own_page(query: Query) -> str:
     window = query.window
+    if query.source in ("github", "gitlab"):
+        return f"/{quote(query.text)}"
     if query.source == "prometheus":
         end = datetime.fromtimestamp(math.ceil(window.end), UTC)
         graph = {

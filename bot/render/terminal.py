@@ -12,7 +12,7 @@ from rich.markdown import Markdown
 from rich.status import Status
 from rich.text import Text
 
-from agent.events import Answer, Event, Findings, Progress, Prose, Work
+from agent.events import Answer, Commits, Event, Findings, Progress, Prose, Work
 from agent.wording import one_line
 from bot.render.document import document
 from bot.render.links import Links
@@ -44,7 +44,7 @@ class Terminal:
     def show(self, event: Event) -> None:
         if isinstance(event, Progress):
             self._status.update(Text(event.text))
-        elif isinstance(event, Findings | Answer):
+        elif isinstance(event, Findings | Commits | Answer):
             self._status.stop()
             self._print(event)
             self._status.start()
@@ -109,6 +109,8 @@ def _holds_a_trace(token: Token, urls: dict[str, str]) -> bool:
 def as_json(thread: str, events: Sequence[Event], cards: Sequence[Prose], links: Links) -> str:
     findings, answer, work = (_last(events, Findings), _last(events, Answer), _last(events, Work))
     said = [each for each in (findings, answer) if each]
+    commits = _last(events, Commits)
+    linked: list[Prose] = [*said, *filter(None, [commits])]
     return json.dumps(
         {
             "thread": thread,
@@ -119,7 +121,8 @@ def as_json(thread: str, events: Sequence[Event], cards: Sequence[Prose], links:
             "measured": answer and answer.measured,
             "cause": answer and answer.cause,
             "confidence": said[-1].confidence if said else None,
-            "links": {name: url for each in said for name, url in links.of(each).items()},
+            "links": {name: url for each in linked for name, url in links.of(each).items()},
+            "commits": commits and commits.model_dump(include={"text", "repository", "commits"}),
             "proposals": [card.text for card in cards],
             "work": work and work.model_dump(exclude={"kind"}),
         },

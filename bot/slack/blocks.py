@@ -26,6 +26,8 @@ _CITED_AS = {
     "opensearch": "logs",
     "tempo": "traces",
     "jaeger": "traces",
+    "github": "diff",
+    "gitlab": "diff",
 }
 
 

@@ -7,6 +7,7 @@ from agent.api import Question
 from agent.events import (
     Answer,
     Chart,
+    Commits,
     Event,
     Findings,
     Progress,
@@ -20,7 +21,7 @@ from bot.metrics import Metrics
 from bot.render.charts import drawn
 from bot.render.document import document
 from bot.slack.api import SlackRefused
-from bot.slack.blocks import Block, Message, buttons, notice, prose_messages, section
+from bot.slack.blocks import Block, Message, buttons, notice, prose_message, prose_messages, section
 from bot.slack.feedback import earlier_threads, verdict_buttons
 from bot.slack.place import Place
 from bot.slack.progress import ProgressMessage
@@ -81,6 +82,10 @@ class TurnView:
             await self._post(event)
             if isinstance(event, Answer) and event.supersedes:
                 await self._mark(event.supersedes)
+        elif isinstance(event, Commits):
+            turn, message = self._question.turn, prose_message(event, self._core.links)
+            key = key_of(event, turn)
+            await self._slack.poster.post(self._place, key, message, unasked=turn == OPENING)
         elif isinstance(event, Proposed):
             await self._slack.cards.post(event.proposal_id)
         elif isinstance(event, Work):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from guards.answers.action_claims import check_action_claims
 from guards.answers.certainty import check_certainty, claimed_cause, resolved, without_cause_line
 from guards.answers.citations import check_citations
+from guards.answers.commit_ids import check_commit_ids
 from guards.answers.draft import Draft
 from guards.answers.figures import check_figures
 from guards.answers.health_claims import check_health_claims
@@ -28,6 +29,7 @@ async def review(draft: str, context: CheckContext) -> Review:
         *check_action_claims(answer, tags, context),
         *check_figures(answer, context),
         *check_literals(answer, context),
+        *check_commit_ids(answer, context),
     ]
     if not (name := name or claimed_cause(answer, context)):
         return await _finished_review(answer, edits, problems, context)

@@ -32,6 +32,7 @@ Kind = Literal[
     "alert",
     "note",
     "findings",
+    "commits",
     "answer",
     "proposal",
     "work",

@@ -7,7 +7,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-Source = Literal["prometheus", "loki", "opensearch", "tempo", "jaeger", "kubernetes", "mcp"]
+Source = Literal[
+    "prometheus", "loki", "opensearch", "tempo", "jaeger", "kubernetes", "github", "gitlab", "mcp"
+]
 LOG_SOURCES: tuple[Source, ...] = ("loki", "opensearch")
 
 EntityKind = Literal[
@@ -52,6 +54,7 @@ class Query:
 
     `text` is PromQL, LogQL, TraceQL or a trace ID. A Jaeger search is its URL-encoded
     parameters, and a Kubernetes read is the kubectl command that shows the same thing.
+    For a code host, it is the path of a page.
     """
 
     source: Source
@@ -136,7 +139,8 @@ def fits(a: Entity, b: Entity) -> bool:
 
 def source_title(source: str) -> str:
     """The name of a source, as people write it."""
-    return "OpenSearch" if source == "opensearch" else source.title()
+    titles = {"opensearch": "OpenSearch", "github": "GitHub", "gitlab": "GitLab"}
+    return titles.get(source, source.title())
 
 
 def full_trace_id(trace_id: str) -> str:

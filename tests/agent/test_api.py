@@ -35,7 +35,7 @@ async def test_a_sweep_is_checked_redacted_and_not_stored(shop, monkeypatch, tmp
 
     monkeypatch.setattr(Sweeper, "sweep", leaking)
     async with open_read_only(settings, load_config(settings)) as (agent, _):
-        findings, evidence = await agent.sweep(
+        findings, _, evidence = await agent.sweep(
             Inquiry("why is checkout failing?", scope_at(time.time()))
         )
 

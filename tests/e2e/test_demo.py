@@ -50,7 +50,7 @@ async def test_the_demo_uses_only_the_models_settings_and_leaves_nothing_behind(
         return not any(server.is_running() for server in servers)
 
     assert status == 0
-    assert all(part in page for part in ("HighErrorRate", "payment", f"{address}/graph?"))
+    assert all(part in page for part in ("HighErrorRate", "payment", "#214", f"{address}/graph?"))
     assert slack.calls() == []
     assert [path.name for path in tmp_path.iterdir()] == [".env"]
     await until(servers_are_gone, "the servers to stop", seconds=10)

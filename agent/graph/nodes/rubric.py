@@ -6,6 +6,7 @@ from agent.events import Answer, Read, Step, Work
 from agent.graph.attachments import with_attachments
 from agent.llm import history, prompts
 from agent.turn.check_context import check_context
+from agent.turn.commits import finish_commits
 from agent.turn.context import Turn
 from agent.turn.health import measured_line
 from agent.turn.proposing import offer_cards, suggested_action
@@ -84,6 +85,9 @@ async def _finish(answer: Answer | None, state: State, turn: Turn, *, corrected:
         chart, *more = map(redacted_chart, (shown.chart, *shown.more_charts))
         await turn.publish(shown.model_copy(update={"chart": chart, "more_charts": more}))
     await offer_cards(offer.ids if offer else state["proposals"], answer, turn)
+    commits = await finish_commits(state, turn)
+    if commits and commits.text not in (brief := update.get("brief", state.get("brief", ""))):
+        update["brief"] = brief and brief + prompts.commits(commits.text)
     outcome = "mended" if corrected else "rewritten" if state["rubric_revision_count"] else "passed"
     reads = {
         each.id: Read(query=each.reading.query, status=each.reading.status)

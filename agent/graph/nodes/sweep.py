@@ -1,6 +1,7 @@
 """The first node of a thread: runs the sweep, posts the findings and writes the model's brief."""
 
 from agent.llm import prompts
+from agent.turn.commits import commits_if_quick
 from agent.turn.context import Turn
 from agent.turn.correcting import correction_of
 from agent.turn.overview import history
@@ -20,6 +21,8 @@ async def sweep(state: State, turn: Turn) -> State:
         related = await post_findings(findings, update, turn)
     inventory = await turn.deps.sweeper.inventory(turn.scope, findings.suspects)
     brief = prompts.brief(findings.text, await _day(state, turn), admitted(inventory))
+    if not state["no_model"] and (commits := await commits_if_quick(turn)):
+        brief += prompts.commits(commits.text)
     if related.runbook:
         brief += prompts.runbook(related.runbook.name, related.runbook.text)
         update["runbook"] = related.runbook.model_dump()

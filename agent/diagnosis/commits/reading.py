@@ -1,0 +1,168 @@
+"""Reads the commits between two releases, and of their diffs only those that may have a tie."""
+
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from agent.diagnosis.commits.clues import FaultClues, Frame
+from agent.diagnosis.commits.origins import Repository
+from agent.diagnosis.commits.patches import edits_in
+from agent.diagnosis.commits.paths import file_name, is_shipped, is_within, source_of
+from agent.diagnosis.commits.ranking import Step, TiedCommit, file_ties, rank_commits
+from agent.wording import counted
+from stores.code.host import Commit, Comparison, FileDiff, Paged
+from stores.types.telemetry import DAY
+
+MAX_DIFFS = 250
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    """The commits that one release has and the other lacks, without merges. Oldest first."""
+
+    head: str
+    comparison: Comparison
+    commits: Sequence[Commit]
+    # Those in the service's own folders.
+    own: Sequence[Commit]
+
+
+@dataclass(frozen=True, slots=True)
+class CommitRange:
+    repository: Repository
+    added: Side
+    # A rollback takes commits out, and so does a release from another branch.
+    removed: Side
+    tied: Sequence[TiedCommit] = ()
+    # What could not be read, each as a phrase.
+    gaps: tuple[str, ...] = ()
+
+
+async def read_range(repository: Repository, base: str, head: str) -> CommitRange:
+    added, removed = await asyncio.gather(
+        _side(repository, base, head), _side(repository, head, base)
+    )
+    # A fix that was copied to both branches is neither new nor gone.
+    copied = {_identity(c) for c in added.own} & {_identity(c) for c in removed.own}
+    added, removed = (
+        replace(side, own=[c for c in side.own if _identity(c) not in copied])
+        for side in (added, removed)
+    )
+    cut = [side.comparison.commits for side in (added, removed)]
+    gaps = (f"more than {counted(len(c.items), 'commit')}" for c in cut if not c.is_whole)
+    return CommitRange(repository, added, removed, gaps=tuple(gaps))
+
+
+async def ranked(found: CommitRange, clues: FaultClues) -> CommitRange:
+    """Returns the range with its commits that are tied to the clues."""
+    if not clues.can_tie:
+        return found
+    repository, sources = found.repository, await _sources(found, clues.frames)
+    (gone, old_gaps), (new, gaps) = await asyncio.gather(
+        *(
+            _steps(repository, side, clues, {*sources.values()})
+            for side in (found.removed, found.added)
+        )
+    )
+    # Going from one release to the other undoes the newest removed commit first.
+    steps = [*(replace(step, is_removed=True) for step in reversed(gone)), *new]
+    tied = await asyncio.to_thread(rank_commits, steps, clues, sources, repository.folders)
+    return replace(found, tied=tied, gaps=(*found.gaps, *gaps, *old_gaps))
+
+
+def visible(repository: Repository, files: Sequence[FileDiff]) -> list[FileDiff]:
+    """Leaves out the other teams' files of a monorepo, in a confined channel."""
+    folders = repository.folders if repository.is_confined else ()
+    return [file for file in files if is_within(file.path, folders)]
+
+
+async def _side(repository: Repository, base: str, head: str) -> Side:
+    comparison = await repository.host.compare(repository.name, base, head)
+    commits = [commit for commit in comparison.commits.items if not commit.is_merge]
+    folders = repository.folders
+    own = await _touching(repository, head, commits, folders) if folders else commits
+    return Side(head, comparison, commits, own)
+
+
+def _newest(side: Side, among: Collection[Commit], count: int) -> list[Commit]:
+    return [commit for commit in reversed(side.commits) if commit in among][:count]
+
+
+def _identity(commit: Commit) -> tuple[str, str]:
+    return commit.title, commit.author
+
+
+async def _touching(
+    repository: Repository, head: str, commits: Sequence[Commit], paths: Collection[str]
+) -> list[Commit]:
+    """Returns those of `commits` that change one of the files or folders."""
+    if not commits:
+        return []
+    # A committer's clock may be wrong.
+    since = min(commit.time for commit in commits) - DAY
+    reads = (repository.host.touching(repository.name, head, path, since) for path in paths)
+    shas = {sha for found in await asyncio.gather(*reads) for sha in found.items}
+    return [commit for commit in commits if commit.sha in shas]
+
+
+async def _sources(found: CommitRange, frames: Sequence[Frame]) -> Mapping[Frame, str]:
+    """Finds each frame's file. The unchanged files are needed too, as one may fit better."""
+    repository, folders = found.repository, found.repository.folders
+    lists = [side.comparison.files for side in (found.added, found.removed)]
+    changed = {file.path for files in lists for file in files.items}
+    names = {file_name(frame.file) for frame in frames}
+    is_untouched = all(files.is_whole for files in lists) and names.isdisjoint(
+        map(file_name, changed)
+    )
+    if is_untouched or not frames:
+        return {}
+    tree: Paged[str] = await repository.host.paths(
+        repository.name, found.added.head, folders[0] if len(folders) == 1 else ""
+    )
+    # A changed file that a whole tree lacks was deleted, unless it is outside what was listed.
+    beyond = (path for path in changed if not (tree.is_whole and is_within(path, folders)))
+    paths = {path for path in (*tree.items, *beyond) if file_name(path) in names}
+    return {frame: path for frame in frames if (path := source_of(frame.file, paths, folders))}
+
+
+async def _steps(
+    repository: Repository, side: Side, clues: FaultClues, sources: set[str]
+) -> tuple[list[Step], list[str]]:
+    """Returns the commits that may have a tie, with their diffs, and what was left unread."""
+    host, diffs = repository.host, dict[Commit, Paged[FileDiff]]()
+    wanted, followed = {*await _worth_reading(repository, side, clues, sources)}, {*sources}
+    while unread := _newest(side, wanted - diffs.keys(), MAX_DIFFS - len(diffs)):
+        read = await asyncio.gather(*(host.diff(repository.name, each.sha) for each in unread))
+        diffs |= zip(unread, read, strict=True)
+        # A file's history ends where it was renamed, and goes on under its old name.
+        earlier = {f.old_path for diff in read for f in diff.items if f.path in followed} - followed
+        followed |= earlier
+        wanted |= {*await _touching(repository, side.head, side.commits, earlier)}
+    gaps = []
+    if skipped := len(wanted) - len(diffs):
+        gaps.append(f"the diffs of {counted(skipped, 'older commit')}")
+    if large := sum(not diff.is_whole for diff in diffs.values()):
+        gaps.append(f"some files of {counted(large, 'very large commit')}")
+    return [Step(c, visible(repository, diffs[c].items)) for c in side.commits if c in diffs], gaps
+
+
+async def _worth_reading(
+    repository: Repository, side: Side, clues: FaultClues, sources: Collection[str]
+) -> Sequence[Commit]:
+    """Returns the commits to the files that have a tie, or all if some file cannot be judged."""
+
+    def has_tie(file: FileDiff) -> bool:
+        edits = None if file.patch is None else edits_in(file.patch)
+        ties = file_ties(file.path, edits, clues, repository.folders)
+        return file.path in sources or file.old_path in sources or any(ties)
+
+    files, by_text = side.comparison.files, bool(clues.routes or clues.settings)
+    tied = await asyncio.to_thread(lambda: [file for file in files.items if has_tie(file)])
+    if by_text:
+        tied += [file for file in files.items if file.patch is None and is_shipped(file.path)]
+    paths = {path for file in visible(repository, tied) for path in (file.path, file.old_path)}
+    if not files.is_whole or len(paths) > len(side.own):
+        # Reading each of its own commits is then the surer way, or the shorter.
+        shared = {path for path in (*paths, *sources) if not is_within(path, repository.folders)}
+        return [*side.own, *await _touching(repository, side.head, side.commits, shared)]
+    return await _touching(repository, side.head, side.commits, paths)

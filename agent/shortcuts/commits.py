@@ -1,0 +1,132 @@
+"""Answers "who deployed payment?" and "which commit did it?". Names are text, and ping nobody."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from agent.detect.changes import describe_revision
+from agent.diagnosis.commits.lookup import ReleaseCommits
+from agent.events import Answer, Commits
+from agent.incidents.incident import Incident, may_be_same
+from agent.parsing.times import find_window
+from agent.report.commits import commits_event, failure_line
+from agent.scope import Scope
+from agent.shortcuts.shortcut import Shortcut, say, words
+from agent.tools.releases import ReleaseFinder, RolloutStep
+from agent.turn.commits import commits_of
+from agent.turn.context import Turn
+from agent.turn.state import State, drafted, incident_of
+from agent.wording import clock, code, excerpt, plain
+from stores.code.host import DeployRecord
+from stores.errors import StoreError
+from stores.types.telemetry import MINUTE, Entity, source_title
+
+# A host's record of a deployment that is further from the rollout is of another one.
+_SAME_DEPLOY = 30 * MINUTE
+_SECONDS = 5.0
+_CHANGE_CAUSE = "kubernetes.io/change-cause"
+
+_NAME = r"(?: [\w./'-]+){0,5}"
+_who = words(
+    r"(?:do you know |tell me )?who (?:just |last )?(?:deployed|released|shipped|pushed|merged"
+    rf"|rolled(?: \S+)? out|(?:did|made|ran) (?:the|this|that) (?:last |latest )?"
+    rf"(?:deploy(?:ment)?|release|rollout)){_NAME}"
+)
+_which = words(
+    r"(?:(?:which|what)(?: is| was| are| were|'s)?(?: the)? |(?:show|list)(?: me)?(?: the)? )"
+    # A database has commits too, as in "show the commit latency".
+    r"(?:commits?|prs?|(?:pull|merge) requests?)"
+    rf"(?: (?:of|in|for|did|is|are|was|were|went|broke|caused|changed|shipped){_NAME})?"
+    rf"|commits(?: (?:of|in|for){_NAME})?"
+)
+
+
+async def _reply(state: State, turn: Turn) -> State:
+    text, scope, sweeper = turn.question.text, turn.scope, turn.deps.sweeper
+    incident, named = incident_of(state), await sweeper.named(text, scope)
+    if not named and (unknown := await sweeper.unknown(text, scope)):
+        return say(unknown)
+    if incident and named and not any(may_be_same(incident.entity, each) for each in named):
+        incident = None
+    if incident is None and len(named) != 1:
+        return say("Say which service, and where if it runs in several places: `commits of cart`.")
+    service = incident.entity if incident else named[0]
+    try:
+        return drafted(await _answer(service, incident, turn))
+    except StoreError as error:
+        return say(failure_line(service.name, error))
+
+
+async def _answer(service: Entity, incident: Incident | None, turn: Turn) -> Answer:
+    """Answers for the release that the thread suspects, or else for the service's latest."""
+    finder, scope = ReleaseFinder(turn.deps.sources, turn.deps.sweeper), turn.scope
+    suspect, is_who = incident.release if incident else None, _who(turn.question.text)
+    ranked = await commits_of(incident, turn) if incident else None
+    if ranked and suspect and (suspect.versions or not is_who):
+        return _with_commits([], ranked)
+    step = await finder.rollout(
+        suspect.service if suspect else service, scope, suspect.revision if suspect else None
+    )
+    at = suspect.time if suspect else step.after.time
+    try:
+        found = await finder.commits(step, scope)
+        listed = found and commits_event(found, scope.window, turn.evidence_log.cite)
+    except StoreError as error:
+        found, listed = None, Commits(text=failure_line(service.name, error))
+    lead = [await _deployer(found, step, at, scope)] if is_who else []
+    lead.append(_rollout_line(step, at, suspect is not None, turn))
+    return _with_commits(
+        [" ".join(lead)], ranked or listed or Commits(text="The image is the same.")
+    )
+
+
+def _with_commits(lead: Sequence[str], commits: Commits) -> Answer:
+    return Answer(text="\n\n".join([*lead, commits.text]), pages=commits.pages)
+
+
+def _rollout_line(step: RolloutStep, at: float, is_suspect: bool, turn: Turn) -> str:
+    scope, name = turn.scope, plain(step.service.name)
+    what = describe_revision(step.after, [step.before, step.after], 3, brief=True)
+    which = f"The suspect rollout of {name}" if is_suspect else f"The latest rollout of {name}"
+    line = f"{which} was at {clock(at, scope)} (revision {step.after.number}): {plain(what)}."
+    if cause := step.after.annotations.get(_CHANGE_CAUSE):
+        # Kubernetes copies the annotation to each new revision until someone changes it.
+        is_new = cause != step.before.annotations.get(_CHANGE_CAUSE)
+        line += f" Its change cause is {code(excerpt(cause, 200))}." if is_new else ""
+    asked = find_window(turn.question.text, scope.now, scope.zone)
+    if asked and not asked.start <= at <= asked.end:
+        line += " That is outside the time that you asked about."
+    return line
+
+
+async def _deployer(
+    found: ReleaseCommits | None, step: RolloutStep, at: float, scope: Scope
+) -> str:
+    name = plain(step.service.name)
+    near = [each for each in await _deployments(found) if abs(each.time - at) <= _SAME_DEPLOY]
+    if not (found and near):
+        return f"**I found no record of who deployed {name}.** Kubernetes does not keep one."
+    record = min(near, key=lambda each: abs(each.time - at))
+    by, place = (code(excerpt(each, 60)) for each in (record.by, record.environment))
+    host = source_title(found.release.repository.host.source)
+    return f"**{host} says that {by} deployed it** to {place} at {clock(record.time, scope)}."
+
+
+async def _deployments(found: ReleaseCommits | None) -> Sequence[DeployRecord]:
+    """Reading deployments needs a permission of its own, which the token may lack."""
+    with suppress(StoreError, TimeoutError):
+        if found:
+            repository = found.release.repository
+            async with asyncio.timeout(_SECONDS):
+                return await repository.host.deployments(repository.name, found.range.added.head)
+    return ()
+
+
+SHORTCUTS = (
+    Shortcut(
+        "`who deployed payment?` or `which commits?` shows what a release changed.",
+        lambda text: _who(text) or _which(text),
+        _reply,
+        lambda deps: deps.sources.code_hosts,
+    ),
+)

@@ -1,0 +1,1 @@
+"""Measures whether the commit behind a bad release is ranked first."""

@@ -1,0 +1,1 @@
+"""Stand-ins for GitHub and GitLab, which serve real git repositories."""
