@@ -45,6 +45,7 @@ def diagnose(outcome: Outcome, catalog: Catalog, reads: Reads) -> Diagnosis:
             each for each in case.named if is_healthy(case, reads, each) and not _of_alert(outcome)
         ),
         other_episodes=_other_episodes(outcome),
+        runner_up=_cause_of(outcome.runner_up.case) if outcome.runner_up else None,
         live=_live(outcome.present, reads) if outcome.present else None,
         elsewhere=_elsewhere(case, catalog),
         failures=dict(reads.failures),
@@ -167,6 +168,11 @@ def _status(
     return "ongoing" if case.is_ongoing else "unknown", None
 
 
+def _cause_of(case: Case) -> Attribution | None:
+    found = _attribute(Outcome(case), blamed_change(case), ()) if case.suspects else None
+    return found if found and found.origins else None
+
+
 def _live(present: Outcome, reads: Reads) -> Case | None:
     status, _ = _status(present, blamed_change(present.case), _doubts(present, reads))
     return present.case if status == "ongoing" else None
@@ -189,7 +195,8 @@ def _other_episodes(outcome: Outcome) -> list[FoundEpisode]:
         is_same = lead.entity == case.suspects[0] and window.overlaps(case.trouble)
         return is_live or is_same or (is_within and lead.entity in case.unhealthy)
 
-    return [each for each in found if each is not outcome.runner_up and not is_shown(each)]
+    second = outcome.runner_up and outcome.runner_up.found
+    return [each for each in found if each is not second and not is_shown(each)]
 
 
 def _elsewhere(case: Case, catalog: Catalog) -> tuple[Case, Cause] | None:

@@ -72,6 +72,8 @@ class Diagnosis:
     healthy: frozenset[Entity]
     # The episodes in the searched time range, other than the one that was examined.
     other_episodes: Sequence[FoundEpisode]
+    # The cause of the outcome's runner-up, if anything points to one.
+    runner_up: Attribution | None
     # An incident that is ongoing now, if the question was about another time.
     live: Case | None
     # A suspect in a namespace or environment that the question excluded, with its case.

@@ -5,12 +5,13 @@ from dataclasses import replace
 from agent.diagnosis.result import Attribution, Diagnosis
 from agent.ranking.result import Cause
 from agent.report.facts import joined, title
+from agent.report.headline import cause_phrase
 from agent.report.history import episode_fact
 from agent.report.no_incident import figures
 from agent.report.result import Fact
 from agent.report.summaries import summary_of
 from agent.sweep.case import Case
-from agent.wording import code, excerpt, period
+from agent.wording import clock, code, excerpt, period
 from stores.types.telemetry import Entity
 
 
@@ -37,17 +38,32 @@ def mismatch(diagnosis: Diagnosis) -> Fact | None:
 
 
 def runner_up(diagnosis: Diagnosis) -> Fact | None:
-    """Returns a line about a second incident that matches the question about as well."""
-    if (other := diagnosis.outcome.runner_up) is None:
+    """Returns a line about a second incident that matches the question about as well.
+
+    Each cause stands beside its own time, so that neither is taken for the other's.
+    """
+    other, found = diagnosis.outcome.runner_up, diagnosis.attribution
+    if other is None or found is None:
         return None
-    shown = episode_fact(other)
-    if diagnosis.attribution and diagnosis.attribution.status == "ongoing":
-        return joined("You may mean an earlier incident, ", [shown])
+    shown, case = episode_fact(other.found), diagnosis.case
+    its_cause = _cause(other.case, diagnosis.runner_up)
+    if found.status == "ongoing":
+        return Fact(f"You may mean an earlier incident ({its_cause}), {shown.text}", shown.readings)
+    began = other.case.trouble.start if other.case.suspects else other.found.episode.window.start
+    ours, theirs = (clock(time, case.scope) for time in (case.trouble.start, began))
+    both = sorted([(case.trouble.start, ours, _cause(case, found)), (began, theirs, its_cause)])
+    listed = " and ".join(f"one at {time} ({cause})" for _, time, cause in both)
     text = (
-        f"**Two incidents fit.** One was {shown.text}. Ask about that time for its details. "
-        "This is the other:"
+        f"**Two incidents fit: {listed}.** For the details of the one at {theirs}, ask about that "
+        f"time. The rest is about the one at {ours}."
     )
     return Fact(text, shown.readings)
+
+
+def _cause(case: Case, found: Attribution | None) -> str:
+    if found is None or not found.origins:
+        return "cause unknown"
+    return f"likeliest cause: {cause_phrase(case, found)}"
 
 
 def asked_facts(diagnosis: Diagnosis, found: Attribution) -> list[Fact]:

@@ -41,14 +41,17 @@ def headline(diagnosis: Diagnosis, found: Attribution, readings: Sequence[Readin
     """
     case = diagnosis.case
     when = _when(diagnosis, found, _where(diagnosis, found)) + _effect_on_caller(case, found)
+    is_one_of_two = diagnosis.outcome.runner_up and found.status != "ongoing"
+    lead = f"Likeliest cause at {clock(case.trouble.start, case.scope)}"
+    lead = lead if is_one_of_two else "Likeliest cause"
     if not found.origins:
         name = title(case, found.cause.entity)
         said = f"**Something is off, but nothing points to a cause.** It shows in {name} {when}."
     elif stated_fault(found):
-        said = f"**Likeliest cause: {cause_phrase(case, found)}** {when}."
+        said = f"**{lead}: {cause_phrase(case, found)}** {when}."
     else:
         trouble = f"{_trouble(found)} {when}"
-        said = f"**Likeliest cause: {cause_phrase(case, found)}.** {trouble}."
+        said = f"**{lead}: {cause_phrase(case, found)}.** {trouble}."
     by_origin = {reading.origin: reading for reading in reversed(readings) if reading.faults}
     blame = Fact(
         f"{said} {_confidence_sentence(diagnosis, found)}", tuple(reversed(by_origin.values()))

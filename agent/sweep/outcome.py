@@ -48,13 +48,20 @@ class Deploys:
 
 
 @dataclass(frozen=True, slots=True)
+class RunnerUp:
+    """Another episode that fits the question about as well as the one reported, and its ranking."""
+
+    found: FoundEpisode
+    case: Case
+
+
+@dataclass(frozen=True, slots=True)
 class Outcome:
     """The examined case, with the further evidence that was read about its first suspect."""
 
     case: Case
     history: History | None = None
-    # Another episode that fits the question about as well as the one examined.
-    runner_up: FoundEpisode | None = None
+    runner_up: RunnerUp | None = None
     # Whether there was an incident in the time asked about, but not of the kind asked about.
     is_mismatch: bool = False
     deploys: Deploys = Deploys()

@@ -14,7 +14,7 @@ from agent.sweep.case import Case
 from agent.sweep.episode_lists import episodes_in, examined, least_step, refined, with_data
 from agent.sweep.examiner import Examiner
 from agent.sweep.fit import AS_WELL, Fit, by_fit, worth_examining
-from agent.sweep.outcome import FoundEpisode, History, Outcome
+from agent.sweep.outcome import FoundEpisode, History, Outcome, RunnerUp
 from agent.topology.names import Topology
 from stores.types.telemetry import DAY, HOUR, MINUTE, Window
 
@@ -91,7 +91,9 @@ class SweepPlan:
                 others = (each for each in fitting[at + 1 :] if not each.candidate.is_ongoing)
                 close = (each.candidate for each in others if each.score > fit.score - AS_WELL)
                 outcome = await self._examiner.conclude(case, history)
-                outcome = replace(outcome, runner_up=next(close, None), is_mismatch=fit.is_mismatch)
+                second = next(close, None)
+                runner_up = second and RunnerUp(second, await self._examine(second, present))
+                outcome = replace(outcome, runner_up=runner_up, is_mismatch=fit.is_mismatch)
                 return await self._beside(present, outcome)
         return await self._beside(present, await self._without_a_fit(present, history, fits))
 

@@ -27,9 +27,10 @@ from stores.types.telemetry import MINUTE
 
 SETS = Path(__file__).parent / "sets"
 
-Mark = Literal["right", "WRONG CAUSE", "NO CAUSE"]
+Mark = Literal["right", "one of two", "WRONG CAUSE", "NO CAUSE"]
 
-_WITHOUT_A_CAUSE = ("**I found no", "**I cannot", "**Two incidents fit", "**Something is off")
+_TWO_FIT = "**Two incidents fit"
+_WITHOUT_A_CAUSE = ("**I found no", "**I cannot", _TWO_FIT, "**Something is off")
 _DELAY_SECONDS = 0.3
 _ONSET_SECONDS = 10 * MINUTE
 
@@ -51,9 +52,11 @@ def incident_in(report: Report, day: Day) -> str:
 def mark(report: Report, asked: Asked) -> Mark:
     """A cause leads if the post opens with it. It is right only for the incident that was meant."""
     day, first_line = DAYS[asked.day], report.conclusion.text
+    cause = day.incidents[asked.incident].cause
+    if first_line.startswith(_TWO_FIT) and mentions(first_line.split("**")[1], cause.names):
+        return "one of two"
     if not report.suspects or first_line.startswith(_WITHOUT_A_CAUSE):
         return "NO CAUSE"
-    cause = day.incidents[asked.incident].cause
     suspected = mentions(report.suspects[0].service, cause.names + cause.holders)
     is_named = suspected and mentions(first_line, cause.names)
     return "right" if is_named and incident_in(report, day) == asked.incident else "WRONG CAUSE"
@@ -109,6 +112,7 @@ async def main() -> None:
             counts += await score(stores, [each for each in questions if each.day == name], given)
     total = counts.total() - counts["varies"]
     print(f"Right: {counts['right']} of {total}. A wrong cause leads: {counts['WRONG CAUSE']}.")
+    print(f"The cause is one of two that open the answer: {counts['one of two']}.")
     if given.repeat:
         print(f"The same cause in all three runs: {total - counts['varies']} of {total}.")
 

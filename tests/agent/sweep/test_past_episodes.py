@@ -1,5 +1,6 @@
 """A day with several incidents: the findings are about the one that the question means."""
 
+import re
 import time
 
 import numpy as np
@@ -94,10 +95,15 @@ async def test_a_deploy_that_only_a_label_shows_is_listed_with_its_episode(ask):
     assert "deploy of payment (1.0.0 → 1.1.0)" in text
 
 
-async def test_two_episodes_that_fit_are_both_shown(ask):
+async def test_two_episodes_that_fit_are_each_given_with_their_own_cause(ask):
     sweep = await ask("why was web failing earlier?")
-    assert sweep.conclusion.text.startswith("**Two incidents fit.**")
-    assert {"payment", "shipping"} <= set(sweep.conclusion.text.replace(".", " ").split())
+    one = r"one at ([^(]+) \(likeliest cause: (\w+)\)"
+    opening = re.match(rf"\*\*Two incidents fit: {one} and {one}\.\*\*", sweep.conclusion.text)
+    times = {opening[2]: opening[1], opening[4]: opening[3]}
+    reported = sweep.suspects[0].service
+
+    assert list(times) == ["payment", "shipping"]
+    assert f"**Likeliest cause at {times[reported]}: {reported}.**" in sweep.conclusion.text
 
 
 async def test_that_nothing_fits_is_said_first_and_is_no_all_clear(ask):
