@@ -5,7 +5,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from agent.detect.parts import (
     PLACES,
@@ -46,7 +46,7 @@ _TAG = "tally"
 _STATUS = re.compile(r"\d{3}|0|(?!(?i:status_code|error|fail|server_|client_))[A-Za-z_]{6,30}")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Breakdown:
     """How the rise in one signal is distributed over a service's parts."""
 
@@ -54,13 +54,13 @@ class Breakdown:
     # At most one of `PLACES`, one route and one other label. Empty if no part stands out.
     parts: Sequence[Subset]
     # The number of instances, if all are about equally affected. Otherwise 0.
-    alike: int
+    alike: int = 0
     # Whether its instances are named as pods.
-    pods: bool
+    pods: bool = False
     # The status code of most of the new failures or rejections, or "".
-    status: str
+    status: str = ""
     # The dimensions with more values than were compared, and how many they have.
-    capped: Mapping[Dimension, int]
+    capped: Mapping[Dimension, int] = field(default_factory=dict)
     # A query for the signal, split by the first dimension that is reported.
     query: Query
     origin: Origin
@@ -147,16 +147,19 @@ def _judged(splits: Sequence[_Split], measurement: Measurement, window: Window) 
     shown = (
         f"{first.amounts(by)} / {first.trials(by)}" if telling[0].dimension else first.amounts(by)
     )
+    failures = statuses[status].during.by_value.values() if status else ()
     return Breakdown(
-        measurement.signal,
-        parts,
-        even[0].comparison.alike() if even else 0,
-        any(split.pods for split in telling),
-        status,
-        {s.dimension: s.during.values for s in splits if s.dimension and _is_capped(s.during)},
-        Query("prometheus", first.text(shown, measurement.rate), window),
-        first.base.origin,
-        bool(status) and sum(t.amount > 0 for t in statuses[status].during.by_value.values()) == 1,
+        signal=measurement.signal,
+        parts=parts,
+        alike=even[0].comparison.alike() if even else 0,
+        pods=any(split.pods for split in telling),
+        status=status,
+        capped={
+            s.dimension: s.during.values for s in splits if s.dimension and _is_capped(s.during)
+        },
+        query=Query("prometheus", first.text(shown, measurement.rate), window),
+        origin=first.base.origin,
+        is_only_status=sum(tally.amount > 0 for tally in failures) == 1,
     )
 
 

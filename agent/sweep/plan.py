@@ -92,7 +92,9 @@ class SweepPlan:
                 close = (each.candidate for each in others if each.score > fit.score - AS_WELL)
                 outcome = await self._examiner.conclude(case, history)
                 second = next(close, None)
-                runner_up = second and RunnerUp(second, await self._examine(second, present))
+                runner_up = (
+                    RunnerUp(second, await self._examine(second, present)) if second else None
+                )
                 outcome = replace(outcome, runner_up=runner_up, is_mismatch=fit.is_mismatch)
                 return await self._beside(present, outcome)
         return await self._beside(present, await self._without_a_fit(present, history, fits))

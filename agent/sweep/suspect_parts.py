@@ -87,4 +87,5 @@ def _in_spans(case: Case, cause: Cause, signal: Signal) -> Breakdown | None:
     during = [span for span in spans if trouble.start <= span.start <= trouble.end]
     parts = span_parts(before, during, measure_of(signal))
     pods = any(is_pod_label(name) for span in during for name in span.attributes)
-    return Breakdown(signal, parts, 0, pods, "", {}, case.collected.searches[0].query, "traces")
+    query = case.collected.searches[0].query
+    return Breakdown(signal=signal, parts=parts, pods=pods, query=query, origin="traces")

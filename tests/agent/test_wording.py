@@ -23,7 +23,7 @@ from stores.types.telemetry import Query, Window
 def test_a_secret_value_is_masked_alone_and_in_the_findings(field, value):
     part = Subset(field, (value, value + "1"), 6, 1, 0, 1)
     query = Query("jaeger", "", Window(0, 1))
-    said = describe(Breakdown(ERRORS, [part], 0, False, "", {}, query, "traces"))
+    said = describe(Breakdown(signal=ERRORS, parts=[part], query=query, origin="traces"))
     assert value[-6:] not in value_of(field, value, 80) + said
 
 
