@@ -6,11 +6,13 @@ from typing import get_args
 from pydantic import Field, ValidationError
 
 from agent.parsing.inquiry import Inquiry
+from agent.parsing.places import environment_named, place_named
 from agent.parsing.times import parse_window
 from agent.report.overview import Overview
 from agent.scope import Scope
 from agent.sweeper import Sweeper
 from agent.tools.tool import AnyTool, Arguments
+from agent.wording import listing
 from stores.errors import StoreError
 from stores.sources import Sources
 from stores.types.evidence import Reading
@@ -43,6 +45,18 @@ class HistoryArguments(Arguments):
         if self.service and not about:
             raise ValueError("no service has that name. Use one from the list of what exists.")
         return await sweeper.overview(scope, window), about
+
+
+async def check_place(name: str, sources: Sources, sweeper: Sweeper) -> None:
+    """Raises ValueError for an unknown place. The sweep would report on the others instead."""
+    # In a confined channel, the sweep itself says what may be read.
+    if not name or environment_named(name) or sources.confinement:
+        return
+    topology = await sweeper.topology()
+    if topology.services and not any(place_named(name, topology, "").place):
+        places = sorted({place for each in topology.services for place in each.place if place})
+        known = f"There are: {listing(places, 20)}." if places else "Leave it out."
+        raise ValueError(f"no service is known to be in that place. {known}")
 
 
 def has_history(sources: Sources) -> bool:

@@ -78,7 +78,7 @@ async def suggested_action(answer: Answer | None, state: State, turn: Turn) -> O
     Returns None if the model has new evidence for another cause, if it proposed something for the
     same target, or if such a card is waiting.
     """
-    incident = None if state["proposals"] else incident_of(state)
+    incident = incident_of(state)
     if not incident or incident.turn != state["turn"] or not (request := suggestion(incident)):
         return None
     if answer and not agrees(answer, incident) and has_new_evidence(answer, state, turn):

@@ -8,7 +8,7 @@ from agent.parsing.inquiry import Inquiry
 from agent.parsing.links import links_in, with_links
 from agent.scope import Scope
 from agent.sweeper import Sweeper
-from agent.tools.calls import HistoryArguments, readings_of
+from agent.tools.calls import HistoryArguments, check_place, readings_of
 from agent.tools.releases import ReleaseFinder
 from agent.tools.tool import AnyTool, Arguments
 from agent.turn.evidence_log import EvidenceList
@@ -36,6 +36,7 @@ class ReadOnlyAgent:
 
     async def sweep(self, inquiry: Inquiry) -> tuple[Findings, Commits | None, list[Evidence]]:
         """Returns the findings and commits that a turn would end with, and their evidence."""
+        await check_place(inquiry.place, self.sources, self._sweeper)
         question, cited = admitted(inquiry.question), EvidenceList()
         inquiry = with_links(replace(inquiry, question=question), links_in(question))
         report = await self._sweeper.sweep(inquiry)

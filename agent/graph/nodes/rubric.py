@@ -84,7 +84,7 @@ async def _finish(answer: Answer | None, state: State, turn: Turn, *, corrected:
         shown, update = await superseding(await with_attachments(answer, state, turn), state, turn)
         chart, *more = map(redacted_chart, (shown.chart, *shown.more_charts))
         await turn.publish(shown.model_copy(update={"chart": chart, "more_charts": more}))
-    await offer_cards(offer.ids if offer else state["proposals"], answer, turn)
+    await offer_cards([*state["proposals"], *(offer.ids if offer else ())], answer, turn)
     commits = await finish_commits(state, turn)
     if commits and commits.text not in (brief := update.get("brief", state.get("brief", ""))):
         update["brief"] = brief and brief + prompts.commits(commits.text)

@@ -12,7 +12,14 @@ from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 
 from agent.actions import DESCRIPTION, Request
 from agent.llm import prompts
-from agent.tools.calls import HistoryArguments, SweepArguments, has_history, not_run, readings_of
+from agent.tools.calls import (
+    HistoryArguments,
+    SweepArguments,
+    check_place,
+    has_history,
+    not_run,
+    readings_of,
+)
 from agent.tools.tool import UNREADABLE, AnyTool, Arguments, schema
 from agent.turn.context import Dependencies, Turn
 from agent.turn.overview import history
@@ -105,7 +112,9 @@ async def _run(call: ToolCall, state: State, turn: Turn, update: State) -> ToolM
 
 
 async def _sweep(given: SweepArguments, state: State, turn: Turn, update: State) -> str:
-    findings, found = await run_sweep(given.inquiry(turn.scope), state, turn)
+    inquiry = given.inquiry(turn.scope)
+    await check_place(inquiry.place, turn.deps.sources, turn.deps.sweeper)
+    findings, found = await run_sweep(inquiry, state, turn)
     update.update(found)
     return findings.text
 

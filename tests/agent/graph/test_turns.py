@@ -234,11 +234,12 @@ async def test_the_blamed_rollout_gets_a_card_though_the_model_names_another_cau
 async def test_the_models_proposal_carries_its_checked_answer_as_the_reason(core, model):
     proposing = call("propose", action="restart", target="cart", namespace="shop")
     model.script = [proposing, f"Restart, see {INVENTED}.", f"Restart, see {INVENTED}."]
-    (proposed,) = (await ask(core, "what would help?")).only(Proposed)
+    proposed, rollback = (await ask(core, "what would help?")).only(Proposed)
 
     reason = (await core.ledger.get(proposed.proposal_id)).reason.text
     assert reason.startswith("Restart")
     assert INVENTED not in reason
+    assert "undo deployment/payment" in (await core.ledger.get(rollback.proposal_id)).plan.command
 
 
 async def test_a_long_thread_stays_small_and_knows_its_first_conclusion(new_core, model):

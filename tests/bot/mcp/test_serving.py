@@ -57,7 +57,7 @@ async def test_the_sweep_gives_the_diagnosis_of_oncall_ask(shop, tmp_path):
         swept, history, *others = await asyncio.gather(
             session.call_tool("sweep", {"question": QUESTION}),
             session.call_tool("history", {"service": "payment"}),
-            *(session.call_tool("sweep", {"question": QUESTION}) for _ in range(15)),
+            *(session.call_tool("sweep", {"question": QUESTION}) for _ in range(13)),
         )
         unknown = await session.call_tool("sweep", {"service": "paymnet-gateway"})
         refused = {
@@ -67,6 +67,7 @@ async def test_the_sweep_gives_the_diagnosis_of_oncall_ask(shop, tmp_path):
                 ("servce is unknown. sweep takes service", "sweep", {"servce": "cart"}),
                 ("question has 1,000,000 characters", "sweep", {"question": "x" * 10**6}),
                 ("the start is after the end", "sweep", {"start": "1h", "end": "2h"}),
+                ("in that place. There are: shop", "sweep", {"place": "shoppe"}),
                 ("query: Field required", "query_metrics", {}),
                 ("parse error", "query_metrics", {"query": "sum("}),
                 ("show: Input should be 'workloads'", "kubernetes", {"show": "secrets"}),
