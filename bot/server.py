@@ -100,8 +100,9 @@ def _handlers(core: Core, slack: Workspace, metrics: Metrics, app: AsyncApp) -> 
     }
     if core.actions:
         approvers = Approvers(core.config.actions, slack.client, slack.directory)
+        confined = {limits: each.actions for limits, each in core.confined.items() if each.actions}
         approvals = Approvals(
-            core.actions, core.inbox, slack.cards, slack.poster, approvers, core.config
+            core.actions, confined, core.inbox, slack.cards, slack.poster, approvers, core.config
         )
         approvals.register(app)
         handlers["action"] = approvals.handler

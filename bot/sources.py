@@ -85,8 +85,7 @@ class Connections:
         """Opens clients that can read only what `within` admits."""
         namespaces, only = self._namespaces(within), within.clusters
         metrics = self._clients(_METRICS, _metric_store, within)
-        log_store = partial(_log_store, strict=bool(within.namespaces))
-        logs = self._clients(LOG_SOURCES, log_store, within)
+        logs = self._clients(LOG_SOURCES, _log_store, within)
         traces = self._clients(_TRACES, _trace_store, within)
         clusters = [each for each in self._clusters if not only or each.name in only]
         sources = Sources(
@@ -147,12 +146,14 @@ class Connections:
     def _clients(
         self,
         kinds: tuple[Source, ...],
-        client: Callable[[Location, frozenset[str]], C],
+        client: Callable[[Location, frozenset[str], bool], C],
         within: Confinement,
     ) -> dict[Member, C]:
+        """A confined channel reads nothing that names no namespace, unless its store names one."""
+        namespaces, strict = self._namespaces(within), bool(within.namespaces)
         return {
-            member: self._closing(client(location, self._namespaces(within)))
-            for member, location in self._locations.items()
+            member: self._closing(client(at, namespaces, strict and "namespace" not in at.labels))
+            for member, at in self._locations.items()
             if member.source in kinds and not within.excludes("", member.given.get("namespace", ""))
         }
 
@@ -213,7 +214,8 @@ def open_alertmanager(
     if not settings.alertmanager.url:
         return None
     namespaces = within.namespaces or settings.oncall.read_namespaces
-    alertmanager = Alertmanager(direct(settings.alertmanager), namespaces, within.clusters)
+    endpoint, strict = direct(settings.alertmanager), bool(within.namespaces)
+    alertmanager = Alertmanager(endpoint, namespaces, within.clusters, strict=strict)
     stack.push_async_callback(alertmanager.aclose)
     return alertmanager
 
@@ -231,13 +233,11 @@ def links_to(
     )
 
 
-def _metric_store(location: Location, namespaces: frozenset[str]) -> Prometheus:
-    return Prometheus(location.endpoint, namespaces)
+def _metric_store(location: Location, namespaces: frozenset[str], strict: bool) -> Prometheus:
+    return Prometheus(location.endpoint, namespaces, strict=strict)
 
 
-def _log_store(location: Location, namespaces: frozenset[str], *, strict: bool = False) -> LogStore:
-    """`strict` leaves out lines that name no namespace, unless the source's labels name theirs."""
-    strict = strict and "namespace" not in location.labels
+def _log_store(location: Location, namespaces: frozenset[str], strict: bool) -> LogStore:
     if location.source == "loki":
         return Loki(location.endpoint, namespaces, strict=strict)
     from stores.logs.opensearch.client import OpenSearch
@@ -245,5 +245,6 @@ def _log_store(location: Location, namespaces: frozenset[str], *, strict: bool =
     return OpenSearch(location.endpoint, namespaces, strict=strict)
 
 
-def _trace_store(location: Location, namespaces: frozenset[str]) -> TraceStore:
+def _trace_store(location: Location, namespaces: frozenset[str], _strict: bool) -> TraceStore:
+    """Spans that name no namespace are left out by the fan-out."""
     return (Tempo if location.source == "tempo" else Jaeger)(location.endpoint, namespaces)

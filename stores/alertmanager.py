@@ -67,7 +67,11 @@ class Alertmanager:
         endpoint: Endpoint,
         namespaces: frozenset[str] = frozenset(),
         clusters: frozenset[str] = frozenset(),
+        *,
+        strict: bool = False,
     ) -> None:
+        """`strict` also leaves out the alerts that name no namespace."""
+        self._strict = strict
         self._endpoint = endpoint
         self._reader = Reader(SOURCE, endpoint)
         # The namespaces and the clusters whose alerts may be read. Empty means all of them.
@@ -125,7 +129,7 @@ class Alertmanager:
 
     def _may_read(self, alert: FiringAlert) -> bool:
         is_ours = not self._clusters or cluster_in(alert.labels) in self._clusters
-        return is_ours and is_readable(alert.labels, self._namespaces)
+        return is_ours and is_readable(alert.labels, self._namespaces, strict=self._strict)
 
     async def _write(self, method: str, path: str, body: object = None) -> bytes:
         """Sends the request once, on a connection of its own, and never repeats it."""

@@ -1,20 +1,26 @@
 """Restricts queries to the namespaces that may be read.
 
 Every selector gets matchers that exclude data labelled with another namespace. Data with no
-namespace label, such as a node's metrics, stays readable. Metrics sent by OTLP have their namespace
-only in `job`, as namespace/name, so that label is restricted too. A query that cannot be parsed,
-such as MetricsQL, is refused.
+namespace label, such as a node's metrics, stays readable, except for a confined channel. Metrics
+sent by OTLP have their namespace only in `job`, as namespace/name, so that label is restricted too.
+A query that cannot be parsed, such as MetricsQL, is refused.
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
 import promql_parser
 
 from stores.errors import BadQuery
-from stores.prometheus.promql import PROMQL_STRING, STRING, parse_promql, vector_selectors
+from stores.prometheus.promql import (
+    PROMQL_STRING,
+    STRING,
+    metric_of,
+    parse_promql,
+    vector_selectors,
+)
 from stores.selectors import any_of, escape, quote, written
 
 NAMESPACE_LABELS = (
@@ -33,7 +39,7 @@ CLUSTER_LABELS = ("k8s_cluster_name", "k8s.cluster.name", "cluster")
 # Those without a dot, which an old Prometheus can also parse.
 PLAIN_CLUSTER_LABELS = tuple(name for name in CLUSTER_LABELS if "." not in name)
 
-_JOB_LABELS = ("job", "exported_job")
+JOB_LABELS = ("job", "exported_job")
 # Jobs that name no namespace: those without a slash, and Grafana Alloy's own.
 _PLAIN_JOBS = ("[^/]*", "integrations/.*")
 
@@ -68,32 +74,38 @@ def confine_promql(query: str, allowed: frozenset[str], layout: Layout) -> str:
     readable = quote("|".join(sorted((*_PLAIN_JOBS, *own, *map(escape, layout.scrapers)))))
     dotted = (label for label in DOTTED_NAMESPACE_LABELS if label in layout.labels)
     restriction = ",".join(
-        [_namespace_matchers(allowed, dotted), *(f"{job}=~{readable}" for job in _JOB_LABELS)]
+        [_namespace_matchers(allowed, dotted), *(f"{job}=~{readable}" for job in JOB_LABELS)]
     )
     return restrict_promql(query, restriction)
 
 
 # Each sweep asks most of the same queries, and checking them takes a fifth of its CPU.
 @lru_cache(maxsize=512)
-def restrict_promql(query: str, restriction: str) -> str:
-    """The query with these matchers in each selector.
+def restrict_promql(query: str, restriction: str | Callable[[str], str]) -> str:
+    """The query with these matchers in each selector, or with those for the selector's metric.
 
     The text is edited in place, because the parser's printer does not escape strings. The result is
     then parsed and checked, so a mistake in the edit refuses the query.
     """
     query = _PROMQL_COMMENT.sub(lambda match: match[1] or " ", query)
     metrics = {found.name for found in vector_selectors(_parse(query))}
+    # The metric whose braces come next.
+    opened = ""
+
+    def matchers(metric: str) -> str:
+        return restriction if isinstance(restriction, str) else restriction(metric)
 
     def edit(token: re.Match[str]) -> str:
+        nonlocal opened
+        metric, name = opened, token["name"] if token["name"] in metrics else ""
+        opened = name if name and token["opens"] is not None else ""
         if token["braces"]:
-            return f"{{{restriction},{token[0][1:]}"
-        if token["name"] and token["name"] in metrics and token["opens"] is None:
-            return f"{token[0]}{{{restriction}}}"
-        return token[0]
+            return f"{{{matchers(metric or metric_of(_selector(token[0])))},{token[0][1:]}"
+        return f"{name}{{{matchers(name)}}}" if name and not opened else token[0]
 
     confined = _PROMQL_TOKEN.sub(edit, query)
-    required = _matchers(next(vector_selectors(_parse(f"fence{{{restriction}}}"))))
     for found in vector_selectors(_parse(confined)):
+        required = _matchers(_selector(f"fence{{{matchers(metric_of(found))}}}"))
         if found.matchers.or_matchers or not required <= _matchers(found):
             reason = "this query cannot be kept to the namespaces that may be read"
             raise BadQuery("prometheus", reason, 'Write each selector as name{label="value"}.')
@@ -104,15 +116,20 @@ def cluster_in(labels: Mapping[str, str]) -> str:
     return next(filter(None, map(labels.get, CLUSTER_LABELS)), "")
 
 
-def is_readable(labels: Mapping[str, str], allowed: frozenset[str]) -> bool:
-    """Whether something with these labels, such as an alert, names no other namespace."""
+def is_readable(
+    labels: Mapping[str, str], allowed: frozenset[str], *, strict: bool = False
+) -> bool:
+    """Whether something with these labels, such as an alert, names no other namespace.
+
+    With `strict`, it must also name one.
+    """
     named = {labels.get(name) for name in (*NAMESPACE_LABELS, *DOTTED_NAMESPACE_LABELS)} - {
         None,
         "",
     }
-    jobs = [] if named else [labels.get(name, "") for name in _JOB_LABELS]
+    jobs = [] if named else [labels.get(name, "") for name in JOB_LABELS]
     named |= {job.partition("/")[0] for job in jobs if not re.fullmatch("|".join(_PLAIN_JOBS), job)}
-    return not allowed or named <= allowed
+    return not allowed or (named <= allowed and bool(named or not strict))
 
 
 def scraper_selector(allowed: frozenset[str]) -> str:
@@ -159,6 +176,11 @@ def _namespace_matchers(allowed: frozenset[str], more_labels: Iterable[str] = ()
 
 def _matchers(found: promql_parser.VectorSelector) -> set[tuple[str, str, str]]:
     return {(each.name, str(each.op), each.value) for each in found.matchers.matchers}
+
+
+@lru_cache(maxsize=64)
+def _selector(text: str) -> promql_parser.VectorSelector:
+    return next(vector_selectors(_parse(text)))
 
 
 def _parse(query: str) -> promql_parser.Expr:

@@ -34,7 +34,9 @@ class Sources:
         """Whether something that no client has filtered, such as an alert, may be shown."""
         only = self.confinement.clusters
         is_ours = not only or cluster_in(labels) in only
-        return is_ours and is_readable(labels, self.namespaces)
+        return is_ours and is_readable(
+            labels, self.namespaces, strict=bool(self.confinement.namespaces)
+        )
 
     @property
     def configured(self) -> list[Source]:

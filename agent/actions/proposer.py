@@ -26,6 +26,7 @@ from stores.types.evidence import Symptom
 from stores.types.telemetry import Entity
 
 # "restart worked" is a remark, although "worked" looks like a misspelling of `worker`.
+_OUT_OF_BOUNDS = "That is outside the clusters and namespaces that this channel may use."
 _PARTICIPLE = re.compile(r".+(?:ed|ing)")
 
 
@@ -177,6 +178,9 @@ class Proposer:
     async def _offer(self, context: _ProposalContext, action: Action, target: Target) -> Proposal:
         if why := protected(target.namespace):
             raise Impossible(plain(why))
+        # Refused before its dry run. The cluster is known only from the plan.
+        if self._confinement.namespaces and not target.namespace:
+            raise Impossible(_OUT_OF_BOUNDS)
         now = self._ledger.clock()
         no_button = await forbidden(self._ledger, self._policy, action, target)
         async for attempt in retry_conflicts():
@@ -248,7 +252,7 @@ def out_of_bounds(confinement: Confinement, plan: Plan) -> str | None:
     """Returns why a confined channel may not act on the plan's target, or None."""
     if confinement.admits(plan.target.cluster or plan.cluster, plan.target.namespace):
         return None
-    return "That is outside the clusters and namespaces that this channel may use."
+    return _OUT_OF_BOUNDS
 
 
 async def over_limits(

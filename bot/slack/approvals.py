@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, get_args
 
@@ -32,6 +32,7 @@ from bot.worker import Handler
 from stores.db.audit import AuditEntry
 from stores.db.inbox import Batch, Inbox, Item
 from stores.db.threads import thread_lane
+from stores.types.confinement import Confinement
 
 log = structlog.get_logger()
 
@@ -55,6 +56,7 @@ class Approvals:
     def __init__(
         self,
         actions: Actions,
+        confined: Mapping[Confinement, Actions],
         inbox: Inbox,
         cards: Cards,
         poster: Poster,
@@ -62,6 +64,7 @@ class Approvals:
         config: Config,
     ) -> None:
         self._actions = actions
+        self._confined = confined
         self._inbox = inbox
         self._cards = cards
         self._poster = poster
@@ -113,7 +116,7 @@ class Approvals:
             await self._reply_privately(press, reply)
 
     async def _advance(self, before: Proposal, *, show: bool) -> None:
-        chain = self._actions.chain
+        chain = self._actions_for(before).chain
         proposal = await chain.advance(await self._actions.ledger.latest(before))
         if (wait := chain.wait(proposal)) is not None:
             # One timer a second at most, however many clicks set one.
@@ -132,7 +135,8 @@ class Approvals:
             if why := out_of_bounds(self._config.channel(press.channel).confinement, proposal.plan):
                 raise Unverified(why)
             person = await self._approvers.identify(press.user, target, members)
-            reply = await self._actions.decisions.decide(proposal, Click(key, press.button, person))
+            decisions = self._actions_for(proposal).decisions
+            reply = await decisions.decide(proposal, Click(key, press.button, person))
         except Unverified as error:
             await self._actions.ledger.refuse(proposal, key, press.user, str(error))
             return notice(f"{error} Nothing was changed.")
@@ -140,6 +144,11 @@ class Approvals:
             return self._approvers.who_may(target)
         text = fallback(reply)
         return Message(text, [section(text)])
+
+    def _actions_for(self, proposal: Proposal) -> Actions:
+        """Returns those of its channel, so that its previews and measurements stay inside it."""
+        channel = self._config.channel(Place.of(proposal.thread).channel)
+        return self._confined.get(channel.confinement, self._actions)
 
     async def _is_on_card(self, press: Press, proposal: Proposal) -> bool:
         """Whether the click was on the proposal's own card.

@@ -60,8 +60,10 @@ class Cluster:
         namespaces: frozenset[str],
         *,
         is_first: bool = True,
+        only_own_nodes: bool = False,
     ) -> None:
         self._connection = connection
+        self._only_own_nodes = only_own_nodes
         # As telemetry spells it in its `cluster` label. May be empty.
         self.name = name
         # Empty means all of them.
@@ -101,10 +103,17 @@ class Cluster:
         return bool(name) and name.lower() in (self.title.lower(), self._connection.context.lower())
 
     def within(self, namespaces: frozenset[str]) -> "Cluster":
-        """Returns a view of only these namespaces. It never allows more than this one does."""
+        """Returns a view of only these namespaces, and of the nodes that run their pods.
+
+        It never allows more than this one does.
+        """
         allowed = namespaces & self.namespaces if self.namespaces else namespaces
         return Cluster(
-            self._connection, self.name, allowed or self.namespaces, is_first=self.is_first
+            self._connection,
+            self.name,
+            allowed or self.namespaces,
+            is_first=self.is_first,
+            only_own_nodes=self._only_own_nodes or bool(namespaces),
         )
 
     async def aclose(self) -> None:
@@ -114,6 +123,8 @@ class Cluster:
         return str((await self._json("GET", "/version"))["gitVersion"])
 
     async def get(self, kind: Kind, namespace: str, name: str) -> Object:
+        if kind is Kind.NODE and self._only_own_nodes and name not in await self._own_nodes():
+            raise Denied(SOURCE, "that node runs no pod that the bot may read here")
         path = f"{self._path(kind, namespace)}/{checked_name(name)}"
         return Object.parse(kind, await self._json("GET", path, headers=_accept(kind, "")))
 
@@ -236,6 +247,9 @@ class Cluster:
         )
         return bool(review["status"]["allowed"])
 
+    async def _own_nodes(self) -> set[str]:
+        return {pod.spec.get("nodeName", "") for pod in (await self.list(Kind.POD)).items}
+
     def _path(self, kind: Kind, namespace: str) -> str:
         root = f"/{'apis' if kind.group else 'api'}/{kind.api_version}"
         if not kind.namespaced:
@@ -257,10 +271,12 @@ class Cluster:
         path, headers = self._path(kind, namespace), _accept(kind, "List")
         items: list[Object] = []
         token = ""
+        own = await self._own_nodes() if kind is Kind.NODE and self._only_own_nodes else None
         for _ in range(limit // PAGE_SIZE):
             params: dict[str, str | int] = {**selectors, "limit": PAGE_SIZE, "continue": token}
             page = await self._json("GET", path, params=params, headers=headers)
             found = tuple(Object.parse(kind, raw) for raw in page["items"] or ())
+            found = tuple(each for each in found if own is None or each.name in own)
             items += found
             token = page["metadata"].get("continue")
             goes_on = on_page is None or await on_page(Listing(found, truncated=bool(token)))

@@ -14,7 +14,14 @@ from stores.endpoint import Endpoint
 from stores.errors import BadQuery, StoreError
 from stores.fanout.gaps import current_call
 from stores.http import MAX_BYTES, MAX_SECONDS, Params, Reader
-from stores.namespaces import DOTTED_NAMESPACE_LABELS, Layout, confine_promql, scraper_selector
+from stores.namespaces import (
+    DOTTED_NAMESPACE_LABELS,
+    Layout,
+    confine_promql,
+    restrict_promql,
+    scraper_selector,
+)
+from stores.prometheus.ownership import Ownership, read_ownership
 from stores.prometheus.rules import ActiveAlert, RuleDefinition, parse_alerts, parse_rules
 from stores.samples import Samples, pack_points, parse_names, parse_samples
 from stores.selectors import path_name, series_of
@@ -29,10 +36,14 @@ _SCRAPERS_SEEN_SECONDS = DAY
 class Prometheus:
     source: Source = "prometheus"
 
-    def __init__(self, endpoint: Endpoint, namespaces: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self, endpoint: Endpoint, namespaces: frozenset[str] = frozenset(), *, strict: bool = False
+    ) -> None:
+        """`strict` also leaves out the series that name no namespace."""
         self._reader = Reader(self.source, endpoint)
         self._namespaces = namespaces
-        self._layout: asyncio.Task[Layout] | None = None
+        self._strict = strict
+        self._layout: asyncio.Task[tuple[Layout, Ownership | None]] | None = None
         self._layout_expires = self._labels_read_at = 0.0
         self._labels: frozenset[str] = frozenset()
 
@@ -97,8 +108,17 @@ class Prometheus:
             return {}
 
     async def _evaluate(self, path: str, query: str, params: Params, max_bytes: int) -> Samples:
+        warnings: tuple[str, ...] = ()
+        if self._namespaces:
+            layout, ownership = await self._known_layout()
+            query = confine_promql(query, self._namespaces, layout)
+            if ownership:
+                query, warnings = (
+                    restrict_promql(query, ownership.matcher),
+                    ownership.warnings(query),
+                )
         params = {
-            "query": await self._confined(query),
+            "query": query,
             # Lets the server stop working, and say so, just before we stop waiting.
             "timeout": f"{MAX_SECONDS - 2:g}s",
             **params,
@@ -109,14 +129,22 @@ class Prometheus:
         )
         # A caller that collects gaps already knows. Warn any other that the data may be old.
         if self._reader.clock_fault and current_call().gaps is None:
-            return replace(found, warnings=(*found.warnings, self._reader.clock_fault))
-        return found
+            warnings += (self._reader.clock_fault,)
+        return replace(found, warnings=found.warnings + warnings)
 
     async def _names(self, path: str, window: Window, match: str) -> list[str]:
         if not (match or self._namespaces):
             return await self._reader.get(f"api/v1/{path}", parse_names, _times(window))
-        selectors = [await self._confined(each) for each in ([match] if match else _EVERYTHING)]
-        return await self._matching(path, window, *selectors)
+        if not self._namespaces:
+            return await self._matching(path, window, match)
+        layout, ownership = await self._known_layout()
+        given = [match] if match else _EVERYTHING
+        selectors = [confine_promql(each, self._namespaces, layout) for each in given]
+        if ownership is None:
+            return await self._matching(path, window, *selectors)
+        own = ([restrict_promql(each, proof) for each in selectors] for proof in ownership.proofs)
+        found = await asyncio.gather(*(self._matching(path, window, *each) for each in own))
+        return sorted(set().union(*found))
 
     async def _matching(self, path: str, window: Window, selector: str, *others: str) -> list[str]:
         """Looks names up with the first of these selectors that the server accepts."""
@@ -128,21 +156,27 @@ class Prometheus:
                 raise
         return await self._matching(path, window, *others)
 
-    async def _confined(self, query: str) -> str:
-        if not self._namespaces:
-            return query
-        return confine_promql(query, self._namespaces, await self._known_layout())
-
-    async def _known_layout(self) -> Layout:
+    async def _known_layout(self) -> tuple[Layout, Ownership | None]:
         """The server's cached layout.
 
         Queries that start together share one look-up. One that failed is not kept.
         """
         now, read = current_time(), self._layout
         if read is None or now >= self._layout_expires or (read.done() and read.exception()):
-            read = self._layout = asyncio.create_task(self._read_layout(now))
+            read = self._layout = asyncio.create_task(self._read_with_ownership(now))
             self._layout_expires = now + _LAYOUT_KEPT_SECONDS
         return await asyncio.shield(read)
+
+    async def _read_with_ownership(self, now: float) -> tuple[Layout, Ownership | None]:
+        layout, lately = await self._read_layout(now), Window(now - _SCRAPERS_SEEN_SECONDS, now)
+
+        async def look_up(label: str, selector: str) -> list[str]:
+            readable = confine_promql(selector, self._namespaces, layout)
+            return await self._matching(f"label/{label}/values", lately, readable)
+
+        dotted = [label for label in DOTTED_NAMESPACE_LABELS if label in layout.labels]
+        own = await read_ownership(look_up, self._namespaces, dotted) if self._strict else None
+        return layout, own
 
     async def _read_layout(self, now: float) -> Layout:
         lately, jobs = Window(now - _SCRAPERS_SEEN_SECONDS, now), scraper_selector(self._namespaces)

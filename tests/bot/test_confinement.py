@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from agent.incidents.runbooks import Clues
 from lab.alerting import alert, alert_threads
 from lab.slack import CHANNEL, SHARED_CHANNEL
 from tests.bot.mcp.test_servers import SERVER
@@ -56,3 +57,13 @@ async def test_an_alert_from_outside_is_only_said_to_have_come(start_alerting, s
     assert "CartDown" in said
     assert "An alert is firing outside" in said
     assert [word for word in ("VaultOpen", "bank", "PayLate", "payroll") if word in said] == []
+
+
+async def test_an_alerts_runbook_link_leads_to_no_other_teams_page(new_core):
+    write("books/bank/vault.md", "# VaultDown\nPull the lever.")
+    write("oncall.toml", f'{ONLY_SHOP}[runbooks]\nfolder = "books"')
+    core = await new_core()
+
+    for page in ("vault", "../bank/vault"):
+        assert not core.within(CHANNEL).deps.runbooks.find(Clues(text="", page=page))
+    assert core.deps.runbooks.find(Clues(text="", page="vault"))

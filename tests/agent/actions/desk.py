@@ -41,7 +41,7 @@ class Desk:
         directory = Directory(self.client, Identity(BOT, BOT_ID, TEAM, "", ""))
         approvers = Approvers(self.site.policy, self.client, directory)
         approvals = Approvals(
-            self.site.actions, self.inbox, self.cards, self.poster, approvers, Config(**config)
+            self.site.actions, {}, self.inbox, self.cards, self.poster, approvers, Config(**config)
         )
         app = AsyncApp(client=self.client, process_before_response=True)
         approvals.register(app)
