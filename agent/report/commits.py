@@ -92,7 +92,7 @@ def _summary(found: ReleaseCommits) -> str:
     before, after = (excerpt(each, 60) for each in versions)
     place = ", ".join(release.repository.folders)
     place = f"{place} of {release.repository.name}" if place else release.repository.name
-    what = " and ".join(changes) or "changes no commit"
+    what = " and ".join(changes) or "has no new commit"
     return admitted(f"{release.service} {before} → {after} {what} in {place}")
 
 

@@ -1,6 +1,7 @@
 """Answers "who deployed payment?" and "which commit did it?". Names are text, and ping nobody."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -13,9 +14,10 @@ from agent.report.commits import commits_event, failure_line
 from agent.scope import Scope
 from agent.shortcuts.shortcut import Shortcut, say, words
 from agent.tools.releases import ReleaseFinder, RolloutStep
-from agent.turn.commits import commits_of
+from agent.turn.commits import commits_of, finish_commits
 from agent.turn.context import Turn
 from agent.turn.state import State, drafted, incident_of
+from agent.turn.sweeping import post_findings, run_sweep
 from agent.wording import clock, code, excerpt, plain
 from stores.code.host import DeployRecord
 from stores.errors import StoreError
@@ -26,6 +28,8 @@ _SAME_DEPLOY = 30 * MINUTE
 _SECONDS = 5.0
 _CHANGE_CAUSE = "kubernetes.io/change-cause"
 
+_EXAMPLE = "For example: `commits of cart in shop`."
+_ABOUT_THE_CAUSE = re.compile(r"(?i)\b(?:broke|caused|did it)\b")
 _NAME = r"(?: [\w./'-]+){0,5}"
 _who = words(
     r"(?:do you know |tell me )?who (?:just |last )?(?:deployed|released|shipped|pushed|merged"
@@ -46,15 +50,36 @@ async def _reply(state: State, turn: Turn) -> State:
     incident, named = incident_of(state), await sweeper.named(text, scope)
     if not named and (unknown := await sweeper.unknown(text, scope)):
         return say(unknown)
-    if incident and named and not any(may_be_same(incident.entity, each) for each in named):
-        incident = None
-    if incident is None and len(named) != 1:
-        return say("Say which service, and where if it runs in several places: `commits of cart`.")
-    service = incident.entity if incident else named[0]
+    # "Which commit broke checkout?" is about the cause, which may be another service.
+    if not named or _ABOUT_THE_CAUSE.search(text):
+        if incident is None or not all(map(incident.involves, named)):
+            return await _after_a_sweep(state, turn)
+    elif incident is None or not any(may_be_same(incident.entity, each) for each in named):
+        if len(named) > 1:
+            return say(f"Say which one, with its namespace or cluster. {_EXAMPLE}")
+        return await _about(named[0], None, turn)
+    return await _about(incident.entity, incident, turn)
+
+
+async def _after_a_sweep(state: State, turn: Turn) -> State:
+    findings, update = await run_sweep(turn.inquiry, state, turn)
+    await post_findings(findings, update, turn)
+    if (incident := incident_of(update)) is None:
+        return say(f"I found no cause, so I suspect no release. Name a service. {_EXAMPLE}")
+    # The findings are followed by their commits in any case.
+    if incident.release and not _who(turn.question.text):
+        return update
+    await finish_commits(state | update, turn)
+    return update | await _about(incident.entity, incident, turn)
+
+
+async def _about(service: Entity, incident: Incident | None, turn: Turn) -> State:
+    lead = "" if incident is None or incident.release else "I blame no release for this trouble. "
     try:
-        return drafted(await _answer(service, incident, turn))
+        answer = await _answer(service, incident, turn)
     except StoreError as error:
-        return say(failure_line(service.name, error))
+        return say(lead + failure_line(service.name, error))
+    return drafted(answer.model_copy(update={"text": lead + answer.text}))
 
 
 async def _answer(service: Entity, incident: Incident | None, turn: Turn) -> Answer:

@@ -52,7 +52,7 @@ _HISTORY = (
         pull_request=215,
         is_merged=True,
     ),
-    NewCommit("Explain refunds (#217)", {"docs/refunds.md": "# Refunds\n"}, "dev-c", "v2.4.0", 217),
+    NewCommit("Explain refunds (#217)", {"README.md": "# Refunds\n"}, "dev-c", "v2.4.0", 217),
 )
 
 

@@ -38,7 +38,7 @@ class GitLab:
         await self._api.get(path, lambda rows, _: _commit(rows[0]), {"per_page": 1})
 
     async def check_token(self) -> None:
-        params: dict[str, str | int] = {"per_page": 1, "simple": "true"}
+        params: dict[str, str | int] = {"per_page": 1, "membership": "true"}
         await self._api.get("/projects", lambda rows, _: rows[:1], params)
 
     async def commit(self, repository: str, sha: str) -> Commit | None:

@@ -71,8 +71,7 @@ class SuspectRelease:
 
 def clues_in(errors: Iterable[str], routes: Iterable[str] = ()) -> FaultClues:
     """Reads error messages, each a whole log record. What it returns is redacted."""
-    records = (error[:_MAX_CHARACTERS] for error in errors)
-    texts = [admitted("\n".join(fields_of(each).values()) or each) for each in records]
+    texts = [admitted(_unpacked(error[:_MAX_CHARACTERS])) for error in errors]
     frames = dict.fromkeys(frame for text in texts for frame in _frames(text))
     said = (line for text in texts for line in text.splitlines() if not _PLACE.search(line))
     terms = dict.fromkeys(term for line in said for term in terms_in(line))
@@ -86,6 +85,12 @@ def clues_in(errors: Iterable[str], routes: Iterable[str] = ()) -> FaultClues:
 def terms_in(text: str) -> list[str]:
     """Returns the identifiers, spelled so that `tax_rate`, `taxRate` and `TAX_RATE` are equal."""
     return [word.replace("_", "").lower() for word in _IDENTIFIER.findall(text)]
+
+
+def _unpacked(record: str) -> str:
+    """Returns the record with each structured line's values, which may hold a stack trace."""
+    # A stack trace that follows a structured line is not one of its fields.
+    return "\n".join("\n".join(fields_of(line).values()) or line for line in record.split("\n"))
 
 
 def _frames(text: str) -> list[Frame]:

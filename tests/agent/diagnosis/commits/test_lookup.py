@@ -230,6 +230,7 @@ async def test_text_from_the_host_pings_nobody_links_nowhere_and_holds_no_secret
         ("main.(*Cart).sum(0x0)\n\t/src/cart.go:7 +0x1d", ("/src/cart.go", "sum")),
         ("   at Shop.Cart.Sum(Int32 n) in C:\\src\\Cart.cs:line 7", ("/src/Cart.cs", "Sum")),
         ("/app/lib/cart.rb:7:in `block in sum'", ("/app/lib/cart.rb", "sum")),
+        ("level=error msg=no\n    at sum (/app/cart.js:7:3)", ("/app/cart.js", "sum")),
         ('{"caller":"shop/cart.go:7","msg":"no"}', ("shop/cart.go", "")),
     ],
 )

@@ -2,11 +2,17 @@
 
 import asyncio
 import json
+import tomllib
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import pytest
 
 from agent.events import Commits, Findings, Proposed
+from bot.config.errors import ConfigError
+from bot.config.file import Config, load_config
+from bot.config.settings import load_settings
+from bot.doctor.code_hosts import check
 from bot.render.document import document
 from bot.render.terminal import as_json
 from lab.code.gitlab import GitLabStandIn
@@ -105,8 +111,8 @@ async def test_a_turn_that_died_before_its_commits_posts_them_when_resumed(
 
 async def test_a_failure_costs_one_line(new_core, shop, configured):
     async with shop_code(shop.truth.onset, GitLabStandIn) as gitlab:
-        gitlab.remaining = 0
-        outcome = await ask(await new_core(**configured(host=gitlab)), WHY)
+        gitlab.remaining, asked = 0, "which commit broke checkout?"
+        outcome = await ask(await new_core(**configured(host=gitlab)), asked)
 
     assert outcome.findings.suspects[0].service == "payment"
     assert outcome.only(Proposed)
@@ -150,3 +156,29 @@ async def test_a_confined_channel_reads_only_the_repositories_given_for_its_name
     assert "no repository for it that I may read" in await answer(entry)
     assert host.requests == []
     assert "adds 4 commits" in await answer(f'{entry}namespace = "shop"')
+
+
+async def test_doctor_names_the_repository_that_the_token_cannot_read(host, monkeypatch):
+    monkeypatch.setenv("CODE_HOST_TOKEN", host.env["CODE_HOST_TOKEN"])
+    given = tomllib.loads(host.toml(PAYMENT, "shop/gone", "bank/*"))
+
+    async with AsyncExitStack() as stack:
+        failed, ok = [line async for line in check(Config.model_validate(given), stack)]
+
+    assert (failed[0], failed[1].startswith("GitHub refuses shop/gone: Not Found")) == (
+        "failed",
+        True,
+    )
+    assert ok == ("ok", "GitHub lets me read shop/payment.")
+
+
+def test_a_service_cannot_name_a_repository_that_is_not_listed():
+    hosts = '[gitlab]\nurl = "https://git.example.com/api/v4/"\nrepositories = ["shop/*"]\n'
+
+    def load(repository):
+        Path("oncall.toml").write_text(f'{hosts}[services.pay]\nrepository = "{repository}"')
+        return load_config(load_settings({}))
+
+    assert load("https://git.example.com/shop/pay.git").gitlab.url == "https://git.example.com"
+    with pytest.raises(ConfigError, match=r"services\.pay\.repository: it is not among"):
+        load("bank/vault")
