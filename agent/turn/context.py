@@ -115,6 +115,8 @@ class Turn:
     # On the monotonic clock.
     deadline: float
     send: Callable[[Event], None]
+    # The sweeps that this turn has recorded, oldest first.
+    sweeps: list[Report] = field(default_factory=list)
     present: BackgroundWork[Report] = field(default_factory=BackgroundWork)
     commits: BackgroundWork[Commits | None] = field(default_factory=BackgroundWork)
 

@@ -30,6 +30,7 @@ async def recorded(
     report: Report, inquiry: Inquiry, state: State, turn: Turn
 ) -> tuple[Findings, State]:
     """Like `run_sweep`, for a sweep that has already run."""
+    turn.sweeps.append(report)
     report = await with_unevaluated_rule(report, inquiry, turn)
     findings = await checked_findings(
         report, turn.evidence_log, lambda text: check_context(text, state, turn)

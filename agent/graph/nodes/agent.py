@@ -39,7 +39,7 @@ _ASKS_HOW_IT_IS = re.compile(
 
 async def agent(state: State, turn: Turn) -> State:
     turn.progress("Checking the answer" if state["rubric_feedback"] else "Thinking")
-    measure_present(state, turn)
+    measure_present(turn)
     try:
         reply, tokens = await _ask(state, turn, list, schemas(turn.deps))
     except ModelFailed as failure:

@@ -41,7 +41,7 @@ async def rubric(state: State, turn: Turn) -> State:
             "evidence": checked.evidence,
             "traces": checked.traces,
             "urls": draft.urls or _runbook_urls(checked.text, state),
-            "measured": await measured_line(state, turn) if state["model_wrote"] else "",
+            "measured": await measured_line(turn) if state["model_wrote"] else "",
             "cause": checked.cause,
             "confidence": checked.confidence,
         }

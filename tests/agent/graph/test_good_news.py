@@ -1,5 +1,6 @@
 """A model's good news, held to what code measures."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -79,3 +80,22 @@ async def test_only_a_url_from_the_runbook_is_trusted(new_core, shop, model):
 
     assert (await ask(core, "why?")).answer.urls == [wiki]
     assert (await ask(core, "runbook")).answer.urls == [wiki]
+
+
+async def test_only_good_news_is_measured_again_and_as_of_the_answer(core, model, monkeypatch):
+    sweep, moments, answered = core.deps.sweeper.sweep, [], []
+
+    async def counted(inquiry):
+        moments.append(inquiry.scope.now)
+        return await sweep(inquiry)
+
+    def reply(_):
+        answered.append(time.time())
+        return "cart is healthy."
+
+    monkeypatch.setattr(core.deps.sweeper, "sweep", counted)
+    model.script = reply
+    await ask(core, "why?")
+
+    opening, of_cart = moments
+    assert opening < answered[0] < of_cart
