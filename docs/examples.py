@@ -59,6 +59,7 @@ SHORTCUTS = {
     "A file of the thread's alerts": ("alerts",),
     "A chart. PromQL works too": ("graph checkout's p99 since 14:00",),
     "One mention when it is over, or after 4 hours": ("tell me when it recovers", "stop watching"),
+    "The commits and authors of a release": ("which commits?", "who deployed payment?"),
     "The section of your runbooks that fits": ("runbook", "runbook for DiskFull"),
     "The cause is remembered, or corrected": ("that's right", "that's wrong"),
     "This thread, or what it recalled, is forgotten": ("forget this", "forget the hint"),

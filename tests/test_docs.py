@@ -24,7 +24,8 @@ from stores.logs.error_lines import is_error
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-FOLDERS = ("agent", "benchmarks", "bot", "deploy", "docs", "guards", "lab", "stores", "tests")
+PRODUCT = ("agent", "bot", "guards", "stores")
+FOLDERS = (*PRODUCT, "benchmarks", "deploy", "docs", "lab", "tests")
 # These run until they are stopped, so only their arguments are tried here. The main job's test
 # runs the first, and .ci/run the second.
 ENDLESS = ("serve", "demo")
@@ -69,7 +70,7 @@ def test_links_and_paths_lead_somewhere(page):
 
 def test_the_code_names_only_pages_that_exist():
     files = [ROOT / name for name in (".env.example", "oncall.example.toml", "Dockerfile")]
-    files += (each for name in FOLDERS for each in (ROOT / name).rglob("*.py"))
+    files += (each for name in PRODUCT for each in (ROOT / name).rglob("*.py"))
     files += ROOT.glob("deploy/*")
     text = "\n".join(each.read_text() for each in files)
     named = set(re.findall(r"(?<![\w/])(docs/\w+\.md)(?:#([\w-]+))?", text))

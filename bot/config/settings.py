@@ -92,7 +92,7 @@ def _channel_id(text: str) -> str:
 
 
 def _commas(text: object) -> object:
-    return set(text.replace(",", " ").split()) if isinstance(text, str) else text
+    return set(re.findall(r"[^\s,;]+", text)) if isinstance(text, str) else text
 
 
 ExactUrl = Annotated[str, AfterValidator(_http_url)]

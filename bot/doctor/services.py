@@ -30,7 +30,7 @@ def service_lines(catalog: Catalog) -> Iterator[tuple[Status, str]]:
     }
     stores = {
         "logs": {each for each in known.services if streams_of(each, catalog.logs, known)},
-        "traces": {known.resolve(Entity(name)) for name in catalog.traced},
+        "traces": {each for name in catalog.traced for each in known.alike(Entity(name))},
     }
     groups = defaultdict(list)
     for service in known.services:

@@ -93,3 +93,9 @@ def test_an_alert_passes_over_a_channel_that_may_not_read_about_it():
     assert channel({"team": "a", "cluster": "eu"}, "C2") == channel({"team": "a"}, "C2") == "C1"
     assert channel({"team": "a", "cluster": "us"}, "C2") == "C2"
     assert channel({"team": "a", "cluster": "us"}, None) == "C1"
+
+
+def test_a_list_of_namespaces_may_have_semicolons():
+    settings = load_settings({"ONCALL_READ_NAMESPACES": "shop; bank"})
+
+    assert settings.oncall.read_namespaces == {"shop", "bank"}

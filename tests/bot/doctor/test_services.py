@@ -55,3 +55,11 @@ async def test_the_lines_are_limited():
     async with reading(*series) as read:
         lines = list(service_lines(read.catalog))
     assert lines[MAX_LINES:] == [("warning", "Not listed: 5 more services.")]
+
+
+async def test_a_traced_name_counts_for_that_service_in_every_cluster():
+    async with reading(*requests("web", cluster="eu"), *requests("web", cluster="us")) as read:
+        [(_, text)] = service_lines(replace(read.catalog, traced=["web"]))
+
+    assert text.startswith("web in eu, web in us: ")
+    assert text.endswith("traces. Missing: latency.")
