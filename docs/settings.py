@@ -4,7 +4,7 @@ import ast
 import json
 from collections.abc import Iterator, Mapping
 from inspect import getsource, isclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import get_args
 
 from pydantic import BaseModel, SecretStr
@@ -47,9 +47,10 @@ def _describe(model: type[BaseModel]) -> None:
 
 
 def _environment() -> Iterator[str]:
-    sections = groupby(variables().items(), lambda each: _HEADINGS.get(each[1][0][0], "Others"))
-    for heading, members in sections:
-        fields = {name: field for name, (_, field) in members}
+    sections: dict[str, dict[str, FieldInfo]] = {}
+    for name, ((group, *_), field) in variables().items():
+        sections.setdefault(_HEADINGS.get(group, "Others"), {})[name] = field
+    for heading, fields in sections.items():
         yield f"### {heading}\n\n{_table(_merged(fields) if heading == 'Stores' else fields)}"
 
 
