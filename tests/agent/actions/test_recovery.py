@@ -10,11 +10,17 @@ from aiohttp import web
 
 from agent.actions import Status, outcome
 from agent.health.recovery import measure
+from agent.parsing.inquiry import Inquiry
+from agent.sweeper import Sweeper
 from lab.servers.remote_write import Samples
+from lab.sweeping import scope_at
 from stores.endpoint import Endpoint
 from stores.prometheus.client import Prometheus
+from stores.sources import Sources
 from stores.types.evidence import Symptom
 from stores.types.telemetry import Entity
+from tests.agent.health.test_other_trouble import CASES
+from tests.agent.sweep.counters import holding
 from tests.stores.servers import answering
 
 # Errors and requests a second after the change, which found 4 of 10 failing. None: no samples.
@@ -158,3 +164,22 @@ async def test_the_chain_waits_out_the_window_then_ends_the_card(
     site.skew += patience
 
     assert ending in outcome(await site.advance(proposal))
+
+
+async def test_a_card_is_not_recovered_while_a_crash_loop_goes_on(site):
+    now = int(time.time())
+    async with holding(*CASES["a crash loop"][0], now=now) as metrics:
+        sweeper = Sweeper(Sources(metrics=metrics), {})
+        during = await sweeper.sweep(Inquiry("", scope_at(now - 360)))
+        site.configure(metrics=metrics)
+        await site.release("app:1", "app:2")
+        site.skew = now - 330 - time.time()
+        proposal = await site.propose("rollback", symptom=during.symptom)
+        await site.click(proposal)
+        await site.finish(proposal, Status.MEASURING)
+        site.skew = now - time.time()
+
+        ending = outcome(await site.advance(proposal))
+
+    assert "**Applied, but not recovered.** web error rate: 50% before, 0% now" in ending
+    assert "But web's" in ending

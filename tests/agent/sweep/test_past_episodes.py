@@ -87,6 +87,7 @@ async def test_the_episode_that_fits_is_examined_whole(ask, question, cause, hou
     assert sweep.conclusion.text.startswith(f"**Likeliest cause: {cause}.")
     assert (sweep.onset, sweep.end) == pytest.approx((onset, onset + minutes * MINUTE), abs=150)
     assert sweep.facts[0].text.startswith("**Something is wrong right now:** search")
+    assert "search" in sweep.doubt
     assert findings_text(sweep).count("Another incident") == 2
 
 
