@@ -3,10 +3,10 @@
 import re
 import time
 from contextlib import AsyncExitStack, suppress
-from typing import TYPE_CHECKING
 
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
+from agent.llm.client import Model, tokens_read_by_ollama
 from agent.llm.errors import ModelFailed, Overflow
 from agent.tools.tool import Arguments, schema
 from agent.wording import duration
@@ -14,9 +14,6 @@ from bot.config.errors import ConfigError
 from bot.config.settings import Settings
 from bot.doctor.lines import Check
 from bot.wiring import open_model
-
-if TYPE_CHECKING:
-    from agent.llm.client import Model
 
 _CHARACTERS_PER_TOKEN = 3
 IF_LATE = (
@@ -46,6 +43,7 @@ async def check(settings: Settings, stack: AsyncExitStack) -> Check:
     if (model := open_model(settings, stack)) is None:
         yield "off", "The sweep answers alone. Set ONCALL_MODEL for open questions and follow-ups."
         return
+    await model.load()
     name, started = settings.oncall.model, time.monotonic()
     tools = [schema("health", "Says whether a service is healthy.", _Health)]
     question = HumanMessage("Is the service checkout healthy? Use the tool, then answer.")
@@ -64,10 +62,8 @@ async def check(settings: Settings, stack: AsyncExitStack) -> Check:
         raise ConfigError(f"{name} {str(error).rstrip('.')}. {_fix(error, settings)}") from error
 
 
-async def _check_context(model: "Model", earlier: AIMessage, settings: Settings) -> None:
+async def _check_context(model: Model, earlier: AIMessage, settings: Settings) -> None:
     """Checks that Ollama accepts a full-size request. It cuts a long one silently."""
-    from agent.llm.client import tokens_read_by_ollama
-
     if tokens_read_by_ollama(earlier) is None:
         return
     needed = settings.oncall.context_size // _CHARACTERS_PER_TOKEN

@@ -26,7 +26,7 @@ from bot.mcp.offered import INSTRUCTIONS, OfferedTool, offered_tools
 from bot.mcp.results import error_result
 from bot.render.links import Links
 from bot.wiring import open_read_only
-from stores.errors import StoreError, Unreachable
+from stores.errors import StoreError
 from stores.types.telemetry import Window
 
 log = structlog.get_logger()
@@ -38,8 +38,8 @@ async def serve(settings: Settings, config: Config) -> None:
         handler = ToolServer(settings, config, stack)
         try:
             await handler.connect()
-        except Unreachable as error:
-            # An editor often starts before the VPN does, and it does not restart its servers.
+        except StoreError as error:
+            # An editor often starts before the VPN or a login, and does not restart its servers.
             log.warning("the stores are not known yet; each call tries again", error=str(error))
         assert isinstance(sys.stdout, io.TextIOWrapper)
         sys.stdout.reconfigure(encoding="utf-8")
@@ -70,7 +70,7 @@ class ToolServer:
         self.server.call_tool(validate_input=False)(self._call)
 
     async def connect(self) -> tuple[ReadOnlyAgent, Links]:
-        """Finds the stores, once. That can fail, because it asks Grafana for its data sources."""
+        """Finds the stores, once. That can fail, as it asks Grafana and logs in to clusters."""
         async with self._opening:
             if self._opened is None:
                 opening = open_read_only(self._settings, self._config)

@@ -111,9 +111,9 @@ async def test_the_card_does_not_wait_for_a_slow_model(core, model, monkeypatch)
     async def is_proposed():
         return any(isinstance(event, Proposed) for event in events)
 
-    async def slow(_):
+    async def slow(request):
         await until(is_proposed, "the card")
-        return GUESS
+        return GUESS if request.results else call("propose", action="rollback", target="payment")
 
     model.script = slow
     await core.agent.answer(question("why?"), events.append)
