@@ -16,7 +16,7 @@ from agent.health.recovery import Recovery, with_doubts
 from agent.parsing.alerts import asked_alert
 from agent.parsing.inquiry import Inquiry
 from agent.parsing.subject import MAX_NAMED, MAX_WINDOW, Subject, named_in, subject_of
-from agent.parsing.unknown_names import introduction, unknown_names_in
+from agent.parsing.unknown_names import describe_unknown, unknown_names_in
 from agent.report.inventory import inventory
 from agent.report.layout import report
 from agent.report.lookup import Drawn, look_up
@@ -171,7 +171,7 @@ class Sweeper:
     async def unknown(self, text: str, scope: Scope) -> str:
         """Returns Markdown on the unknown services that `text` asks about, or ""."""
         known = (await self.catalog(scope.now)).known
-        return introduction(unknown_names_in(text, known), known)
+        return describe_unknown(unknown_names_in(text, known), known)
 
     async def subjects(self, inquiry: Inquiry) -> tuple[Entity, ...]:
         """The services that a question or an alert is about."""

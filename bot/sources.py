@@ -123,7 +123,7 @@ class Connections:
 
     @property
     def links(self) -> Links:
-        """With several stores of a kind, a link leads to the one that has the data."""
+        """The link builder. With several stores of a kind, it links to the one with the data."""
         links = links_to(self._settings, list(self._locations.values())[::-1], self._listing)
         sites: dict[Source, str] = {name: at.url for name, at in self._config.code_hosts.items()}
         return replace(links, pages={**links.pages, **sites}, choose=self._link_target)

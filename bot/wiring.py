@@ -20,10 +20,10 @@ from bot.mcp.servers import add_mcp_tools
 from bot.render.links import Links
 from bot.sources import connect, open_alertmanager
 from guards.redaction import use_token_key
+from stores.db.alert_threads import AlertThreads
 from stores.db.checkpoints import Checkpoints, open_checkpoints
 from stores.db.counters import Counter
 from stores.db.database import Database, open_database
-from stores.db.episodes import Episodes
 from stores.db.inbox import Inbox
 from stores.db.journal import Journal
 from stores.db.memories import Memories
@@ -61,7 +61,10 @@ class Core:
 
 @asynccontextmanager
 async def open_core(settings: Settings, *, load_model: bool = True) -> AsyncIterator[Core]:
-    """Without `load_model`, the model's client is loaded when a turn first needs it."""
+    """Builds the bot from its settings, and closes it afterwards.
+
+    Without `load_model`, the model's client is loaded when a turn first needs it.
+    """
     config = load_config(settings)
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(settings.database_url))
@@ -96,7 +99,7 @@ async def open_core(settings: Settings, *, load_model: bool = True) -> AsyncIter
                 journal=journal,
                 timelines=timelines,
                 inbox=inbox,
-                episodes=Episodes(database),
+                episodes=AlertThreads(database),
                 memory=Memory(Memories(database), timelines),
                 runbooks=_runbooks(config, within),
                 tokens_today=Counter(database, "tokens", DAY),
@@ -145,7 +148,10 @@ def _sweeper(sources: Sources, settings: Settings, config: Config) -> Sweeper:
 
 
 def _runbooks(config: Config, within: Confinement) -> Runbooks | None:
-    """A confined channel reads the folders that are named after its places, and `shared`."""
+    """Returns the runbooks, or None if no folder is set.
+
+    A confined channel reads only `shared` and the folders named after its namespaces or clusters.
+    """
     only = {*(within.namespaces or within.clusters), "shared"} if within else ()
     return Runbooks(config.runbooks.folder, only) if config.runbooks.folder else None
 

@@ -56,7 +56,7 @@ _Pack = Callable[[bytearray], bytes]
 
 
 class NotFound(Unreachable):
-    """A 404. It means a wrong URL, except where a client asked for one thing by its ID."""
+    """A 404. It means a wrong URL, unless the client asked for one object by its ID."""
 
 
 class _Transient(Unreachable):
@@ -64,6 +64,11 @@ class _Transient(Unreachable):
 
 
 class Reader:
+    """Reads JSON from one store.
+
+    Only a broken connection, a 502 or a 503 is retried, once. Redirects are never followed.
+    """
+
     def __init__(
         self,
         source: str,
@@ -78,7 +83,7 @@ class Reader:
         self._seconds = seconds
         self._slots = asyncio.Semaphore(MAX_PARALLEL)
         self._client: httpx.AsyncClient | None = None
-        # By its latest answer. Empty while its clock agrees with ours.
+        # How far its clock was from ours in its latest response, in words, or "".
         self.clock_fault = ""
 
     async def aclose(self) -> None:

@@ -89,7 +89,7 @@ def unknown_name(name: str, topology: Topology) -> UnknownName:
     return UnknownName(name, tuple(names[each] for each in near))
 
 
-def introduction(unknown_names: tuple[UnknownName, ...], topology: Topology) -> str:
+def describe_unknown(unknown_names: tuple[UnknownName, ...], topology: Topology) -> str:
     """Returns Markdown that says which names are unknown, and suggests known ones."""
     if not unknown_names:
         return ""

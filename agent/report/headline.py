@@ -14,7 +14,7 @@ from agent.report.result import Fact
 from agent.signals import standard
 from agent.sweep.case import Case, notable_anomalies
 from agent.wording import clock, code, excerpt, lapse, plain, rough
-from guards.answers.sufficiency import ORIGINS, only_witness, what_is_unknown
+from guards.answers.sufficiency import ORIGINS, single_source_note, what_is_unknown
 from stores.types.evidence import Reading
 
 _TROUBLES = {
@@ -154,7 +154,7 @@ def _confidence_sentence(diagnosis: Diagnosis, found: Attribution) -> str:
         return f"Confirmed: {', '.join(origins[:-1])} and {origins[-1]} agree."
     unknown = what_is_unknown(found.origins)
     if len(origins) == 1:
-        unknown = f"{only_witness(found.origins[0])}; {_why_no_second(diagnosis, found)}."
+        unknown = f"{single_source_note(found.origins[0])}; {_why_no_second(diagnosis, found)}."
     elif found.close_rival and origins:
         unknown = f"The data fits {title(diagnosis.case, found.close_rival.entity)} nearly as well."
     return f"{found.confidence.title()}, not confirmed. {unknown}"

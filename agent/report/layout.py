@@ -10,7 +10,7 @@ from agent.diagnosis.release import suspect_release
 from agent.diagnosis.result import Attribution, Diagnosis
 from agent.events import Suspect
 from agent.parsing.subject import MAX_NAMED
-from agent.parsing.unknown_names import introduction
+from agent.parsing.unknown_names import describe_unknown
 from agent.ranking.result import Cause
 from agent.report import change_facts, facts, no_incident, parts
 from agent.report.alert import alert_facts, alert_lead, other_alerts
@@ -55,7 +55,7 @@ def report(diagnosis: Diagnosis, catalog: Catalog) -> Report:
     # word, as in "orders are failing", and must not push the cause down.
     names = case.subject.unknown_names
     meant = tuple(each for each in names if not (found and each.is_loose))
-    text = introduction(meant, case.topology)
+    text = describe_unknown(meant, case.topology)
     unknown = Fact(text) if text else None
     goes_on = bool(found and found.status == "ongoing")
     first = [

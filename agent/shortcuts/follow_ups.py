@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from agent.actions import outcome
 from agent.health.bad_periods import BadPeriod
 from agent.incidents.incident import Incident
+from agent.parsing.clauses import tidy
 from agent.parsing.times import find_window
 from agent.report.result import Topic
 from agent.shortcuts.unmet import config_advice
@@ -33,7 +34,7 @@ _NO_INCIDENT = "I have named no cause in this thread. Ask `what is wrong?`, or n
 async def what_changed(turn: Turn) -> str:
     """Lists the changes that a question asks about. Returns "" if it asks about none."""
     text, scope, sweeper = turn.question.text, turn.scope, turn.deps.sweeper
-    said = _plainly(text)
+    said = tidy(text[:300])
     if not _ABOUT_CHANGES.search(said) or re.match(r"\W*(?:why|how|should|will|would)\b", said):
         return ""
     overview = await sweeper.overview(scope, find_window(text, scope.now, scope.zone))
@@ -50,7 +51,9 @@ def is_follow_up(text: str) -> bool:
 
 
 def _answerer(text: str) -> _Answerer | None:
-    return next((answer for pattern, answer in _KINDS if re.search(pattern, _plainly(text))), None)
+    return next(
+        (answer for pattern, answer in _KINDS if re.search(pattern, tidy(text[:300]))), None
+    )
 
 
 async def follow_up(state: State, turn: Turn) -> Reply | None:
@@ -135,10 +138,6 @@ async def _fix(incident: Incident, state: State, turn: Turn) -> Reply | None:
     runbook = ["`runbook` shows the team's own steps."] if state.get("runbook") else []
     last = " ".join([*runbook, "`help` lists the actions that you can order."])
     return [lead, *_bullets(incident, "figures", "part", "evidence"), "", last], ()
-
-
-def _plainly(text: str) -> str:
-    return " ".join(text[:300].replace("’", "'").lower().split())
 
 
 def _bullets(incident: Incident, *topics: Topic) -> list[str]:

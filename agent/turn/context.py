@@ -20,8 +20,8 @@ from agent.sweeper import Sweeper
 from agent.tools.tool import AnyTool
 from agent.turn.evidence_log import EvidenceLog
 from guards.budget import Limits
+from stores.db.alert_threads import AlertThreads
 from stores.db.counters import Counter
-from stores.db.episodes import Episodes
 from stores.db.inbox import Inbox
 from stores.db.journal import Entry, Journal
 from stores.db.threads import TERMINAL
@@ -47,7 +47,7 @@ class Dependencies:
     journal: Journal
     timelines: Timelines
     inbox: Inbox
-    episodes: Episodes
+    episodes: AlertThreads
     memory: Memory
     # None unless a runbook folder is configured.
     runbooks: Runbooks | None
@@ -108,6 +108,8 @@ class BackgroundWork(Generic[T]):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Turn:
+    """What a node needs besides the state: the clients, the question and the deadline."""
+
     deps: Dependencies
     question: Question
     scope: Scope

@@ -34,7 +34,7 @@ class EvidenceList:
 
     @property
     def evidence(self) -> list[Evidence]:
-        """Oldest first."""
+        """The evidence that is loaded, oldest first."""
         return sorted(self.by_id.values(), key=lambda each: int(each.id[1:]))
 
     @property

@@ -27,7 +27,10 @@ _PASTE_NOT_READ = (
 
 
 class ReadOnlyAgent:
-    """It asks no model, proposes no action and stores nothing. All that it returns is redacted."""
+    """Runs sweeps and tools for `oncall mcp`. All that it returns is redacted.
+
+    It asks no model, proposes no action and stores nothing.
+    """
 
     def __init__(self, sources: Sources, sweeper: Sweeper, tools: Sequence[AnyTool]) -> None:
         self.sources = sources

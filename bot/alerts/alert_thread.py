@@ -6,7 +6,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from agent.incidents.alerts import Alert, AlertGroup, AlertState, GroupedAlert
 from bot.alerts.notification import Notification
-from stores.db.episodes import EpisodeRow
+from stores.db.alert_threads import AlertThreadRow
 from stores.types.telemetry import HOUR, Entity
 
 # A group that fires again within this time is posted in its existing thread.
@@ -67,9 +67,9 @@ class AlertThread(AlertGroup):
     def is_firing(self) -> bool:
         return any(member.alert.firing for member in self.members)
 
-    def row(self, thread: str) -> EpisodeRow:
+    def row(self, thread: str) -> AlertThreadRow:
         body = self.model_dump(mode="json", exclude_defaults=True)
-        return EpisodeRow(self.id, self.channel, thread, self.active_at, body)
+        return AlertThreadRow(self.id, self.channel, thread, self.active_at, body)
 
     def continuing(self, notification: Notification) -> list[Alert]:
         """Returns the notification's alerts that belong in this thread.

@@ -80,7 +80,7 @@ def text_result(text: str) -> CallToolResult:
 
 
 def tool_result(evidence: Sequence[Evidence], links: Links) -> CallToolResult:
-    """It is an error only if nothing could be read."""
+    """Returns a tool's readings as an MCP result. It is an error only if all of them failed."""
     urls = links.of(Prose(text="", evidence={each.id: each.reading.query for each in evidence}))
     parts = []
     for each in evidence:

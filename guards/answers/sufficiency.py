@@ -120,9 +120,9 @@ def what_is_unknown(origins: Sequence[Origin]) -> str:
         return "Nothing read so far points to it."
     if len(origins) > 1:
         return "The sources that show a fault in it disagree on the time or the place."
-    return f"{only_witness(origins[0])}; no second source does."
+    return f"{single_source_note(origins[0])}; no second source does."
 
 
-def only_witness(origin: Origin) -> str:
+def single_source_note(origin: Origin) -> str:
     shows = {"cluster": "the cluster shows", "other": "one source shows"}
     return f"Only {shows.get(origin, f'{origin} show')} a fault in it"

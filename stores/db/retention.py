@@ -4,10 +4,10 @@ import time
 
 from sqlalchemy import delete, select, true
 
+from stores.db.alert_threads import episodes
 from stores.db.checkpoints import Checkpoints
 from stores.db.counters import counters
 from stores.db.database import Database
-from stores.db.episodes import episodes
 from stores.db.evidence import evidence
 from stores.db.inbox import inbox
 from stores.db.journal import journal
@@ -22,7 +22,7 @@ async def expire(database: Database, checkpoints: Checkpoints, idle_seconds: flo
     cutoff = now - idle_seconds
     quiet = episodes.c.active_at < cutoff
     await database.execute(
-        # An alert's first message is posted outside any thread, under its episode's id.
+        # An alert's first message is posted outside any thread, under its alert thread's ID.
         delete(posts).where(posts.c.key.in_(select(episodes.c.id).where(quiet))),
         delete(episodes).where(quiet),
         delete(counters).where(counters.c.expires_at < now),

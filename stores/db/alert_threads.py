@@ -21,7 +21,7 @@ episodes = Table(
 
 
 @dataclass(frozen=True, slots=True)
-class EpisodeRow:
+class AlertThreadRow:
     id: str
     channel: str
     thread: str
@@ -29,17 +29,17 @@ class EpisodeRow:
     body: dict[str, Any]
 
 
-class Episodes:
+class AlertThreads:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def active(self, channel: str, since: float) -> list[EpisodeRow]:
+    async def active(self, channel: str, since: float) -> list[AlertThreadRow]:
         return await self._rows(episodes.c.channel == channel, episodes.c.active_at > since)
 
-    async def in_thread(self, thread: str) -> list[EpisodeRow]:
+    async def in_thread(self, thread: str) -> list[AlertThreadRow]:
         return await self._rows(episodes.c.thread == thread)
 
-    async def save(self, *rows: EpisodeRow) -> None:
+    async def save(self, *rows: AlertThreadRow) -> None:
         insert = self._database.insert(episodes)
         await self._database.execute(
             *(
@@ -48,6 +48,6 @@ class Episodes:
             )
         )
 
-    async def _rows(self, *conditions: ColumnElement[bool]) -> list[EpisodeRow]:
+    async def _rows(self, *conditions: ColumnElement[bool]) -> list[AlertThreadRow]:
         rows = await self._database.execute(select(episodes).where(*conditions))
-        return [EpisodeRow(**row) for row in rows]
+        return [AlertThreadRow(**row) for row in rows]
