@@ -64,7 +64,7 @@ class ChatClient:
             raise ModelFailed("sent something that is not a chat completion") from error
 
     async def _ask(self, messages: Sequence[AnyMessage], offered: dict[str, Any]) -> AIMessage:
-        """Asks again, and from then on, in another form if a refusal says that it needs one."""
+        """Sends the request. If a refusal asks for another format, switches to it for good."""
         chat = self._chat
         try:
             return await chat.ainvoke(messages, **offered)
@@ -85,7 +85,10 @@ class ChatClient:
 
 
 class _Chat(ChatOpenAI):
-    """Overrides private methods, so pyproject.toml caps langchain-openai's version."""
+    """ChatOpenAI with repairs for other servers' replies.
+
+    It overrides private methods, so pyproject.toml caps langchain-openai's version.
+    """
 
     # DeepSeek wants reasoning in every assistant message, even one that code wrote.
     pads_reasoning: bool = False

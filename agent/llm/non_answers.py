@@ -1,9 +1,9 @@
-"""Recognises the replies of a weak model that are no answer, and would only bury the findings."""
+"""Recognises a weak model's replies that are not answers, such as a loop or a copied prompt."""
 
 import re
 from collections.abc import Collection, Iterable
 
-# So many words in a row are the same only if they were copied.
+# A run of this many identical words must have been copied.
 _COPIED_WORDS = 10
 _PHRASE_WORDS = 5
 # A loop goes on until it is cut off, and by then has said each phrase at least this often.
@@ -13,7 +13,7 @@ _LOOP_REPEATS = 4
 def why_no_answer(
     text: str, question: str, instructions: Iterable[str], tools: Collection[str], *, was_cut: bool
 ) -> str:
-    """Returns words that complete "The model …", or "" if `text` may be an answer."""
+    """Returns why `text` is not an answer, completing "The model …", or "" if it may be one."""
     words = _words(text)
     copied = set(_phrases(words, _COPIED_WORDS))
     if any(copied.intersection(_phrases(_words(each), _COPIED_WORDS)) for each in instructions):

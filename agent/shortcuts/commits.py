@@ -23,7 +23,7 @@ from stores.code.host import DeployRecord
 from stores.errors import StoreError
 from stores.types.telemetry import MINUTE, Entity, source_title
 
-# A host's record of a deployment that is further from the rollout is of another one.
+# A deployment record that is further than this from the rollout belongs to another rollout.
 _SAME_DEPLOY = 30 * MINUTE
 _SECONDS = 5.0
 _CHANGE_CAUSE = "kubernetes.io/change-cause"

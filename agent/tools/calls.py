@@ -48,7 +48,10 @@ class HistoryArguments(Arguments):
 
 
 async def check_place(name: str, sources: Sources, sweeper: Sweeper) -> None:
-    """Raises ValueError for an unknown place. The sweep would report on the others instead."""
+    """Raises ValueError if `name` is not a known namespace, cluster or environment.
+
+    The sweep would otherwise report on the other places instead.
+    """
     # In a confined channel, the sweep itself says what may be read.
     if not name or environment_named(name) or sources.confinement:
         return
@@ -73,7 +76,8 @@ async def readings_of(tool: AnyTool, arguments: Arguments, scope: Scope) -> Sequ
         return await tool.run(arguments, scope)
     except StoreError as error:
         if error.source not in _SOURCES:
-            # Such as Grafana, on the way to a source. Only a source's failure is evidence.
+            # For example Grafana, which only proxies a source. Only a source's own failure is
+            # evidence.
             raise
         query = Query(_SOURCES[error.source], "", scope.window)
         return [Reading(query, "failed", "other", str(error))]

@@ -47,7 +47,10 @@ class RolloutStep:
 
 @dataclass(frozen=True, slots=True)
 class ReleaseFinder:
-    """Each method but `message` raises a `StoreError` that says what could not be found."""
+    """Finds a service's release and its commits.
+
+    Each method but `message` raises a `StoreError` that says what could not be found.
+    """
 
     sources: Sources
     sweeper: Sweeper

@@ -10,7 +10,7 @@ from agent.tools.releases import ReleaseFinder
 from agent.turn.context import Turn
 from agent.turn.state import State, incident_of
 
-# How long the model waits for the commits, so as to start from them.
+# How long the model's first request waits for the commits, so that its brief can have them.
 _MODEL_WAIT_SECONDS = 2.0
 
 

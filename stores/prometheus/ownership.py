@@ -28,7 +28,10 @@ class Ownership:
     unowned: Collection[str] = ()
 
     def matcher(self, metric: str) -> str:
-        """`metric` is "" for a selector that names none. A new one gets the most used matcher."""
+        """Returns the matcher that keeps this metric to the team's series.
+
+        `metric` is "" for a selector that names none. An unknown metric gets the most used matcher.
+        """
         needed = self._needed(metric)
         if len(needed) > 1 and not self._is_partial(metric):
             return f"job=~{any_of(self.jobs)}"
