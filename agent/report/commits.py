@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from agent.diagnosis.commits.lookup import MOST_SHOWN, ReleaseCommits, ShownCommit
-from agent.diagnosis.commits.ranking import Tie, TieKind
+from agent.diagnosis.commits.ties import Tie, TieKind
 from agent.events import Commits, ListedCommit
 from agent.wording import admitted, code, counted, excerpt, plain
 from stores.errors import StoreError
@@ -12,11 +12,15 @@ from stores.types.telemetry import Query, Window, source_title
 
 _MOST_READ = 15
 _MOST_REASONS = 2
+_OF_FRAMES = ("line", "input", "function", "file", "called")
 _REASONS: dict[TieKind, str] = {
-    "line": "line {number} of {path}, which is in the stack trace",
-    "near": "{path} close to where the stack trace points",
+    "line": "{place} of {path}, which is in the stack trace",
+    "input": "code in {path} that the stack trace's {place} depends on",
+    "function": "{path} in the same function as the stack trace's {place}",
     "file": "{path}, a file in the stack trace",
-    "route": "{path} at the failing route {detail}",
+    "called": "code in {path} that is used where the stack trace points in {detail}",
+    "library": "the version of {detail}, which the error comes from, in {path}",
+    "route": "the code of the failing route {detail} in {path}",
     "route_file": "{path}, which is named after the failing route {detail}",
     "setting": "a line of {path} with {detail}, a setting that this rollout changed",
 }
@@ -114,8 +118,9 @@ def _reasons(shown: ShownCommit) -> Iterator[str]:
     """Yields the strongest tie to the stack trace, to a route and to a setting."""
     strongest: dict[str, Tie] = {}
     for tie in shown.ties:
-        clue = "frame" if tie.kind in ("line", "near", "file") else tie.kind.removesuffix("_file")
+        clue = "frame" if tie.kind in _OF_FRAMES else tie.kind.removesuffix("_file")
         strongest.setdefault(clue, tie)
     for tie in strongest.values():
         path, detail = (code(excerpt(each, 120)) for each in (tie.path, tie.detail))
-        yield _REASONS[tie.kind].format(path=path, detail=detail, number=tie.detail)
+        place = tie.detail if tie.detail.startswith("line ") else f"function {detail}"
+        yield _REASONS[tie.kind].format(path=path, detail=detail, place=place)

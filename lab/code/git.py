@@ -106,6 +106,10 @@ class GitRepository:
             files.append(GitFile(status, old_path, path, hunks[0] if hunks else ""))
         return files
 
+    def text(self, sha: str, path: str) -> str | None:
+        heading, _, text = self._git("cat-file", "--batch", given=f"{sha}:{path}\n").partition("\n")
+        return text.removesuffix("\n") if " blob " in heading else None
+
     def tree(self, sha: str, folder: str = "") -> list[tuple[str, str]]:
         """Returns the type and the path of everything under a folder."""
         listed = self._git("ls-tree", "-r", "-t", "-z", sha, *([f"{folder}/"] if folder else []))

@@ -33,6 +33,7 @@ class GitHubStandIn(CodeHostStandIn):
             web.get(f"{root}/commits/{{ref:.+}}", self._one_commit),
             web.get(f"{root}/compare/{{ref}}", self._compare),
             web.get(f"{root}/git/trees/{{ref}}", self._tree),
+            web.get(f"{root}/contents/{{path:.+}}", self._contents),
             web.get(f"{root}/deployments", self._deployments),
         ]
 
@@ -83,6 +84,9 @@ class GitHubStandIn(CodeHostStandIn):
             files = repository.files(f"{base.sha}...{head.sha}")[:_FILES_A_PAGE]
             answer["files"] = [_file(each) for each in files]
         return web.json_response(answer)
+
+    async def _contents(self, request: web.Request) -> web.Response:
+        return self.file(request, self._repository(request))
 
     async def _tree(self, request: web.Request) -> web.Response:
         entries = self._repository(request).tree(request.match_info["ref"])

@@ -31,6 +31,7 @@ class GitLabStandIn(CodeHostStandIn):
             web.get(f"{root}/repository/tags/{{ref}}", self._tag),
             web.get(f"{root}/repository/compare", self._compare),
             web.get(f"{root}/repository/tree", self._tree),
+            web.get(f"{root}/repository/files/{{path}}", self._contents),
             web.get(f"{root}/deployments", self._deployments),
         ]
 
@@ -91,6 +92,9 @@ class GitLabStandIn(CodeHostStandIn):
                 "compare_same_ref": base == head,
             }
         )
+
+    async def _contents(self, request: web.Request) -> web.Response:
+        return self.file(request, self._repository(request))
 
     async def _tree(self, request: web.Request) -> web.Response:
         entries = self._repository(request).tree(

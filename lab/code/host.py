@@ -2,6 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from base64 import encodebytes
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -85,6 +86,13 @@ class CodeHostStandIn(ABC):
         return list(
             self.page(request, repository.log(*since, "--end-of-options", ref, "--", *path))
         )
+
+    def file(self, request: web.Request, repository: GitRepository) -> web.Response:
+        text = repository.text(request.query["ref"], request.match_info["path"])
+        if text is None:
+            return web.json_response({"message": "Not Found"}, status=404)
+        content = encodebytes(text.encode()).decode()
+        return web.json_response({"encoding": "base64", "content": content})
 
     @web.middleware
     async def _gate(self, request: web.Request, handler: Handler) -> web.StreamResponse:

@@ -89,6 +89,11 @@ class GitHub:
         path = f"{self._root(repository)}/git/trees/{sha}"
         return await self._api.get(path, parse, {"recursive": 1})
 
+    async def text(self, repository: str, sha: str, path: str) -> str:
+        return await self._api.file(
+            f"{self._root(repository)}/contents/{quote(path, safe='')}", sha
+        )
+
     async def pull_request(self, repository: str, sha: str) -> PullRequest | None:
         def parse(rows: Any, _: bool) -> PullRequest | None:
             numbers = (int(row["number"]) for row in rows if row["merged_at"])

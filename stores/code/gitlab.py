@@ -69,6 +69,10 @@ class GitLab:
         found = await self._api.pages(path, list, fields, params, limit=_TREE_PAGES)
         return Paged([name for kind, name in found.items if kind == "blob"], found.is_whole)
 
+    async def text(self, repository: str, sha: str, path: str) -> str:
+        file = f"{self._root(repository)}/repository/files/{quote(path, safe='')}"
+        return await self._api.file(file, sha)
+
     async def pull_request(self, repository: str, sha: str) -> PullRequest | None:
         def parse(rows: Any, _: bool) -> PullRequest | None:
             numbers = (int(row["iid"]) for row in rows if row["state"] == "merged")

@@ -104,6 +104,9 @@ class CodeHost(Protocol):
     async def paths(self, repository: str, sha: str, folder: str) -> Paged[str]:
         """Returns the paths of the files at a commit: at least those in `folder`."""
 
+    async def text(self, repository: str, sha: str, path: str) -> str:
+        """Returns a file's text at a commit, or "" if there is no such file or it is too large."""
+
     async def pull_request(self, repository: str, sha: str) -> PullRequest | None:
         """Returns the merged pull request that brought the commit."""
 

@@ -4,6 +4,7 @@ import asyncio
 import math
 import re
 import time
+from base64 import b64decode
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -14,7 +15,7 @@ from stores.code.host import CodeSource, Paged
 from stores.code.site import Site
 from stores.endpoint import Endpoint
 from stores.errors import BadQuery, Denied, StoreError, Unreachable
-from stores.http import NotFound, Params, Reader
+from stores.http import MAX_BYTES, NotFound, Params, Reader
 from stores.types.telemetry import HOUR, MINUTE
 
 # The most that either host puts on a page.
@@ -22,6 +23,7 @@ PAGE_SIZE = 100
 MAX_PAGES = 10
 
 _AT_ONCE = 8
+_FILE_BYTES = 300_000
 _SHA = re.compile(r"[0-9a-f]{7,64}")
 
 T = TypeVar("T")
@@ -50,12 +52,19 @@ class RestApi:
         return repository
 
     async def get(
-        self, path: str, parse: Callable[[Any, bool], T], params: Params | None = None
+        self,
+        path: str,
+        parse: Callable[[Any, bool], T],
+        params: Params | None = None,
+        *,
+        max_bytes: int = MAX_BYTES,
     ) -> T:
         async with self._slots:
             self._check_rate_limit()
             try:
-                return await self._reader.get(path, parse, params, headers=self._headers)
+                return await self._reader.get(
+                    path, parse, params, headers=self._headers, max_bytes=max_bytes
+                )
             except StoreError as error:
                 # GitHub's secondary limit may come with no header.
                 if "rate limit" in error.reason:
@@ -66,6 +75,18 @@ class RestApi:
                     fix = "Check the URL, the repository's name, and that the token may read it."
                     raise NotFound(self._source, error.reason, fix) from error
                 raise
+
+    async def file(self, path: str, sha: str) -> str:
+        """Returns the text of a file, which both hosts send as Base64, or "" if it is not there."""
+
+        def parse(document: Any, is_cut: bool) -> str:
+            is_text = not is_cut and isinstance(document, dict) and "content" in document
+            return b64decode(document["content"]).decode(errors="replace") if is_text else ""
+
+        try:
+            return await self.get(path, parse, {"ref": sha}, max_bytes=_FILE_BYTES)
+        except NotFound:
+            return ""
 
     async def pages(
         self,

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from agent.detect.log_fields import fields_of
 from agent.detect.stack_traces import PYTHON_START, is_library
+from agent.diagnosis.commits.paths import CODE_SUFFIX
 from agent.wording import admitted
 from stores.types.telemetry import Entity
 
@@ -14,10 +16,7 @@ _MOST_TERMS = 100
 _MAX_CHARACTERS = 50_000
 _LONGEST_LINE = 1000
 
-_FILE = (
-    r"(?<![\w./\\@+~$-])(?P<file>[\w./\\@+~$-]+\."
-    r"(?:py|go|[cm]?js|[jt]sx?|java|kt|scala|groovy|clj|cs|fs|rb|php|rs|exs?|erl|cc?|cpp|swift))"
-)
+_FILE = rf"(?<![\w./\\@+~$-])(?P<file>[\w./\\@+~$-]+{CODE_SUFFIX})"
 # As in `a.py", line 3`, `a.cs:line 3`, `a.php(3)`, `a.php on line 3` and `a.go:3`.
 _PLACE = re.compile(rf'{_FILE}(?:", line |:line |\(| on line |:)(?P<line>\d{{1,6}})\b')
 _JVM_CALL = re.compile(r"(?P<name>(?P<package>(?:[a-z_]\w*\.)*)[\w$]+\.[\w$<>-]+)\($")
@@ -25,7 +24,9 @@ _JVM_CALL = re.compile(r"(?P<name>(?P<package>(?:[a-z_]\w*\.)*)[\w$]+\.[\w$<>-]+
 _NAME_AFTER = re.compile(r"(?:, in |:in [`'](?:block .*?in )?|: (?=[A-Z][\w.]+/))([\w.#:?!]+)")
 _NAME_BEFORE = re.compile(r"\s*(?:at |\d+: )?(?:async |new )?(\S+?)(?: ?\(.*)?$")
 _CAUSE = re.compile(r"(?m)^\s*(?:Caused by|\[cause\]): ")
-_IDENTIFIER = re.compile(r"[A-Za-z_]\w{2,60}", re.ASCII)
+_IDENTIFIER = re.compile(r"[A-Za-z_]\w{,60}", re.ASCII)
+_QUALIFIER = re.compile(r"\b([A-Za-z]\w+)(?=(?:\.|\\|::)[A-Za-z])", re.ASCII)
+_NOT_OF_A_NAME = re.compile(r"[-@]v?\d+\..*|[-_]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,8 @@ class FaultClues:
     routes: tuple[str, ...] = ()
     # The names of the settings that the rollout changed.
     settings: tuple[str, ...] = ()
+    # The words that may name the library in which the error arose.
+    libraries: tuple[str, ...] = ()
     # The words of the error's message. They order commits that are tied, and tie none.
     terms: tuple[str, ...] = ()
 
@@ -72,19 +75,32 @@ class SuspectRelease:
 def clues_in(errors: Iterable[str], routes: Iterable[str] = ()) -> FaultClues:
     """Reads error messages, each a whole log record. What it returns is redacted."""
     texts = [admitted(_unpacked(error[:_MAX_CHARACTERS])) for error in errors]
-    frames = dict.fromkeys(frame for text in texts for frame in _frames(text))
-    said = (line for text in texts for line in text.splitlines() if not _PLACE.search(line))
-    terms = dict.fromkeys(term for line in said for term in terms_in(line))
+    traces = [_frames(text) for text in texts]
+    frames = dict.fromkeys(frame for trace in traces for frame, is_own in trace if is_own)
+    lines = (line[:_LONGEST_LINE] for text in texts for line in text.splitlines())
+    said = "\n".join(_PLACE.sub("", line) for line in lines if not _is_frame(line))
+    terms = dict.fromkeys(terms_in(said))
+    inner = (f.file for trace in traces for f, _ in takewhile(lambda each: not each[1], trace))
+    # A package's name is one of a path's folders, or the start of a name such as `redis.Timeout`.
+    parts = [*(part for file in inner for part in file.split("/")[:-1]), *_QUALIFIER.findall(said)]
+    libraries = dict.fromkeys(_NOT_OF_A_NAME.sub("", part).lower() for part in parts)
     return FaultClues(
         frames=tuple(frames)[:_MOST_FRAMES],
         routes=tuple(dict.fromkeys(map(admitted, routes))),
+        libraries=tuple(libraries)[:_MOST_TERMS] if frames else (),
         terms=tuple(terms)[:_MOST_TERMS],
     )
 
 
-def terms_in(text: str) -> list[str]:
+def terms_in(text: str, *, shortest: int = 3) -> list[str]:
     """Returns the identifiers, spelled so that `tax_rate`, `taxRate` and `TAX_RATE` are equal."""
-    return [word.replace("_", "").lower() for word in _IDENTIFIER.findall(text)]
+    words = (word.replace("_", "").lower() for word in _IDENTIFIER.findall(text))
+    return [word for word in words if len(word) >= shortest]
+
+
+def _is_frame(line: str) -> bool:
+    """A log line that names its own file has a message too."""
+    return bool(_PLACE.search(line)) and line.startswith((" ", "\t", "#"))
 
 
 def _unpacked(record: str) -> str:
@@ -93,14 +109,14 @@ def _unpacked(record: str) -> str:
     return "\n".join("\n".join(fields_of(line).values()) or line for line in record.split("\n"))
 
 
-def _frames(text: str) -> list[Frame]:
-    """Returns the frames innermost first, starting with those of the deepest cause."""
+def _frames(text: str) -> list[tuple[Frame, bool]]:
+    """Returns each frame and whether it is the service's own, from the deepest cause outwards."""
     if PYTHON_START in text:
         return [f for part in text.split(PYTHON_START) for f in reversed([*_printed(part)])]
     return [frame for part in reversed(_CAUSE.split(text)) for frame in _printed(part)]
 
 
-def _printed(text: str) -> Iterator[Frame]:
+def _printed(text: str) -> Iterator[tuple[Frame, bool]]:
     above = ""
     for line in (each[:_LONGEST_LINE] for each in text.splitlines()):
         if place := _PLACE.search(line):
@@ -113,6 +129,6 @@ def _printed(text: str) -> Iterator[Frame]:
                 # Go and Rust write the function on a line of its own.
                 named = _NAME_BEFORE.match(above if before.strip() in ("", "at") else before)
                 name = named[1] if named else ""
-            if not is_library(file, name):
-                yield Frame(file, int(place["line"]), "".join(re.findall(r"\w+", name)[-1:]))
+            function = "".join(re.findall(r"\w+", name)[-1:])
+            yield Frame(file, int(place["line"]), function), not is_library(file, name)
         above = re.sub(r"\(\*(\w+)\)", r"\1", line)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from agent.diagnosis.commits.clues import FaultClues
 from agent.diagnosis.commits.origins import Build, Repository, commit_of
-from agent.diagnosis.commits.ranking import Tie
 from agent.diagnosis.commits.reading import CommitRange, ranked, read_range
+from agent.diagnosis.commits.ties import Tie
 from agent.wording import excerpt
 from stores.code.host import Commit, PullRequest
 from stores.errors import BadQuery, StoreError, Unreachable

@@ -3,15 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 _HUNK = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@(.*)\n?")
 _COMMENT = re.compile(r"\s*(?:#(?![\[!])|//|/\*|\*(?:\s|/|$))")
+_LOGGING = re.compile(
+    r"(?i)\s*(?:[\w$@]+(?:\.|->))*?[_$@]*(?:s?log|logger|logging|console|tracing)(?:\.|->|::)\w+"
+    r"|\s*(?:debug|info|warn|error|trace)!\("
+)
+_RAISING = re.compile(r"\s*(?:raise|throw) ")
 # What formatters add and remove.
 _STYLE = re.compile(r"""[\s'"`;,]""")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class LineEdit:
     """Neighbouring lines that were removed, and those that were added in their place."""
 
@@ -19,10 +25,10 @@ class LineEdit:
     removed: tuple[str, ...]
     new_start: int
     added: tuple[str, ...]
-    # The heading of its hunk, and the unchanged lines of the hunk that come before it.
-    above: tuple[str, ...]
+    # The unchanged line before it, or else the heading of its hunk.
+    above: str
 
-    @property
+    @cached_property
     def code(self) -> str:
         """Both sides, without comments and without the lines that only changed their style."""
         old, new = _statements(self.removed), _statements(self.added)
@@ -31,18 +37,23 @@ class LineEdit:
         both = old.keys() & new.keys() if old.keys() != new.keys() else set()
         return "\n".join(line for side in (old, new) for k, line in side.items() if k not in both)
 
+    @cached_property
+    def written(self) -> list[int]:
+        """The numbers, in the new file, of the lines of code that it brought."""
+        old, numbered = _statements(self.removed).keys(), enumerate(self.added, self.new_start)
+        new = {at: _statements([line]).keys() for at, line in numbered}
+        # If none is new and none is gone, their order changed.
+        is_reordered = old == _statements(self.added).keys()
+        return [at for at, keys in new.items() if keys and (is_reordered or not keys <= old)]
+
+    @cached_property
+    def is_message_only(self) -> bool:
+        """Whether it changes only logging, or rewords an exception."""
+        forms = (_LOGGING, _RAISING) if self.removed and self.added else (_LOGGING,)
+        return any(all(map(form.match, self.code.split("\n"))) for form in forms)
+
     def inverted(self) -> "LineEdit":
         return LineEdit(self.new_start, self.added, self.old_start, self.removed, self.above)
-
-    def distance(self, line: int) -> int:
-        """How far a line of the new file is from this edit. 0 if the edit wrote it."""
-        end = self.new_start + len(self.added)
-        if line < self.new_start:
-            return self.new_start - line
-        if line >= end:
-            return line - end + 1
-        kept = _statements([self.added[line - self.new_start]]).keys()
-        return int(kept <= _statements(self.removed).keys())
 
 
 def edits_in(patch: str) -> list[LineEdit]:
@@ -70,14 +81,14 @@ def line_before(line: int, edits: Sequence[LineEdit]) -> int:
 def _hunk_edits(hunk: re.Match[str], lines: Sequence[str]) -> Iterator[LineEdit]:
     # A side with no lines gives the number of the line before it.
     old, new = int(hunk[1]) + (hunk[2] == "0"), int(hunk[3]) + (hunk[4] == "0")
-    above = [hunk[5].removeprefix(" ")]
+    above = hunk[5]
     marked = (line for line in lines if line[:1] in ("+", "-", " "))
     for is_context, group in groupby(marked, lambda line: line[0] == " "):
         run = list(group)
         removed, added = (tuple(x[1:] for x in run if x[0] in (sign, " ")) for sign in "-+")
         if not is_context:
-            yield LineEdit(old, removed, new, added, tuple(above[-8:]))
-        above += added
+            yield LineEdit(old, removed, new, added, above)
+        above = run[-1][1:]
         old, new = old + len(removed), new + len(added)
 
 

@@ -4,6 +4,10 @@ import re
 from collections.abc import Collection, Iterable
 from itertools import takewhile
 
+CODE_SUFFIX = (
+    r"\.(?:py|go|[cm]?js|[jt]sx?|java|kt|scala|groovy|clj|cs|fs|rb|php|rs|exs?|erl|cc?|cpp|swift)"
+)
+
 # Folders that hold a whole program, in an image or a repository, so that their names may differ.
 _ROOTS = {"", "app", "src", "srv", "code", "lib", "dist", "build", "out", "workspace", "html"}
 _ROOTS |= {"java", "kotlin", "scala"}
@@ -13,6 +17,10 @@ _NOT_SHIPPED = re.compile(
     r"|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$|[a-z]Tests?\.\w+$"
     r"|\.(?:md|rst|lock|sum|snap)$|-lock\.\w+$"
 )
+
+
+def is_code(path: str) -> bool:
+    return bool(re.search(f"{CODE_SUFFIX}$", path))
 
 
 def is_shipped(path: str) -> bool:

@@ -1,19 +1,34 @@
 """Reads the commits between two releases, and of their diffs only those that may have a tie."""
 
 import asyncio
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from agent.diagnosis.commits.clues import FaultClues, Frame
+from agent.diagnosis.commits.data_flow import SourceFile
 from agent.diagnosis.commits.origins import Repository
 from agent.diagnosis.commits.patches import edits_in
-from agent.diagnosis.commits.paths import file_name, is_shipped, is_within, source_of
-from agent.diagnosis.commits.ranking import Step, TiedCommit, file_ties, rank_commits
+from agent.diagnosis.commits.paths import file_name, is_code, is_shipped, is_within, source_of
+from agent.diagnosis.commits.ranking import Step, TiedCommit, rank_commits
+from agent.diagnosis.commits.routes import is_named_after
+from agent.diagnosis.commits.ties import (
+    Focus,
+    called_focus,
+    frame_focuses,
+    may_be_imported,
+    named_ties,
+    route_focus,
+    used_names,
+)
 from agent.wording import counted
 from stores.code.host import Commit, Comparison, FileDiff, Paged
 from stores.types.telemetry import DAY
 
 MAX_DIFFS = 250
+
+_FILES_AT_ONCE = 20
+_SERVES_ROUTES = re.compile(r"(?i)api|controller|handler|route|view|resource|endpoint|server|main")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,16 +72,15 @@ async def ranked(found: CommitRange, clues: FaultClues) -> CommitRange:
     """Returns the range with its commits that are tied to the clues."""
     if not clues.can_tie:
         return found
-    repository, sources = found.repository, await _sources(found, clues.frames)
+    repository = found.repository
+    focuses = await _focuses(found, clues)
+    paths = {focus.path for focus in focuses if focus.lines or focus.elsewhere}
     (gone, old_gaps), (new, gaps) = await asyncio.gather(
-        *(
-            _steps(repository, side, clues, {*sources.values()})
-            for side in (found.removed, found.added)
-        )
+        *(_steps(repository, side, clues, paths) for side in (found.removed, found.added))
     )
     # Going from one release to the other undoes the newest removed commit first.
     steps = [*(replace(step, is_removed=True) for step in reversed(gone)), *new]
-    tied = await asyncio.to_thread(rank_commits, steps, clues, sources, repository.folders)
+    tied = await asyncio.to_thread(rank_commits, steps, focuses, clues, repository.folders)
     return replace(found, tied=tied, gaps=(*found.gaps, *gaps, *old_gaps))
 
 
@@ -105,23 +119,54 @@ async def _touching(
     return [commit for commit in commits if commit.sha in shas]
 
 
-async def _sources(found: CommitRange, frames: Sequence[Frame]) -> Mapping[Frame, str]:
+async def _focuses(found: CommitRange, clues: FaultClues) -> list[Focus]:
+    """Reads the stack trace's files, and changed ones that they may call or that serve routes."""
+    repository, sides = found.repository, (found.added, found.removed)
+    listed = visible(repository, [file for side in sides for file in side.comparison.files.items])
+    changed = [*dict.fromkeys(file.path for file in listed)]
+    own = [path for path in changed if is_shipped(path) and is_within(path, repository.folders)]
+    frames = await _frame_paths(found, clues.frames, changed)
+    files = await _source_files(found, frames.values())
+    names = await asyncio.to_thread(used_names, frames, files)
+    traced = {file_name(path) for path in frames.values()}
+    others = [path for path in own if file_name(path) not in traced]
+    calls = [(path, by) for by in names for path in others if may_be_imported(path, by, files[by])]
+    routed = [(path, route) for path in own if is_code(path) for route in clues.routes]
+    routed.sort(key=lambda pair: (not is_named_after(*pair), not _SERVES_ROUTES.search(pair[0])))
+    files |= await _source_files(found, (p for p, _ in (*calls, *routed) if p not in files))
+
+    def focuses() -> list[Focus]:
+        return [
+            *frame_focuses(frames, files),
+            *(called_focus(p, files[p], names[by], by) for p, by in calls if p in files),
+            *(route_focus(path, files.get(path), route) for path, route in routed),
+        ]
+
+    return await asyncio.to_thread(focuses)
+
+
+async def _source_files(found: CommitRange, paths: Iterable[str]) -> dict[str, SourceFile]:
+    """Reads the first of the files, as the new release has them."""
+    repository, wanted = found.repository, [*dict.fromkeys(paths)][:_FILES_AT_ONCE]
+    reads = (repository.host.text(repository.name, found.added.head, path) for path in wanted)
+    texts = zip(wanted, await asyncio.gather(*reads), strict=True)
+    return await asyncio.to_thread(lambda: {path: SourceFile(text) for path, text in texts if text})
+
+
+async def _frame_paths(
+    found: CommitRange, frames: Sequence[Frame], changed: Collection[str]
+) -> dict[Frame, str]:
     """Finds each frame's file. The unchanged files are needed too, as one may fit better."""
-    repository, folders = found.repository, found.repository.folders
-    lists = [side.comparison.files for side in (found.added, found.removed)]
-    changed = {file.path for files in lists for file in files.items}
-    names = {file_name(frame.file) for frame in frames}
-    is_untouched = all(files.is_whole for files in lists) and names.isdisjoint(
-        map(file_name, changed)
-    )
-    if is_untouched or not frames:
+    if not frames:
         return {}
-    tree: Paged[str] = await repository.host.paths(
-        repository.name, found.added.head, folders[0] if len(folders) == 1 else ""
-    )
+    repository, folders = found.repository, found.repository.folders
+    folder = folders[0] if len(folders) == 1 else ""
+    tree = await repository.host.paths(repository.name, found.added.head, folder)
     # A changed file that a whole tree lacks was deleted, unless it is outside what was listed.
     beyond = (path for path in changed if not (tree.is_whole and is_within(path, folders)))
+    names = {file_name(frame.file) for frame in frames}
     paths = {path for path in (*tree.items, *beyond) if file_name(path) in names}
+    paths = {path for path in paths if is_within(path, folders) or not repository.is_confined}
     return {frame: path for frame in frames if (path := source_of(frame.file, paths, folders))}
 
 
@@ -152,14 +197,12 @@ async def _worth_reading(
     """Returns the commits to the files that have a tie, or all if some file cannot be judged."""
 
     def has_tie(file: FileDiff) -> bool:
-        edits = None if file.patch is None else edits_in(file.patch)
-        ties = file_ties(file.path, edits, clues, repository.folders)
-        return file.path in sources or file.old_path in sources or any(ties)
+        named = named_ties(file.path, edits_in(file.patch or ""), clues, repository.folders)
+        may_name = file.patch is None and bool(clues.settings) and is_shipped(file.path)
+        return file.path in sources or file.old_path in sources or any(named) or may_name
 
-    files, by_text = side.comparison.files, bool(clues.routes or clues.settings)
+    files = side.comparison.files
     tied = await asyncio.to_thread(lambda: [file for file in files.items if has_tie(file)])
-    if by_text:
-        tied += [file for file in files.items if file.patch is None and is_shipped(file.path)]
     paths = {path for file in visible(repository, tied) for path in (file.path, file.old_path)}
     if not files.is_whole or len(paths) > len(side.own):
         # Reading each of its own commits is then the surer way, or the shorter.

@@ -87,7 +87,7 @@ async def test_the_line_is_followed_through_a_rename_a_reformat_and_other_edits(
         event.commits[0].reason
         == "It changes line 55 of `pay/cart.py`, which is in the stack trace."
     )
-    assert len(server.requests) < 25
+    assert len(server.requests) < 30
 
 
 async def test_a_route_ties_its_code_and_with_no_tie_none_is_accused(served):
@@ -271,4 +271,4 @@ def test_a_line_that_was_kept_is_found_where_it_was(old, new, context):
         if line in old:
             assert old[line_before(at, edits) - 1] == line
         else:
-            assert min(edit.distance(at) for edit in edits) == 0
+            assert any(at in edit.written for edit in edits)
