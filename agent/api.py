@@ -16,7 +16,7 @@ from agent.parsing.inquiry import Inquiry
 from agent.shortcuts import shortcut_for
 from agent.turn.context import Dependencies, Question
 from agent.turn.read_only import ReadOnlyAgent
-from agent.wording import admitted
+from agent.wording import sanitised
 from stores.db.checkpoints import Checkpoints
 from stores.db.database import Database
 from stores.db.inbox import LEASE_SECONDS, Inbox
@@ -44,7 +44,7 @@ class Agent:
 
     async def hear(self, thread: str, *entries: Entry) -> None:
         """Records what was said in a thread. The thread's next turn reads it."""
-        redacted = (replace(entry, text=admitted(entry.text)) for entry in entries)
+        redacted = (replace(entry, text=sanitised(entry.text)) for entry in entries)
         await self._deps.journal.write(thread, *redacted)
 
     async def answer(self, question: Question, send: Callable[[Event], None]) -> None:
@@ -52,7 +52,7 @@ class Agent:
 
         Asking again with the same `question.turn` resumes the turn, or replays it if it had ended.
         """
-        redacted = replace(question, text=admitted(question.text), about=admitted(question.about))
+        redacted = replace(question, text=sanitised(question.text), about=sanitised(question.about))
         await self._runner.answer(redacted, send)
 
     async def cards(self, events: Iterable[Event]) -> list[Prose]:

@@ -121,7 +121,7 @@ def one_line(text: str) -> str:
     return _UNPRINTABLE.sub("", " ".join(_COLOUR.sub("", text).split()))
 
 
-def admitted(text: str) -> str:
+def sanitised(text: str) -> str:
     """Returns untrusted text redacted, and without characters that a database cannot store."""
     return redact(_UNSTORABLE.sub("", text))
 

@@ -10,7 +10,7 @@ from agent.diagnosis.commits.clues import FaultClues, SuspectRelease, clues_in
 from agent.diagnosis.result import Attribution
 from agent.diagnosis.witnesses import telling_shifts
 from agent.sweep.outcome import Outcome
-from agent.wording import admitted
+from agent.wording import sanitised
 from stores.logs.error_lines import is_error_line
 from stores.types.telemetry import Span
 
@@ -29,7 +29,7 @@ def suspect_release(outcome: Outcome, found: Attribution) -> SuspectRelease | No
     for each in reversed(outcome.deploys.versions):
         is_timely = -case.collected.grid.step <= case.trouble.start - each.time <= LEAD_SECONDS
         if is_timely and case.topology.resolve(each.service) == entity:
-            versions = admitted(each.before), admitted(each.after)
+            versions = sanitised(each.before), sanitised(each.after)
             return SuspectRelease(entity, each.time, None, versions, _clues(outcome))
     return None
 

@@ -15,7 +15,7 @@ from agent.parsing.times import find_window, parse_time
 from agent.scope import Scope
 from agent.topology.expressions import pinned_labels
 from agent.topology.labels import service_of
-from agent.wording import admitted
+from agent.wording import sanitised
 from stores.prometheus.promql import parse_promql
 from stores.types.telemetry import DAY, HOUR, MINUTE, Window
 
@@ -105,7 +105,7 @@ def with_links(inquiry: Inquiry, links: Sequence[PastedLink]) -> Inquiry:
     """
     question, scope = inquiry.question, inquiry.scope
     for link in links:
-        question = question.replace(link.url, admitted(", ".join(link.names)))
+        question = question.replace(link.url, sanitised(", ".join(link.names)))
     windows = (window for link in links if (window := link.window(scope)))
     window = None if find_window(question, scope.now, scope.zone) else next(windows, None)
     return replace(inquiry, question=question, window=inquiry.window or window)

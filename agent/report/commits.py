@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from agent.diagnosis.commits.lookup import MOST_SHOWN, ReleaseCommits, ShownCommit
 from agent.diagnosis.commits.ties import Tie, TieKind
 from agent.events import Commits, ListedCommit
-from agent.wording import admitted, code, counted, excerpt, plain
+from agent.wording import code, counted, excerpt, plain, sanitised
 from stores.errors import StoreError
 from stores.types.evidence import Reading
 from stores.types.telemetry import Query, Window, source_title
@@ -97,7 +97,7 @@ def _summary(found: ReleaseCommits) -> str:
     place = ", ".join(release.repository.folders)
     place = f"{place} of {release.repository.name}" if place else release.repository.name
     what = " and ".join(changes) or "has no new commit"
-    return admitted(f"{release.service} {before} → {after} {what} in {place}")
+    return sanitised(f"{release.service} {before} → {after} {what} in {place}")
 
 
 def _listed(shown: ShownCommit, found: ReleaseCommits) -> ListedCommit:

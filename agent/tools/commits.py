@@ -15,7 +15,7 @@ from agent.sweeper import Sweeper
 from agent.tools.bounds import fit
 from agent.tools.releases import ReleaseFinder
 from agent.tools.tool import AnyTool, Arguments, Tool
-from agent.wording import admitted, counted, excerpt, listing
+from agent.wording import counted, excerpt, listing, sanitised
 from stores.code.host import FileDiff
 from stores.errors import BadQuery
 from stores.sources import Sources
@@ -113,7 +113,7 @@ def _redacted_lines(patch: str) -> list[str]:
     shown: dict[int, str] = {}
     for other_sign in "+-":
         side = [at for at, line in enumerate(lines) if line[0] != other_sign]
-        clean = admitted("\n".join(lines[at][1:] for at in side)).split("\n")
+        clean = sanitised("\n".join(lines[at][1:] for at in side)).split("\n")
         if len(clean) != len(side):
             return ["(not shown, as it holds a secret)"]
         for at, text in zip(side, clean, strict=True):

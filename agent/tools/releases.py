@@ -12,7 +12,7 @@ from agent.scope import Scope
 from agent.sweeper import Sweeper
 from agent.tools.cluster.subject import UnknownWorkload, find_subject
 from agent.topology.config import ServiceEntry
-from agent.wording import admitted
+from agent.wording import sanitised
 from stores.errors import BadQuery, StoreError
 from stores.kubernetes import Object, Revision, predecessor, template_difference
 from stores.sources import Sources
@@ -42,7 +42,7 @@ class RolloutStep:
         """The environment variables that it changed."""
         changes = template_difference(self.before.template, self.after.template).changes
         fields = (f" {change.field}".partition(" env ")[2] for change in changes)
-        return tuple(dict.fromkeys(admitted(f.partition(".valueFrom")[0]) for f in fields if f))
+        return tuple(dict.fromkeys(sanitised(f.partition(".valueFrom")[0]) for f in fields if f))
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Collection
 from dataclasses import replace
 
-from agent.wording import admitted
+from agent.wording import sanitised
 from stores.db.evidence import EvidenceStore
 from stores.types.evidence import Evidence, Reading
 
@@ -23,9 +23,9 @@ class EvidenceList:
         """Adds the reading to the evidence, redacted, and returns its ID."""
         if reading not in self._cited:
             self._last_number += 1
-            query = replace(reading.query, text=admitted(reading.query.text))
-            levels = tuple(replace(each, entity=admitted(each.entity)) for each in reading.levels)
-            clean = replace(reading, query=query, text=admitted(reading.text), levels=levels)
+            query = replace(reading.query, text=sanitised(reading.query.text))
+            levels = tuple(replace(each, entity=sanitised(each.entity)) for each in reading.levels)
+            clean = replace(reading, query=query, text=sanitised(reading.text), levels=levels)
             evidence = Evidence(f"e{self._last_number}", self._turn, clean)
             self._cited[reading] = evidence.id
             self._unsaved.append(evidence)

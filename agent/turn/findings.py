@@ -7,7 +7,7 @@ from agent.report.findings import describe
 from agent.report.result import Report
 from agent.turn.evidence_log import EvidenceList
 from agent.turn.redaction import redacted_chart, redacted_entity
-from agent.wording import admitted
+from agent.wording import sanitised
 from guards.answers.review import CheckContext
 from guards.answers.rubric import review_findings
 
@@ -19,15 +19,15 @@ async def checked_findings(
 ) -> Findings:
     """Adds the report's readings to `evidence_log`. `context_for` is given the text to check."""
     findings = describe(report, evidence_log.cite)
-    text = admitted(findings.text)
+    text = sanitised(findings.text)
     review = await review_findings(text, await context_for(text))
     return findings.model_copy(
         update={
             "text": review.text,
             "evidence": review.evidence,
             "traces": review.traces,
-            "cause": admitted(findings.cause),
-            "facts": [admitted(fact) for fact in findings.facts],
+            "cause": sanitised(findings.cause),
+            "facts": [sanitised(fact) for fact in findings.facts],
             "suspects": [_redacted_suspect(suspect) for suspect in findings.suspects],
             "chart": redacted_chart(findings.chart),
         }
@@ -36,4 +36,4 @@ async def checked_findings(
 
 def _redacted_suspect(suspect: Suspect) -> Suspect:
     name = redacted_entity(suspect.identity).name
-    return suspect.model_copy(update={"service": name, "reason": admitted(suspect.reason)})
+    return suspect.model_copy(update={"service": name, "reason": sanitised(suspect.reason)})

@@ -9,7 +9,7 @@ from agent.parsing.inquiry import Inquiry
 from agent.report.result import Report
 from agent.turn.context import Turn
 from agent.turn.unevaluated import with_unevaluated_rule
-from agent.wording import admitted, clock, code
+from agent.wording import clock, code, sanitised
 from guards.answers.review import EVERYTHING
 from stores.types.telemetry import MINUTE
 
@@ -50,7 +50,7 @@ async def measured_line(turn: Turn) -> str:
     doubt, ran = report.doubt, await actions_run(turn)
     actions = ", ".join(f"{verb.replace('_', ' ')} {code(target)}" for verb, target in ran)
     news = f"No all-clear at {clock(turn.scope.now, turn.scope)}: {doubt}. " if doubt else ""
-    return admitted(f"{news}Actions that the bot has run in this thread: {actions or 'none'}.")
+    return sanitised(f"{news}Actions that the bot has run in this thread: {actions or 'none'}.")
 
 
 def measure_present(turn: Turn) -> asyncio.Task[Report]:

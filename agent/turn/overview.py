@@ -7,7 +7,7 @@ from agent.report.overview import Overview
 from agent.report.result import Fact
 from agent.scope import Scope
 from agent.turn.evidence_log import EvidenceList
-from agent.wording import admitted, period, plain
+from agent.wording import period, plain, sanitised
 from stores.types.telemetry import Entity
 
 _MOST = 10
@@ -47,4 +47,4 @@ def _listed(
         lines[0] = f"{heading}:" if facts else f"{heading}: I cannot tell."
         unread = "; ".join(each.rstrip(".") for each in overview.unread[:3])
         lines.append(f"There may be more. Not read: {plain(unread)}.")
-    return admitted("\n".join(lines))
+    return sanitised("\n".join(lines))

@@ -11,7 +11,7 @@ from agent.tools import logs, metrics
 from agent.tools.bounds import MAX_QUERY_CHARACTERS, Timed, checked_query
 from agent.turn.context import Turn
 from agent.turn.pasted_logs import quotes_a_log
-from agent.wording import admitted, code, excerpt, period, plain
+from agent.wording import code, excerpt, period, plain, sanitised
 from stores.errors import StoreError
 from stores.sources import Sources
 from stores.types.evidence import Reading
@@ -72,7 +72,7 @@ async def _answer(query: LinkedQuery, link: PastedLink, turn: Turn) -> tuple[str
 async def _run(
     query: LinkedQuery, link: PastedLink, turn: Turn
 ) -> tuple[Chart | None, Sequence[Reading]]:
-    store, scope, text = turn.deps.sources.metrics, turn.scope, admitted(query.text)
+    store, scope, text = turn.deps.sources.metrics, turn.scope, sanitised(query.text)
     times = _times(link, scope)
     if query.language == "PromQL" and store:
         window = Timed(**times).window(scope, store.source, metrics.LONGEST)

@@ -15,7 +15,7 @@ from agent.turn.evidence_log import EvidenceList
 from agent.turn.findings import checked_findings
 from agent.turn.overview import history
 from agent.turn.pasted import holds_a_paste
-from agent.wording import admitted
+from agent.wording import sanitised
 from guards.answers.review import CheckContext
 from stores.sources import Sources
 from stores.types.evidence import Evidence
@@ -40,7 +40,7 @@ class ReadOnlyAgent:
     async def sweep(self, inquiry: Inquiry) -> tuple[Findings, Commits | None, list[Evidence]]:
         """Returns the findings and commits that a turn would end with, and their evidence."""
         await check_place(inquiry.place, self.sources, self._sweeper)
-        question, cited = admitted(inquiry.question), EvidenceList()
+        question, cited = sanitised(inquiry.question), EvidenceList()
         inquiry = with_links(replace(inquiry, question=question), links_in(question))
         report = await self._sweeper.sweep(inquiry)
         if report.is_hasty and not (again := await self._sweeper.with_more_time(inquiry)).is_hasty:
@@ -71,7 +71,7 @@ class ReadOnlyAgent:
 
     async def inventory(self, scope: Scope) -> str:
         """Returns the services, metrics and log labels that exist."""
-        return admitted(await self._sweeper.inventory(scope))
+        return sanitised(await self._sweeper.inventory(scope))
 
     async def read(self, tool: AnyTool, arguments: Arguments, scope: Scope) -> list[Evidence]:
         """Runs one of `tools`."""

@@ -12,7 +12,7 @@ import structlog
 from agent.health.severity import severity_in
 from agent.incidents.alerts import Alert
 from agent.parsing.links import parse_link
-from agent.wording import admitted, excerpt
+from agent.wording import excerpt, sanitised
 from bot.alerts.objects import object_and_part
 
 log = structlog.get_logger()
@@ -118,7 +118,7 @@ def _redacted_expression(expression: str) -> str:
     pieces: list[str] = []
     done = 0
     for matcher in _SECRET_MATCHER.finditer(expression):
-        if admitted(matcher[1]) == matcher[1]:
-            pieces += admitted(expression[done : matcher.start()]), matcher[0]
+        if sanitised(matcher[1]) == matcher[1]:
+            pieces += sanitised(expression[done : matcher.start()]), matcher[0]
             done = matcher.end()
-    return "".join([*pieces, admitted(expression[done:])])
+    return "".join([*pieces, sanitised(expression[done:])])

@@ -8,7 +8,7 @@ from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel, ConfigDict
 
 from agent.events import Commits, Findings, Prose, Suspect, Verdict
-from agent.wording import admitted
+from agent.wording import sanitised
 from bot.render.document import document
 from bot.render.links import Links
 from guards.answers.sufficiency import Confidence
@@ -93,7 +93,7 @@ def tool_result(evidence: Sequence[Evidence], links: Links) -> CallToolResult:
 
 
 def error_result(text: str) -> CallToolResult:
-    return CallToolResult(content=[TextContent(type="text", text=admitted(text))], isError=True)
+    return CallToolResult(content=[TextContent(type="text", text=sanitised(text))], isError=True)
 
 
 def _result(text: str, content: BaseModel, *, failed: bool = False) -> CallToolResult:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
 from agent.shortcuts import words
-from agent.wording import admitted, excerpt
+from agent.wording import excerpt, sanitised
 from bot.alerts.messages import BotPost, notification_in
 from bot.alerts.notification import Notification
 from bot.slack.directory import Identity
@@ -72,7 +72,7 @@ class Inbound:
             root_ts=message.get("thread_ts") or message["ts"],
             user=user,
             from_bot="bot_id" in message,
-            text=admitted(plain_text(unaddressed)).strip()[:LONGEST],
+            text=sanitised(plain_text(unaddressed)).strip()[:LONGEST],
             mentions_us=us.user_id in mentioned or is_direct(channel),
             mentions_others=bool(mentioned - {us.user_id}),
             shared=shared,

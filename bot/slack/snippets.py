@@ -11,7 +11,7 @@ import httpx
 from slack_sdk.web.async_client import AsyncWebClient
 
 from agent.parsing.snippets import ATTACHED, UNREAD
-from agent.wording import admitted, excerpt
+from agent.wording import excerpt, sanitised
 from bot.slack.api import FAILURES, error_code
 
 MAX_FILES = 3
@@ -59,7 +59,7 @@ async def _read(client: AsyncWebClient, file: Mapping[str, str], room: int) -> S
         async with asyncio.timeout(_SECONDS):
             found = (await client.files_info(file=file["id"]))["file"]
             content = await _download(client, found)
-        text = await asyncio.to_thread(admitted, _decoded(content))
+        text = await asyncio.to_thread(sanitised, _decoded(content))
     except _Unreadable as why:
         return Snippet(file["name"], unread=str(why))
     except (*FAILURES, httpx.HTTPError, httpx.InvalidURL) as error:

@@ -8,7 +8,7 @@ from itertools import takewhile
 from agent.detect.log_fields import fields_of
 from agent.detect.stack_traces import PYTHON_START, is_library
 from agent.diagnosis.commits.paths import CODE_SUFFIX
-from agent.wording import admitted
+from agent.wording import sanitised
 from stores.types.telemetry import Entity
 
 _MOST_FRAMES = 20
@@ -74,7 +74,7 @@ class SuspectRelease:
 
 def clues_in(errors: Iterable[str], routes: Iterable[str] = ()) -> FaultClues:
     """Reads error messages, each a whole log record. What it returns is redacted."""
-    texts = [admitted(_unpacked(error[:_MAX_CHARACTERS])) for error in errors]
+    texts = [sanitised(_unpacked(error[:_MAX_CHARACTERS])) for error in errors]
     traces = [_frames(text) for text in texts]
     frames = dict.fromkeys(frame for trace in traces for frame, is_own in trace if is_own)
     lines = (line[:_LONGEST_LINE] for text in texts for line in text.splitlines())
@@ -86,7 +86,7 @@ def clues_in(errors: Iterable[str], routes: Iterable[str] = ()) -> FaultClues:
     libraries = dict.fromkeys(_NOT_OF_A_NAME.sub("", part).lower() for part in parts)
     return FaultClues(
         frames=tuple(frames)[:_MOST_FRAMES],
-        routes=tuple(dict.fromkeys(map(admitted, routes))),
+        routes=tuple(dict.fromkeys(map(sanitised, routes))),
         libraries=tuple(libraries)[:_MOST_TERMS] if frames else (),
         terms=tuple(terms)[:_MOST_TERMS],
     )

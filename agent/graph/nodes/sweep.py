@@ -7,7 +7,7 @@ from agent.turn.correcting import correction_of
 from agent.turn.overview import history
 from agent.turn.state import NO_MODEL, State
 from agent.turn.sweeping import post_findings, run_sweep
-from agent.wording import admitted
+from agent.wording import sanitised
 
 
 async def sweep(state: State, turn: Turn) -> State:
@@ -20,7 +20,7 @@ async def sweep(state: State, turn: Turn) -> State:
         findings, update = correction
         related = await post_findings(findings, update, turn)
     inventory = await turn.deps.sweeper.inventory(turn.scope, findings.suspects)
-    brief = prompts.brief(findings.text, await _day(state, turn), admitted(inventory))
+    brief = prompts.brief(findings.text, await _day(state, turn), sanitised(inventory))
     if not state["no_model"] and (commits := await commits_if_quick(turn)):
         brief += prompts.commits(commits.text)
     if related.runbook:

@@ -26,7 +26,7 @@ from agent.turn.overview import history
 from agent.turn.proposing import propose
 from agent.turn.state import State
 from agent.turn.sweeping import run_sweep
-from agent.wording import admitted
+from agent.wording import sanitised
 from guards.budget import Ruling, decide_calls, signature
 from stores.errors import StoreError
 from stores.types.evidence import Reading
@@ -74,7 +74,7 @@ async def _answer(
     call: ToolCall, ruling: Ruling, state: State, turn: Turn, update: State
 ) -> ToolMessage:
     def refusal(text: str) -> ToolMessage:
-        return ToolMessage(admitted(text), tool_call_id=call["id"])
+        return ToolMessage(sanitised(text), tool_call_id=call["id"])
 
     if ruling != "run":
         return refusal(prompts.REPEATED if ruling == "repeat" else prompts.OVER_BUDGET)
@@ -103,7 +103,7 @@ async def _run(call: ToolCall, state: State, turn: Turn, update: State) -> ToolM
         turn.progress("Preparing a proposal")
         offer = await propose(Request.model_validate(given), state, turn)
         update["proposals"] += offer.ids
-        text = admitted(offer.text)
+        text = sanitised(offer.text)
     else:
         tool = next(tool for tool in turn.deps.tools if tool.name == name)
         ids = [turn.evidence_log.cite(reading) for reading in await _read(tool, given, turn)]

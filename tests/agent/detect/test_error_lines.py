@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.wording import admitted
+from agent.wording import sanitised
 from guards.answers.quantities import figures_in
 from guards.answers.review import supporting_text
 from stores.endpoint import Endpoint
@@ -176,4 +176,4 @@ def test_the_numbers_in_a_filter_support_no_figure_in_an_answer():
 
 
 def test_a_cited_filter_is_not_taken_for_a_secret():
-    assert [admitted(each) for each in error_filters(LEVEL_LABELS)] == error_filters(LEVEL_LABELS)
+    assert [sanitised(each) for each in error_filters(LEVEL_LABELS)] == error_filters(LEVEL_LABELS)

@@ -12,7 +12,7 @@ from agent.parsing.inquiry import Inquiry
 from agent.parsing.links import LinkedQuery, links_in, with_links
 from agent.parsing.trace_ids import trace_id_in
 from agent.scope import Scope
-from agent.wording import admitted
+from agent.wording import sanitised
 from bot.render.links import Links
 from stores.types.telemetry import DAY, HOUR, Query, Window
 
@@ -57,7 +57,7 @@ def left(pane):
     ],
 )
 def test_the_trace_is_found_and_not_its_span(text):
-    assert trace_id_in(admitted(text)) == TRACE
+    assert trace_id_in(sanitised(text)) == TRACE
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_short_ids_are_told_from_spans_and_times(text, found):
     ],
 )
 def test_a_link_gives_its_query_its_time_and_its_service(links, source, query):
-    text = admitted(f"why this? {links.url(Query(source, query.text, THEN))}.")
+    text = sanitised(f"why this? {links.url(Query(source, query.text, THEN))}.")
     (link,) = links_in(text)
     inquiry = with_links(Inquiry(text, SCOPE), [link])
     assert (link.queries, inquiry.window) == ((query,), THEN)
