@@ -71,9 +71,10 @@ class DeployRecord:
 
 
 class CodeHost(Protocol):
-    """Each read raises `Denied` for a repository that `site` does not allow.
+    """The interface of GitHub and GitLab.
 
-    A page is a path under the site's address. It is built here, and never taken from an answer.
+    Each read raises `Denied` for a repository that `site` does not allow. The path of a web page is
+    built here, and never taken from a response.
     """
 
     @property
