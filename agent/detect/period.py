@@ -51,3 +51,11 @@ def longest_calm(window: Window, episodes: Sequence[Window]) -> Window:
         start = max(start, episode.end)
     longest = max([*gaps, Window(start, window.end)], key=lambda gap: gap.seconds)
     return longest if longest.seconds >= UNSURE_SECONDS else window
+
+
+def latest_calm(end: float, seconds: float, episodes: Sequence[Window]) -> Window:
+    """Returns the latest window of `seconds` that ends by `end` and is outside all episodes."""
+    for episode in sorted(episodes, key=lambda each: -each.end):
+        if episode.start - UNSURE_SECONDS <= end and end - seconds <= episode.end:
+            end = episode.start - UNSURE_SECONDS
+    return Window(end - seconds, end)

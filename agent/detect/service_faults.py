@@ -52,11 +52,16 @@ def targets_down(entity: Entity, down: Measurement, grid: Grid) -> list[Fault]:
 
 
 def traffic_lost(
-    entity: Entity, traffic: Measurement, grid: Grid, yesterday: Measurement | None
+    entity: Entity,
+    traffic: Measurement,
+    grid: Grid,
+    yesterday: Measurement | None,
+    error_lines: Measurement | None = None,
 ) -> list[Fault]:
     """Returns a fault for each time range in which steady traffic had suddenly dropped.
 
-    A drop to about the level of the same time `yesterday` is only the end of a surge.
+    A drop to about the level of the same time `yesterday` is only the end of a surge. If
+    `error_lines` rose by about as much, requests still arrive, and fail before they are counted.
     """
     values, known = traffic.values, traffic.values[np.isfinite(traffic.values)]
     usual = max(float(np.median(known)), float(np.median(known[: len(known) // 4 + 1])))
@@ -77,7 +82,11 @@ def traffic_lost(
         if counted and sudden and steady and not is_usual:
             now, was = (rough(each, "per_second") for each in (float(values[end - 1]), usual))
             much = "much of " if values[end - 1] >= _LOST_SHARE * usual else ""
-            detail = f"has lost {much}its traffic ({was} → {now})"
+            logged = error_lines.values[end - 1] - error_lines.values[0] if error_lines else 0
+            fails = 2 * logged >= usual - values[end - 1]
+            detail = (
+                f"has {'stopped serving' if fails else 'lost'} {much}its traffic ({was} → {now})"
+            )
             faults.append(
                 _during(Fault(entity, TRAFFIC_LOST, detail, severity="symptom"), start, end, grid)
             )

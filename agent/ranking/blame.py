@@ -193,8 +193,12 @@ def _is_inherited(anomaly: Anomaly, given: BlameInput) -> bool:
     if anomaly.kind == "traffic":
         # Traffic spreads from callers to callees, unlike errors and latency.
         return any(a.kind == "traffic" for a in comparable(given.graph.callers[entity]))
-    if anomaly.symptom and (
-        "outage" in faults or ("pressure" in faults and anomaly.symptom == "latency")
+    if anomaly.symptom and "outage" in faults:
+        return True
+    if (
+        anomaly.symptom
+        and "pressure" in faults
+        and (anomaly.symptom == "latency" or _times_out(entity, given))
     ):
         return True
     if anomaly.kind == "gauge":
@@ -219,6 +223,17 @@ def _is_inherited(anomaly: Anomaly, given: BlameInput) -> bool:
     alike = {other.kind for other in comparable(below) if other.symptom == "errors"}
     # A callee that skips a step and still answers well does not explain requests that fail.
     return bool(alike - set(_SKIPPED) if anomaly.kind in ("errors", "span_errors") else alike)
+
+
+def _times_out(entity: Entity, given: BlameInput) -> bool:
+    """Whether the entity waits long enough to time out on a dependency that is under pressure.
+
+    The dependency must be a known one. A change to the entity itself is the likelier cause.
+    """
+    own, below = given.observed[entity], given.of(given.known.below(entity))
+    waits = any(each.affects_callers and each.delay >= _TIMEOUT_DELAY for each in own.anomalies)
+    is_pressed = any(fault.severity == "pressure" for each in below for fault in each.faults)
+    return waits and is_pressed and not own.change
 
 
 def _explains_delay(callee: Anomaly, caller: Anomaly) -> bool:

@@ -117,7 +117,8 @@ def _latest(detector: Detector, start: float) -> Period:
         if detector.has_fine_step
         else []
     )
-    if len(felt) > 1 and felt[-1].ongoing and start < felt[-2].window.end < felt[-1].window.start:
+    is_recent = felt and (felt[-1].ongoing or _is_just_now(detector, felt[-1].window.end))
+    if len(felt) > 1 and is_recent and start < felt[-2].window.end < felt[-1].window.start:
         return period_of(detector, Window(felt[-1].window.start, math.inf))
     return _period(detector, start)
 
@@ -204,7 +205,8 @@ def _has_symptom_in(detector: Detector, period: Period) -> bool:
 
 def _current(detector: Detector) -> list[float]:
     """Returns the start times of ongoing problems, the one furthest above its threshold first."""
-    found = [(1.0, s.start) for s in detector.spikes if _is_sudden(detector, s)][:1]
+    sudden = [s.start for s in detector.spikes if _is_sudden(detector, s)][:1]
+    found = [(1.0, start) for start in sudden]
     lead = _heaviest([s for s in detector.spikes if _end(detector, s) == math.inf])
     if lead:
         # If the window has an incident, a weaker ongoing spike is enough to examine the present
@@ -212,7 +214,10 @@ def _current(detector: Detector) -> list[float]:
         troubled = detector.spikes[0].weight >= INCIDENT_WEIGHT
         found.append((lead.weight / (_STATED_WEIGHT if troubled else CURRENT_WEIGHT), lead.start))
     if (anomaly := _strongest_sampled(detector)) and anomaly.since is not None:
-        found.append((anomaly.strength / _INCIDENT_STRENGTH, anomaly.since))
+        # An old change in a sample of logs or traces must not hide a sudden new problem.
+        is_old = any(anomaly.since < start - _SLACK_SECONDS for start in sudden)
+        margin = anomaly.strength / _INCIDENT_STRENGTH
+        found.append((min(margin, 1) if is_old else margin, anomaly.since))
     return [start for margin, start in sorted(found, key=lambda f: -f[0]) if margin >= 1]
 
 
@@ -221,9 +226,11 @@ def _heaviest(spikes: Iterable[Spike]) -> Spike | None:
 
 
 def _end(detector: Detector, spike: Spike) -> float:
-    quiet = detector.table.times[-1] - spike.end
-    just_now = quiet <= max(_JUST_NOW_SECONDS, 2 * detector.table.step)
-    return math.inf if spike.ongoing or just_now else spike.end
+    return math.inf if spike.ongoing or _is_just_now(detector, spike.end) else spike.end
+
+
+def _is_just_now(detector: Detector, time: float) -> bool:
+    return bool(detector.table.times[-1] - time <= max(_JUST_NOW_SECONDS, 2 * detector.table.step))
 
 
 def _strongest_sampled(detector: Detector) -> Anomaly | None:

@@ -40,6 +40,8 @@ _MOST_COMPARED = 12
 # A caller's and a callee's losses may differ by this factor, due to retries and repeated calls.
 _LIKE = 3.0
 _CLEARLY = 0.9
+# A proxy and its only backend are scraped at different moments, so their figures differ this much.
+_SAME_LOSS = 1.5
 
 
 def presumed_edges(
@@ -107,21 +109,23 @@ def _between_services(
 ) -> Iterator[Edge]:
     """Yields an edge from one service to another if its errors or delay look inherited from it.
 
-    A caller loses about as many requests, or seconds, as its callee, but out of more traffic.
+    A caller loses about as many requests, or seconds, as its callee, but out of more traffic. A
+    proxy may have just the same traffic, if it has only one backend.
     """
     felt = [
         anomaly
         for entity, own in observed.items()
         for anomaly in own.anomalies
         if anomaly.signal and anomaly.kind in _OF_REQUESTS and anomaly.strength >= _LINKED
-        if entity.kind == "service" and traffic.get(entity)
+        if entity.kind in ("service", "proxy") and traffic.get(entity)
     ]
     felt.sort(key=lambda anomaly: -anomaly.strength)
     for upper, lower in permutations(felt[:_MOST_COMPARED], 2):
         has_own_reason = graph.callees[upper.entity] or observed[upper.entity].change
-        if upper.symptom == lower.symptom and not has_own_reason:
+        if upper.symptom == lower.symptom and lower.entity.kind == "service" and not has_own_reason:
             above, below = (_loss(each) * traffic[each.entity] for each in (upper, lower))
-            if below / _LIKE <= above <= below * _LIKE and _is_diluted(upper, lower):
+            is_front = upper.entity.kind == "proxy" and _loss(upper) <= _SAME_LOSS * _loss(lower)
+            if below / _LIKE <= above <= below * _LIKE and (is_front or _is_diluted(upper, lower)):
                 yield Edge(upper.entity, lower.entity)
 
 

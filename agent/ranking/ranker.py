@@ -19,6 +19,7 @@ MAX_SUSPECTS = 10
 _LEAST_SCORE = 0.15
 # A traffic rise with no other symptom is reported from three times the usual level.
 _SURGE = math.log(3)
+_MUCH_LATER_SECONDS = 180.0
 
 
 def rank(recording: Recording) -> Ranking:
@@ -71,11 +72,24 @@ def _rank_in(detector: Detector, period: Period, known: DependencyGraph) -> Rank
         for a in first.anomalies[:1]
         if not period.earlier or (a.since or 0) >= period.calm_until
     )
-    signs = [observed[first.entity].onset, *sampled]
+    signs = [_onset(detector, period, first, observed[first.entity].onset), *sampled]
     # If the suspect's faults are older than the data, the period's start is not its onset.
     is_old = first.faults and all(fault.first_seen is not None for fault in first.faults)
     onset = min((s for s in signs if s is not None), default=math.inf if is_old else period.start)
     return Ranking(tuple(causes), _finite(onset), _end(detector, period, first), period.earlier)
+
+
+def _onset(detector: Detector, period: Period, cause: Cause, first: float | None) -> float | None:
+    """Returns the time of the cause's `first` sign, or of its errors if they came much later.
+
+    When errors are the main sign, the findings say "failing since". That would be false of an
+    earlier slowdown.
+    """
+    if first is None or cause.faults or cause.change or cause.anomalies[0].kind != "errors":
+        return first
+    own = (spike for spike in detector.spikes_in(period) if spike.entity == cause.entity)
+    start = min((s.start for s in own if s.signal.kind in ("errors", "failures")), default=first)
+    return start if start > first + _MUCH_LATER_SECONDS else first
 
 
 def _end(detector: Detector, period: Period, cause: Cause) -> float | None:

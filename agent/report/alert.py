@@ -63,7 +63,8 @@ def alert_lead(alert: AlertReading, scope: Scope) -> Fact:
         ended = f"The condition of {name} is no longer met{whose}"
         text = f"**{ended}.** It was met {span}.{_now(main)}"
     else:
-        start = clock(evaluation.grid.window.start, scope)
+        seen = evaluation.grid.times[np.isfinite(main.measured.values)]
+        start = clock(float(min(seen, default=evaluation.grid.window.start)), scope)
         verb = "has not been met in my data" if alert.is_reported else "has not been met"
         text = f"**The condition of {name} {verb}{whose} since {start}.**{_now(main)}"
     return _fact(text, evaluation, main.measured.term)
@@ -81,7 +82,18 @@ def alert_facts(alert: AlertReading, scope: Scope) -> list[Fact]:
     ]
     lines = (("What moved: ", moved), ("The rule also requires this: ", also))
     found = [joined(lead, facts, "; ") for lead, facts in lines if facts]
+    found += _scrape_note(alert.about, evaluation)
     return found if moved else [*_earlier(evaluation, scope), *found]
+
+
+def _scrape_note(about: AlertObject, evaluation: Evaluation) -> Iterator[Fact]:
+    """Yields a warning if the rule is on `up` of a component, which is usually its exporter's."""
+    is_component = about.entity and about.entity.kind not in ("service", "proxy")
+    if is_component and {*evaluation.main.condition.metrics} == {"up"}:
+        yield Fact(
+            "This shows only that Prometheus cannot scrape it. "
+            "If just its exporter is down, it may still be running"
+        )
 
 
 def other_alerts(

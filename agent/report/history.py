@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from agent.parsing.subject import MAX_WINDOW
-from agent.ranking.episodes import Sign
+from agent.ranking.episodes import Episode
 from agent.ranking.result import Cause
 from agent.report.facts import joined, title
 from agent.report.result import Fact
@@ -54,12 +54,13 @@ def episode_fact(candidate: FoundEpisode) -> Fact:
     when = f"about {period(Window(start, episode.window.end), case.scope)}"
     if candidate.is_ongoing:
         when = f"since {'about' if episode.has_onset else 'before'} {clock(start, case.scope)}"
-    shown = _sign_fact(case, episode.lead, when)
+    shown = _sign_fact(case, episode, when)
     others = listing([title(case, entity) for entity in episode.entities[1:]], _SHOWN)
     return Fact(f"{when}: {shown.text}{f'; also {others}' if others else ''}", shown.readings)
 
 
-def _sign_fact(case: Case, sign: Sign, when: str) -> Fact:
+def _sign_fact(case: Case, episode: Episode, when: str) -> Fact:
+    sign = episode.lead
     name = title(case, sign.entity)
     if sign.fault:
         summary = summary_of(case, Cause(sign.entity, 0, faults=(sign.fault,)))
@@ -68,7 +69,8 @@ def _sign_fact(case: Case, sign: Sign, when: str) -> Fact:
         return Fact(f"{name}, in its traces or logs")
     measure, times = case.measures[sign.entity, sign.signal], case.collected.grid.times
     label, unit = sign.signal.label, sign.signal.unit
-    during = measure.values[(times >= sign.window.start) & (times <= sign.window.end)]
+    # A caller's spike may last through later episodes, whose peaks are not this one's.
+    during = measure.values[(times >= episode.window.start) & (times <= episode.window.end)]
     worst = np.nan_to_num(during).max(initial=0)
     figures = f"{rough(measure.typical, unit)} → {rough(float(worst), unit)}"
     said = f"{case.topology.title(sign.entity)} {label}, {when}: {figures}."

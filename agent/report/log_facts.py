@@ -70,7 +70,8 @@ def _shown(case: Case, cause: Cause) -> tuple[Trouble, ...]:
 
 
 def _nothing_new(case: Case, cause: Cause, log_changes: LogChanges) -> Fact:
-    text = "Nothing new in its logs" if log_changes.has_lines else "No log lines from it since then"
+    text = "Nothing new in its logs" if log_changes.has_past else "No errors in its logs"
+    text = text if log_changes.has_lines else "No log lines from it since then"
     when = period(log_changes.query.window, case.scope)
     said = f"{case.topology.title(cause.entity)}, {when}: {text}."
     status: Status = "observed" if log_changes.has_lines else "empty"

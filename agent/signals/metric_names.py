@@ -41,6 +41,8 @@ _NOT_A_TALLY = {"bytes", "size", "length", "active", "progress", "inprogress", "
 _NOT_A_LEVEL = re.compile(
     r"_(bucket|sum|count|created|info|max|min|limit|capacity|idle|timestamp(_seconds)?)$"
 )
+# Words that mark a counter of connections whose name lacks `_total`, as nginx's do.
+_PAST_EVENTS = {"accepted", "handled", "opened", "closed", "received"}
 _SETTING_WORDS = {"max", "min", "maximum", "minimum", "limit", "capacity", "config", "threshold"}
 # Words for gauges that rise when a service is overloaded, unlike business metrics such as sales.
 _PRESSURE = re.compile(
@@ -142,7 +144,8 @@ def _shows_trouble(name: str) -> bool:
     if _SETTING_WORDS.intersection(_words(name)) - _worst(name):
         return False
     # A counter of connections opened only reflects traffic.
-    return bool(_PRESSURE.search(words.replace("connections", "") if is_counter(name) else words))
+    counts = is_counter(name) or _PAST_EVENTS.intersection(_words(name))
+    return bool(_PRESSURE.search(words.replace("connections", "") if counts else words))
 
 
 def _worst(name: str) -> set[str]:

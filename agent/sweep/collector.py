@@ -221,7 +221,7 @@ class Collector:
             (moved, versions),
             outcome,
         ) = await asyncio.gather(
-            self._logs.log_changes(first, topology, trouble),
+            self._logs.log_changes(first, topology, trouble, case.ranking.earlier),
             self._traces.failing(first, topology, trouble),
             self._pod_log(case, first),
             read_breakdowns(self._metrics, case),

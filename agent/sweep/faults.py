@@ -57,7 +57,8 @@ def traffic_faults(
     main = main_services(measures, graph, named)
     for (entity, signal), measure in measures.items():
         if signal == standard.REQUESTS and entity in main:
-            lost = traffic_lost(entity, measure, grid, yesterday.get((entity, signal)))
+            errors = measures.get((entity, standard.ERROR_LOGS))
+            lost = traffic_lost(entity, measure, grid, yesterday.get((entity, signal)), errors)
             yield from ((fault, measure) for fault in lost)
 
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from agent.detect.log_events import events_of, is_trace_part
 from agent.detect.log_patterns import Group, group_lines, trace_id_of
-from agent.detect.period import UNSURE_SECONDS
+from agent.detect.period import UNSURE_SECONDS, latest_calm
 from agent.signals.measurement import Grid, Measurement
 from agent.sweep.discovery import LogCatalog
 from agent.sweep.log_events import whole_events
@@ -18,7 +18,7 @@ from agent.sweep.series_cache import SeriesCache
 from agent.topology.labels import place_of, service_of
 from agent.topology.names import Topology
 from stores.http import MEGABYTE
-from stores.logs.error_lines import is_error_line
+from stores.logs.error_lines import has_failure_word, is_error_line
 from stores.logs.store import LabelMatch, Lines, LogSearch, LogStore
 from stores.types.environments import ENVIRONMENT_LABELS, PRODUCTION, spellings_of
 from stores.types.gaps import Gap
@@ -178,16 +178,18 @@ class LogReader:
         return found.lines if found else []
 
     async def log_changes(
-        self, service: Entity, topology: Topology, trouble: Window
+        self, service: Entity, topology: Topology, trouble: Window, episodes: Sequence[Window] = ()
     ) -> LogChanges | None:
-        """Returns how the service's logs changed with the incident, or None if reading failed."""
+        """Returns how the service's logs changed with the incident, or None if reading failed.
+
+        It compares with the latest normal time, which is outside the earlier `episodes`.
+        """
         store, search = self._store, self._lines_of(service, topology)
         if not (store and search):
             return None
         seconds = math.ceil(min(max(trouble.seconds, 30), _COUNTED_SECONDS))
         during = Window(trouble.end - seconds, trouble.end)
-        calm_until = min(trouble.start, during.start) - UNSURE_SECONDS
-        before = Window(calm_until - seconds, calm_until)
+        before = latest_calm(min(trouble.start, during.start) - UNSURE_SECONDS, seconds, episodes)
         earlier, later, errors = await asyncio.gather(
             self._lines(search, before, _SAMPLE_LINES),
             self._lines(search, during, _SAMPLE_LINES),
@@ -326,6 +328,7 @@ def _candidates(
             gone.append(group)
         elif before and group.errors:
             seen_before.append(group)
-        elif not before and (group.errors or old):
+        # With no earlier lines, every pattern is new, so only those that report a failure count.
+        elif not before and (group.errors or old or has_failure_word(group.example.text)):
             unseen.append(group)
     return [*(*unseen, *seen_before)[:_COUNTED_GROUPS], *gone[:1]]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, pairwise, zip_longest
 
-from agent.detect.period import UNSURE_SECONDS
+from agent.detect.period import UNSURE_SECONDS, latest_calm
 from agent.detect.span_tree import Tree, service_of
 from agent.sweep.reads import Reads
 from agent.topology.names import Topology
@@ -38,20 +38,12 @@ def slices(window: Window, onsets: Sequence[float], earlier: Sequence[Window] = 
     """
     if onsets:
         first, last = min(onsets), max(onsets)
-        calm = {_before(earlier, first - ago) for ago in (_WELL_BEFORE, UNSURE_SECONDS)}
+        calm = {latest_calm(first - ago, 0, earlier).end for ago in (_WELL_BEFORE, UNSURE_SECONDS)}
         cuts = [*sorted(calm), (last + window.end) / 2]
     else:
         cuts = [window.start + share * window.seconds for share in (0.2, 0.5, 0.8, 0.95)]
     edges = [window.start, *(cut for cut in cuts if window.start < cut < window.end), window.end]
     return [Window(start, end) for start, end in pairwise(edges)]
-
-
-def _before(episodes: Sequence[Window], time: float) -> float:
-    """Returns `time`, or the last normal moment before it if it lies within an episode."""
-    for episode in sorted(episodes, key=lambda each: -each.start):
-        if episode.start - UNSURE_SECONDS <= time <= episode.end:
-            time = episode.start - UNSURE_SECONDS
-    return time
 
 
 def distinct(searches: Iterable[Found]) -> dict[str, Trace]:

@@ -186,7 +186,7 @@ async def _left_out(
         return ""
     return (
         f"That leaves out {count - total.requests:,.0f} health checks and scrapes. With them there "
-        f"were {count:,.0f} requests; say which total a share is of."
+        f"were {count:,.0f} requests."
     )
 
 

@@ -135,7 +135,12 @@ def is_error(text: str, labels: Mapping[str, str] | None = None) -> bool:
             return str(found.lastgroup).startswith("e")
     if status or any(_compiled(CALM_LABEL).fullmatch(level) for level in levels):
         return False
-    return bool((found := _search(WORDS_RULE, text)) and found.lastgroup)
+    return has_failure_word(text)
+
+
+def has_failure_word(text: str) -> bool:
+    """Whether the line has a word such as "failed" or "refused", whatever its level."""
+    return bool((found := _search(WORDS_RULE, text[:_SEARCHED_CHARACTERS])) and found.lastgroup)
 
 
 def is_error_line(line: LogLine) -> bool:

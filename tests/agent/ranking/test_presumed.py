@@ -10,6 +10,7 @@ from tests.agent.ranking.recordings import CART, NOW, ONSET, WEB, add, column, m
 
 POSTGRES = Entity("postgres", kind="database")
 DISK = Entity("/data", kind="volume")
+EDGE = Entity("edge", kind="proxy")
 NODE = Entity("node-1", kind="node")
 PROBE = Entity("https://shop.example", kind="probe")
 
@@ -143,3 +144,27 @@ def test_mild_slowness_before_an_outage_does_not_untie_the_failures_from_it():
     cause = first(series, Fault(POSTGRES, "down", since=ONSET))
 
     assert (cause.entity, cause.affected) == (POSTGRES, (WEB,))
+
+
+def behind_a_proxy(proxys_share, carts_share):
+    series = add(metrics(("cart", "mail", "edge")), "cart", "error_ratio", carts_share)
+    add(series, "edge", "error_ratio", proxys_share)
+    return {c._replace(entity=EDGE) if c.entity.name == "edge" else c: v for c, v in series.items()}
+
+
+def test_a_proxy_that_names_no_backend_passes_on_the_errors_of_the_service_that_fails_as_much():
+    cause = first(behind_a_proxy(0.32, 0.3))
+
+    assert (cause.entity, cause.affected) == (CART, (EDGE,))
+
+
+def test_a_proxy_that_fails_far_more_than_any_service_is_the_cause():
+    assert first(behind_a_proxy(0.9, 0.1)).entity == EDGE
+
+
+@pytest.mark.parametrize(("waits", "cause"), [(3.0, POSTGRES), (0.1, CART)])
+def test_a_busy_database_explains_errors_only_if_its_caller_waits_long(waits, cause):
+    series = add(failing(), "web cart", "latency_mean", waits)
+    busy = Fault(POSTGRES, "active_sessions", since=ONSET, severity="pressure")
+
+    assert first(series, busy, edges=[Edge(WEB, CART), Edge(CART, POSTGRES)]).entity == cause

@@ -397,3 +397,26 @@ def test_an_alert_makes_a_slight_rise_count_only_where_it_could_be_the_cause(
     series = add(metrics(), service, "latency_mean", slower, start=NOW - 150)
     ranking = rank(recording(series, started_at=NOW - 150, alert=Hint(WEB)))
     assert [each.entity.name for each in ranking.suspects[:1]] == suspects
+
+
+def test_failures_that_follow_a_long_slowdown_have_their_own_onset():
+    series = add(metrics(), "cart", "latency_mean", 0.15, start=NOW - 900)
+    ranking = rank(recording(add(series, "cart", "error_ratio", 0.6, start=NOW - 180)))
+
+    assert (ranking.suspects[0].entity, ranking.onset) == (CART, NOW - 180)
+
+
+def test_a_caller_that_failed_through_two_incidents_is_not_blamed_just_after_the_second():
+    series = add(metrics(), "web", "error_ratio", 0.3, start=NOW - 900, end=NOW - 30)
+    add(series, "mail", "error_ratio", 0.5, start=NOW - 900, end=NOW - 540)
+    add(series, "db", "error_ratio", 0.5, start=NOW - 420, end=NOW - 30)
+    ranking = rank(recording(series))
+
+    assert (ranking.suspects[0].entity, ranking.onset) == (DB, NOW - 420)
+
+
+def test_an_old_change_in_the_logs_does_not_hide_a_sudden_slowdown():
+    series = add(metrics(), "db", "latency_mean", 2, start=NOW)
+    logs = [*lines("mail", "INFO sent {n}"), *lines("mail", "ERROR no icon", start=NOW - 3000)]
+
+    assert rank(recording(series, logs=sorted(logs))).suspects[0].entity == DB

@@ -5,6 +5,7 @@ import pytest
 
 from agent.signals.components import COMPONENTS, is_component_metric
 from agent.signals.components.jobs import reporting_job
+from agent.signals.metric_names import own_metrics
 from agent.sweep import components
 from tests.agent.signals.component_cases import EXPORTERS
 from tests.agent.signals.exporters import NOW, Findings, holding, scraped
@@ -140,3 +141,8 @@ def test_a_job_is_found_and_named_by_its_metric(metric, name):
     component = reporting_job(metric)
 
     assert (component and component.naming.name({"job": "reports"})) == name
+
+
+def test_a_count_of_connections_that_were_ever_made_is_no_gauge_of_load():
+    names = [f"nginx_connections_{state}" for state in ("accepted", "active", "handled")]
+    assert own_metrics(names) == ["nginx_connections_active"]

@@ -22,6 +22,7 @@ from stores.grafana import Grafana as GrafanaClient
 from stores.logs.loki import Loki
 from stores.prometheus.client import Prometheus
 from stores.sources import Sources
+from tests.agent.sweep.counters import LATELY, gauge, holding
 from tests.bot.fronts import TOKEN, Grafana
 
 KUBELET = {"job": "kubelet", "service": "kps-kubelet", "namespace": "shop"}
@@ -229,3 +230,12 @@ def grafana_rule(title, uid):
         for ref, model in models.items()
     ]
     return {"expr": "", "grafana_alert": {"title": title, "condition": "C", "data": data}}
+
+
+async def test_a_dead_exporter_is_not_taken_for_a_dead_database():
+    labels = {"job": "orders-db", "instance": "db:9104"}
+    series = gauge("up", labels, 1.0 * ~LATELY), gauge("mysql_up", labels, 1, scraped=~LATELY)
+    alert = {"alertname": "TargetDown", **labels}
+    async with holding(*series) as store:
+        report = await sweep(Sources(store), labels=alert, expression="up == 0")
+    assert "If just its exporter is down" in findings_text(report)

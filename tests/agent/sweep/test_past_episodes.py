@@ -11,7 +11,7 @@ from agent.sweeper import Sweeper
 from agent.topology.config import ServiceEntry
 from lab.sweeping import PATIENT, QUESTION, findings_text, scope_at
 from stores.sources import Sources
-from stores.types.telemetry import HOUR, MINUTE
+from stores.types.telemetry import HOUR, MINUTE, Window
 from tests.agent.sweep.counters import holding
 
 NOW = int(time.time())
@@ -140,3 +140,17 @@ async def test_traffic_that_was_lost_hours_ago_is_still_the_cause():
         )
     assert sweep.conclusion.text.startswith("**Likeliest cause: web has lost its traffic")
     assert sweep.onset == pytest.approx(NOW - 2 * HOUR, abs=3 * MINUTE)
+
+
+async def test_an_episode_gives_its_own_peak_though_a_caller_fails_on_into_a_worse_one():
+    first, second, last = during(0.6, 6), during(0.5, 6), during(0.1, 99)
+    series = [
+        *service("web", "/", failing=0.3 * first + 0.8 * second),
+        *service("cart", "/cart", failing=0.1 * first),
+        *service("stock", "/stock", failing=0.9 * second),
+        *service("search", "/search", failing=0.5 * last),
+    ]
+    async with holding(*series, now=NOW) as metrics:
+        sweeper = Sweeper(Sources(metrics=metrics), {}, PATIENT)
+        overview = await sweeper.overview(scope_at(NOW), Window(NOW - HOUR, NOW))
+    assert "web error rate 0% → 30%" in overview.episodes[0].fact.text
