@@ -4,7 +4,7 @@ import os
 import signal
 import sysconfig
 from collections.abc import Mapping
-from contextlib import AsyncExitStack
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from pathlib import Path
 from typing import Self
 
@@ -51,10 +51,8 @@ class Bot:
         async def ready() -> bool:
             return self.log.count('"ready"') > earlier
 
-        command = ("/bin/sh", "-c", _IN_HOME, "oncall", self.home, self._program)
-        running = process.serve(command, process.new_folder("bot"), ready=ready, env=self.env)
         try:
-            await self._stack.enter_async_context(running)
+            await self._stack.enter_async_context(self._running(ready))
         except LabError as error:
             raise LabError(f"The bot did not start. Its log ends:\n{self.log[-3000:]}") from error
 
@@ -75,3 +73,7 @@ class Bot:
         os.kill(self.pid, signal.SIGTERM)
         await until(ended, "the bot to drain")
         await self.kill()
+
+    def _running(self, ready: process.Probe) -> AbstractAsyncContextManager[None]:
+        command = ("/bin/sh", "-c", _IN_HOME, "oncall", self.home, self._program)
+        return process.serve(command, process.new_folder("bot"), ready=ready, env=self.env)

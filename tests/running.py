@@ -5,6 +5,8 @@ import itertools
 import os
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -14,9 +16,9 @@ from agent.turn.context import Question
 from bot.config.settings import load_settings
 from bot.server import serve
 from bot.wiring import open_core
-from lab.bot import ONCALL
 from lab.sweeping import PATIENT_ENV
 from lab.tasks import background, until
+from tests.forked import forked
 
 _turns = itertools.count(1)
 
@@ -59,8 +61,17 @@ async def ask(core, text, thread="terminal:test"):
     return Outcome(events)
 
 
-async def oncall(*arguments, env=None, command=ONCALL):
-    """Runs the real command. Returns its exit code, its output and its errors."""
+async def oncall(*arguments, env=None):
+    """Runs the command in a forked process. Returns its exit code, its output and its errors."""
+    env = os.environ | PATIENT_ENV | (env or {})
+    with NamedTemporaryFile() as out, NamedTemporaryFile() as errors:
+        async with forked(arguments, env, Path.cwd(), out=out.name, errors=errors.name) as process:
+            await asyncio.to_thread(process.join)
+        return process.exitcode, out.read().decode(), errors.read().decode()
+
+
+async def run_program(command, *arguments, env=None):
+    """Starts a program afresh, such as the installed `oncall`. Returns what `oncall` does."""
     process = await asyncio.create_subprocess_exec(
         command,
         *arguments,

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.running import oncall
+from tests.running import run_program
 
 ROOT = Path(__file__).parents[2]
 UV = os.environ.get("UV") or shutil.which("uv")
 
 
 async def run(command, *arguments):
-    code, _, errors = await oncall(*arguments, command=command)
+    code, _, errors = await run_program(command, *arguments)
     assert code == 0, errors
 
 
@@ -37,16 +37,13 @@ async def test_ask_answers_from_a_wheel_and_from_a_git_url(shop, tmp_path):
     await run(*git, "commit", "--message", "Release")
     await run(UV, "build", "--wheel", "--python", sys.executable, source)
     (wheel,) = (source / "dist").glob("*.whl")
-    # Spares the second environment from compiling every library again.
-    env = shop.env | {
-        "PYTHONPYCACHEPREFIX": str(tmp_path / "compiled"),
-        "PYTHONDONTWRITEBYTECODE": "",
-    }
+    await run(UV, "venv", "--python", sys.executable, "clean")
+    # The libraries that both need stay, so that they are compiled only once.
+    install = ("pip", "install", "--python", "clean", "--exact", "--reinstall-package=oncall-bot")
 
     for package in (wheel, f"git+{source.as_uri()}"):
-        await run(UV, "venv", "--clear", "--python", sys.executable, "clean")
-        await run(UV, "pip", "install", "--python", "clean", package)
-        code, out, errors = await oncall("ask", "why?", env=env, command="clean/bin/oncall")
+        await run(UV, *install, package)
+        code, out, errors = await run_program("clean/bin/oncall", "ask", "why?", env=shop.env)
 
         assert code == 0, errors
         assert "payment" in out

@@ -8,6 +8,13 @@ from benchmarks.chaos import chaos
 from benchmarks.load import load
 from lab.bot import Bot
 from lab.model import Reply
+from tests.forked import ForkedBot
+
+
+@pytest.fixture(autouse=True)
+def _quick_starts(monkeypatch):
+    for module in ("chaos", "stage"):
+        monkeypatch.setattr(f"benchmarks.{module}.Bot", ForkedBot)
 
 
 @pytest.mark.parametrize("replicas", [1, 2], ids=["SQLite", "PostgreSQL"])

@@ -5,9 +5,9 @@ import time
 
 from aiohttp import web
 
-from lab.bot import Bot
 from lab.loopback import serve
 from lab.model import call, together
+from tests.forked import ForkedBot
 
 # Built in pieces, so that no scanner takes them for real ones.
 SECRETS = {
@@ -90,7 +90,7 @@ async def test_planted_secrets_go_nowhere(new_world, slack, model, tmp_path):
     )
     async with loki() as loki_url:
         env = shop.env | slack.env | model.env | {"LOKI_URL": loki_url, "ONCALL_LOG_LEVEL": "debug"}
-        async with Bot(env, tmp_path):
+        async with ForkedBot(env, tmp_path):
             alert = slack.alert("[FIRING:1] Declined", f"card {SECRETS['alert']} was declined")
             slack.mention(f"is {SECRETS['question']} the cause?", thread=alert)
             await slack.wait_for("rollout undo", thread=alert)

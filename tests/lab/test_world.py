@@ -33,8 +33,10 @@ async def test_the_cluster_dates_the_bad_rollout_just_before_the_onset(shop):
 
 async def test_pod_logs_name_traces_that_jaeger_has(shop):
     api, pods = shop.kubernetes.api, "/api/v1/namespaces/shop/pods"
-    pod = (await api.get(pods, labelSelector="app=payment"))["items"][0]["metadata"]["name"]
-    log = (await api.http.get(f"{pods}/{pod}/log")).text
+    log = ""
+    for app in ("payment", "checkout"):
+        pod = (await api.get(pods, labelSelector=f"app={app}"))["items"][0]["metadata"]["name"]
+        log += (await api.http.get(f"{pods}/{pod}/log")).text
     trace_ids = re.findall(r"trace_id=(\w+)", log)
 
     assert "card gateway timed out" in log

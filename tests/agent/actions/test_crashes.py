@@ -9,7 +9,6 @@ import numpy as np
 
 from agent.actions import Status
 from bot.slack.place import Place
-from lab.bot import Bot
 from lab.servers.remote_write import Samples
 from lab.slack import APPROVERS_GROUP, TEAM
 from lab.tasks import until
@@ -20,6 +19,7 @@ from stores.types.telemetry import Entity
 from tests.agent.actions.desk import Desk
 from tests.agent.actions.gate import BODY, is_write
 from tests.agent.actions.site import image_of
+from tests.forked import ForkedBot
 
 # Each step has a Deployment of its name, and is in this state when the bot dies.
 STEPS = {
@@ -46,7 +46,7 @@ def serving(site, slack, prometheus):
         "ONCALL_APPROVERS": APPROVERS_GROUP,
         "ONCALL_NAMESPACES": site.namespace,
     }
-    return Bot(env, Path.cwd() / "bot")
+    return ForkedBot(env, Path.cwd() / "bot")
 
 
 async def stall_at_slack(slack, card, method):

@@ -17,7 +17,6 @@ from agent.actions.alert_targets import find_alert
 from agent.actions.backend import ThreadSubject
 from agent.events import Proposed
 from lab.alerting import SECRET
-from lab.bot import Bot
 from lab.model import call
 from lab.process import http_client
 from lab.servers.alertmanager import alertmanager, alertmanager_program
@@ -29,6 +28,7 @@ from stores.types.evidence import Symptom
 from stores.types.telemetry import Entity
 from tests.agent.actions.gate import Gate, is_write
 from tests.agent.actions.site import SECOND, Site
+from tests.forked import ForkedBot
 from tests.running import ask
 
 WEB_1 = {"alertname": "PodDown", "namespace": "shop", "pod": "web-1"}
@@ -235,7 +235,7 @@ async def test_silence_this_in_an_alerts_thread_survives_a_kill_during_the_write
     url = pager.database.engine.url.render_as_string(hide_password=False)
     env = slack.env | sender.env | pager.env | {"DATABASE_URL": url, "ONCALL_HOST": "127.0.0.1"}
     env["ONCALL_CONFIG"] = str(Path.cwd() / "oncall.toml")
-    async with Bot(env, Path.cwd() / "bot"):
+    async with ForkedBot(env, Path.cwd() / "bot"):
         await pager.fire(WEB_1)
         root = await slack.wait_for("PodDown", within=60)
         await pager.fire(WEB_1 | {"namespace": "staging"})
@@ -247,7 +247,7 @@ async def test_silence_this_in_an_alerts_thread_survives_a_kill_during_the_write
         await hold.reached.wait()
     hold.verdict.set_result(False)
 
-    async with Bot(env, Path.cwd() / "bot"):
+    async with ForkedBot(env, Path.cwd() / "bot"):
         await slack.wait_for(lambda each: "Action: Silence" in each.visible, within=90)
         assert "Silenced until" in card.visible
         assert (await pager.silenced(), len(await pager.silences())) == ([WEB_1], 1)
@@ -312,4 +312,4 @@ async def test_a_confined_channel_neither_sees_nor_silences_other_alerts(pager, 
 
     assert [len(each.only(Proposed)) for each in (other, unplaced, own)] == [0, 0, 1]
     assert "vault-1" not in other.answer.text
-    assert "confined" in unplaced.answer.text
+    assert "that this channel may use" in unplaced.answer.text

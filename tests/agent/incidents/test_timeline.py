@@ -8,7 +8,7 @@ from aiohttp import web
 
 from benchmarks.timeline.judge import Facts, contradictions
 from stores.types.telemetry import Window
-from tests.running import ask, oncall
+from tests.running import ask, run_program
 from tests.stores.servers import answering
 
 ROOT = Path(__file__).parents[3]
@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[3]
 async def test_a_random_incident_is_told_as_it_happened():
     """In a process of its own, whose clock it moves. This seed has a relapse and a restart."""
     run = ("-m", "benchmarks.timeline", "--runs", "1", "--steps", "6", "--seed", "322")
-    code, out, errors = await oncall(*run, command=sys.executable, env={"PYTHONPATH": str(ROOT)})
+    code, out, errors = await run_program(sys.executable, *run, env={"PYTHONPATH": str(ROOT)})
 
     assert code == 0, out + errors
     assert "0 with a contradiction" in out

@@ -13,13 +13,13 @@ from bot.alerts.dispatcher import STORM_THREADS
 from bot.alerts.webhook import alerts_route
 from bot.config.errors import ConfigError
 from lab.alerting import alert, alert_threads, resolved, storm
-from lab.bot import Bot
 from lab.scenarios import SCENARIOS
 from lab.shop.model import Effect, Event
 from lab.slack import CHANNEL, PRIVATE_CHANNEL, SHARED_CHANNEL
 from lab.world import world
 from stores.db.posts import posts
 from stores.db.retention import expire
+from tests.forked import ForkedBot
 from tests.running import idle
 
 RECORDED = Path(__file__).parents[2] / "recorded" / "alertmanager"
@@ -195,7 +195,7 @@ async def test_a_storm_gathers_by_cause_and_an_unrelated_fault_gets_its_own_thre
 
 async def test_alerts_outlive_a_crash_in_the_middle_of_posting(sender, slack, tmp_path):
     slack.delay_response("chat.postMessage", 30)
-    async with Bot(slack.env | sender.env, tmp_path) as bot:
+    async with ForkedBot(slack.env | sender.env, tmp_path) as bot:
         await sender.send(alert("First"))
         await slack.wait_for("First")
         await sender.send(alert("Second"))

@@ -6,8 +6,9 @@ import sys
 
 import pytest
 
+from lab.bot import ONCALL
 from lab.process import free_address
-from tests.running import oncall
+from tests.running import oncall, run_program
 
 
 async def test_json_carries_the_verdict_and_a_name_resumes(shop, model):
@@ -37,7 +38,9 @@ async def test_with_nothing_to_read_it_says_so_and_fails():
 
 async def test_the_findings_are_printed_in_the_c_locale(shop):
     env = shop.env | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    code, out, errors = await oncall("ask", "why is checkout failing — still?", env=env)
+    code, out, errors = await run_program(
+        ONCALL, "ask", "why is checkout failing — still?", env=env
+    )
 
     assert (code, "Traceback" in errors) == (0, False)
     assert "rollout of payment" in out

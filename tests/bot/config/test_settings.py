@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from bot.cli.commands import serve as serve_command
 from bot.config.errors import ConfigError
 from bot.config.settings import environment, load_settings, variables
+from lab.bot import ONCALL
 from lab.loopback import serve
-from tests.running import oncall
+from tests.running import run_program
 
 DOTENV = "SLACK_BOT_TOKEN=xoxb-1\nLOKI_USERNAME=監視\nLOKI_PASSWORD=pä$s#1\n"
 
@@ -140,7 +141,7 @@ async def test_langsmith_hears_nothing_unless_our_setting_says_so(model, asked_f
             **dict.fromkeys(("LANGSMITH_API_KEY", "LANGSMITH_GATEWAY_API_KEY"), "lsv2_lab"),
         }
         ours = {"ONCALL_LANGSMITH": "true"} if asked_for else {}
-        code, _, errors = await oncall("ask", "why?", env=model.env | stray | ours)
+        code, _, errors = await run_program(ONCALL, "ask", "why?", env=model.env | stray | ours)
 
     assert "Traceback" not in errors, code
     assert model.requests
