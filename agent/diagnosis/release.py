@@ -16,6 +16,8 @@ from stores.types.telemetry import Span
 
 # Fewer failed requests than this may share a route by chance.
 _FEWEST_SPANS = 3
+# Metrics are read at coarse steps, so they may show a new version this long after its errors.
+_VERSION_LAG = 120.0
 
 
 def suspect_release(outcome: Outcome, found: Attribution) -> SuspectRelease | None:
@@ -26,8 +28,9 @@ def suspect_release(outcome: Outcome, found: Attribution) -> SuspectRelease | No
         return SuspectRelease(record.service, record.time, record.revision, None, _clues(outcome))
     if case.workload(entity) or found.cause.inherited or is_surge(found.cause):
         return None
-    for each in reversed(outcome.deploys.versions):
-        is_timely = -case.collected.grid.step <= case.trouble.start - each.time <= LEAD_SECONDS
+    onset = case.trouble.start
+    for each in sorted(outcome.deploys.versions, key=lambda each: abs(onset - each.time)):
+        is_timely = -_VERSION_LAG <= onset - each.time <= LEAD_SECONDS
         if is_timely and case.topology.resolve(each.service) == entity:
             versions = sanitised(each.before), sanitised(each.after)
             return SuspectRelease(entity, each.time, None, versions, _clues(outcome))
@@ -43,7 +46,8 @@ def _clues(outcome: Outcome) -> FaultClues:
         for span in trace.spans
         if span.failed and span.owner == case.suspects[0] and span.start >= case.trouble.start
     ]
-    thrown = Counter(filter(None, (span.attributes.get("exception.stacktrace") for span in failed)))
+    said = (span.attributes.get("exception.stacktrace", span.message) for span in failed)
+    thrown = Counter(filter(None, said))
     errors = [*_logged_errors(outcome), *(text for text, _ in thrown.most_common(1))]
     return clues_in(errors, _routes(outcome, failed))
 

@@ -85,7 +85,8 @@ def commits_reading(found: ReleaseCommits, window: Window) -> Reading:
 
 def _summary(found: ReleaseCommits) -> str:
     release, old, new = found.release, found.range.removed, found.range.added
-    versions = [build.version for build in (release.before, release.after)]
+    builds = ((release.before, old), (release.after, new))
+    versions = [side.head[:7] if b.version == side.head else b.version for b, side in builds]
     if not all(versions) or versions[0] == versions[1]:
         versions = [old.head[:7], new.head[:7]]
     changes = [

@@ -4,8 +4,10 @@ import asyncio
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from agent.detect.changes import describe_revision
+from agent.diagnosis.commits.clues import FaultClues
 from agent.diagnosis.commits.lookup import ReleaseCommits
 from agent.events import Answer, Commits
 from agent.incidents.incident import Incident, may_be_same
@@ -28,7 +30,6 @@ _SAME_DEPLOY = 30 * MINUTE
 _SECONDS = 5.0
 _CHANGE_CAUSE = "kubernetes.io/change-cause"
 
-_EXAMPLE = "For example: `commits of cart in shop`."
 _ABOUT_THE_CAUSE = re.compile(r"(?i)\b(?:broke|caused|did it)\b")
 _NAME = r"(?: [\w./'-]+){0,5}"
 _who = words(
@@ -56,7 +57,7 @@ async def _reply(state: State, turn: Turn) -> State:
             return await _after_a_sweep(state, turn)
     elif incident is None or not any(may_be_same(incident.entity, each) for each in named):
         if len(named) > 1:
-            return say(f"Say which one, with its namespace or cluster. {_EXAMPLE}")
+            return say("Say which one, with its namespace or cluster: `commits of cart in shop`.")
         return await _about(named[0], None, turn)
     return await _about(incident.entity, incident, turn)
 
@@ -65,7 +66,7 @@ async def _after_a_sweep(state: State, turn: Turn) -> State:
     findings, update = await run_sweep(turn.inquiry, state, turn)
     await post_findings(findings, update, turn)
     if (incident := incident_of(update)) is None:
-        return say(f"I found no cause, so I suspect no release. Name a service. {_EXAMPLE}")
+        return say("I found no cause, so I suspect no release. `commits of NAME` lists its latest.")
     # The findings are followed by their commits in any case.
     if incident.release and not _who(turn.question.text):
         return update
@@ -87,8 +88,11 @@ async def _answer(service: Entity, incident: Incident | None, turn: Turn) -> Ans
     finder, scope = ReleaseFinder(turn.deps.sources, turn.deps.sweeper), turn.scope
     suspect, is_who = incident.release if incident else None, _who(turn.question.text)
     ranked = await commits_of(incident, turn) if incident else None
-    if ranked and suspect and (suspect.versions or not is_who):
+    if ranked and not is_who:
         return _with_commits([], ranked)
+    if ranked and suspect and suspect.versions:
+        unranked = await finder.suspected(replace(suspect, clues=FaultClues()), scope)
+        return _with_commits([await _deployer(unranked, service, suspect.time, scope)], ranked)
     step = await finder.rollout(
         suspect.service if suspect else service, scope, suspect.revision if suspect else None
     )
@@ -98,7 +102,7 @@ async def _answer(service: Entity, incident: Incident | None, turn: Turn) -> Ans
         listed = found and commits_event(found, scope.window, turn.evidence_log.cite)
     except StoreError as error:
         found, listed = None, Commits(text=failure_line(service.name, error))
-    lead = [await _deployer(found, step, at, scope)] if is_who else []
+    lead = [await _deployer(found, service, at, scope)] if is_who else []
     lead.append(_rollout_line(step, at, suspect is not None, turn))
     return _with_commits(
         [" ".join(lead)], ranked or listed or Commits(text="The image is the same.")
@@ -124,13 +128,11 @@ def _rollout_line(step: RolloutStep, at: float, is_suspect: bool, turn: Turn) ->
     return line
 
 
-async def _deployer(
-    found: ReleaseCommits | None, step: RolloutStep, at: float, scope: Scope
-) -> str:
-    name = plain(step.service.name)
+async def _deployer(found: ReleaseCommits | None, service: Entity, at: float, scope: Scope) -> str:
+    name = plain(service.name)
     near = [each for each in await _deployments(found) if abs(each.time - at) <= _SAME_DEPLOY]
     if not (found and near):
-        return f"**I found no record of who deployed {name}.** Kubernetes does not keep one."
+        return f"**I found no record of who deployed {name}.**"
     record = min(near, key=lambda each: abs(each.time - at))
     by, place = (code(excerpt(each, 60)) for each in (record.by, record.environment))
     host = source_title(found.release.repository.host.source)

@@ -40,6 +40,7 @@ async def test_the_demo_uses_only_the_models_settings_and_leaves_nothing_behind(
     try:
         printed = await process.stdout.readuntil(b"http://") + await process.stdout.readline()
         address = re.search(r"http://127\.0\.0\.1:\d+", printed.decode())[0]
+        await page_once_it_shows(address, "Look first at this commit")
         page = await page_once_it_shows(address, "scripted answer")
         servers = psutil.Process(process.pid).children(recursive=True)
     finally:
@@ -50,7 +51,7 @@ async def test_the_demo_uses_only_the_models_settings_and_leaves_nothing_behind(
         return not any(server.is_running() for server in servers)
 
     assert status == 0
-    assert all(part in page for part in ("HighErrorRate", "payment", "#214", f"{address}/graph?"))
+    assert all(part in page for part in ("HighErrorRate", "payment", f"{address}/graph?"))
     assert slack.calls() == []
     assert [path.name for path in tmp_path.iterdir()] == [".env"]
     await until(servers_are_gone, "the servers to stop", seconds=10)

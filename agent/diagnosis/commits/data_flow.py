@@ -11,6 +11,8 @@ from functools import cached_property
 from agent.diagnosis.commits.clues import terms_in
 
 MAX_STEPS = 4
+# The search stops once it has this many, which bounds its time in a huge file.
+MAX_LINES = 300
 
 _LONGEST_LINE = 300
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -81,12 +83,18 @@ class SourceFile:
             if start in self._functions or self.function_at(at) is None
         ]
 
+    def constant(self, name: str) -> list[int]:
+        """Returns the lines outside every function that give the name its value."""
+        outside = (at for at in self._uses[name] if self.function_at(at) is None)
+        starts = (at for at in outside if name in _NAME.findall(self._left_side(at)))
+        return [at for start in starts for at in self.block(start)]
+
     def feeding(self, seeds: Iterable[int]) -> dict[int, int]:
         """Returns each line that the seeds depend on, with how many steps away it is."""
         steps = {at: 0 for at in seeds if 0 < at < len(self._code)}
         queue = deque(steps)
         own = {self._functions[start] for at in steps if (start := self.function_at(at))}
-        while queue and steps[line := queue.popleft()] < MAX_STEPS:
+        while queue and len(steps) < MAX_LINES and steps[line := queue.popleft()] < MAX_STEPS:
             for at in self._inputs(line, own):
                 if at not in steps:
                     steps[at] = steps[line] + 1
@@ -113,14 +121,18 @@ class SourceFile:
         where, code = self.function_at(at), self._code[at]
         if at in self._functions or at == line or _TYPE.search(code):
             return False
-        found = _WRITE.search(code)
-        left = "".join(filter(None, found.groups())).strip() if found else ""
+        left = self._left_side(at)
         if where == start or where is None:
             # A line that assigns nothing declares the name, checks it, or passes it to be changed.
             is_before = at < line or where is None
             return is_before and (not left or name in _NAME.findall(left))
         is_field = re.search(rf"{_FIELD}{name}\b", left) or name in self._fields
         return bool(is_field) and name in _NAME.findall(_READ_ON_THE_LEFT.sub("", left))
+
+    def _left_side(self, at: int) -> str:
+        """Returns what the line assigns to or changes, or ""."""
+        found = _WRITE.search(self._code[at])
+        return "".join(filter(None, found.groups())).strip() if found else ""
 
     def _parents(self, line: int) -> Iterator[int]:
         while line := self._parent[line]:

@@ -98,8 +98,8 @@ def may_be_imported(path: str, by: str, source: SourceFile) -> bool:
 
 
 def called_focus(path: str, source: SourceFile, names: Iterable[str], caller: str) -> Focus:
-    """Returns the lines of the functions and types that a frame's code uses."""
-    seeds = [at for name in names for at in source.definition(name)]
+    """Returns the lines of the functions, types and constants that a frame's code uses."""
+    seeds = [at for name in names for at in source.definition(name) or source.constant(name)]
     return Focus(path, _inputs(source, seeds, _tie("called", path, caller)))
 
 

@@ -90,6 +90,22 @@ async def test_the_line_is_followed_through_a_rename_a_reformat_and_other_edits(
     assert len(server.requests) < 30
 
 
+async def test_code_in_another_file_is_tied_only_if_the_failing_line_uses_it(served):
+    cart = "from .limits import SHARE, tax\n\ndef total(n):\n    return tax(n) / SHARE\n"
+    limits = "SHARE = {}\nPAGE = {}\n\ndef tax(n):\n    return n * {}\n"
+    _, repository = await served(
+        NewCommit("Start", {"shop/cart.py": cart, "shop/limits.py": limits.format(1, 1, 1)}, tag="v1"),
+        NewCommit("Constant", {"shop/limits.py": limits.format(0, 1, 1)}),
+        NewCommit("Function", {"shop/limits.py": limits.format(0, 1, 2)}),
+        NewCommit("Unused", {"shop/limits.py": limits.format(0, 2, 2)}),
+        NewCommit("Not imported", {"admin/limits.py": limits}, tag="v2"),
+    )
+
+    event = await message(repository, raised_at("/app/shop/cart.py", 4))
+
+    assert sorted(accused(event)) == ["Constant", "Function"]
+
+
 async def test_a_route_ties_its_code_and_with_no_tie_none_is_accused(served):
     handler = '@app.post("/orders/<int:id>/refund")\ndef refund(id):\n    return {}\n'
     _, repository = await served(

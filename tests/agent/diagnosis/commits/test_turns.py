@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 import tomllib
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -9,16 +10,19 @@ from pathlib import Path
 import pytest
 
 from agent.events import Commits, Findings, Proposed
+from agent.parsing.inquiry import Inquiry
 from bot.config.errors import ConfigError
 from bot.config.file import Config, load_config
 from bot.config.settings import load_settings
 from bot.doctor.code_hosts import check
 from bot.render.document import document
 from bot.render.terminal import as_json
+from bot.wiring import open_read_only
 from lab.code.gitlab import GitLabStandIn
 from lab.code.shop import PAYMENT, shop_code
 from lab.model import call
 from lab.slack import CHANNEL
+from lab.sweeping import PATIENT_ENV, scope_at
 from tests.running import Outcome, ask, idle, question
 
 WHY = "why is checkout failing?"
@@ -156,6 +160,17 @@ async def test_a_confined_channel_reads_only_the_repositories_given_for_its_name
     assert "no repository for it that I may read" in await answer(entry)
     assert host.requests == []
     assert "adds 4 commits" in await answer(f'{entry}namespace = "shop"')
+
+
+async def test_with_no_cluster_and_no_thread_the_versions_come_from_metrics(configured):
+    env = {name: value for name, value in configured().items() if name != "KUBECONFIG"}
+    settings = load_settings(PATIENT_ENV | env)
+
+    async with open_read_only(settings, load_config(settings)) as (agent, _):
+        _, commits, _ = await agent.sweep(Inquiry(WHY, scope_at(time.time())))
+
+    assert "payment 2.3.1 → 2.4.0 adds 4 commits" in commits.text
+    assert [each for each in commits.commits if each.reason] == []
 
 
 async def test_doctor_names_the_repository_that_the_token_cannot_read(host, monkeypatch):
