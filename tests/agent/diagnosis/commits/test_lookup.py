@@ -94,7 +94,9 @@ async def test_code_in_another_file_is_tied_only_if_the_failing_line_uses_it(ser
     cart = "from .limits import SHARE, tax\n\ndef total(n):\n    return tax(n) / SHARE\n"
     limits = "SHARE = {}\nPAGE = {}\n\ndef tax(n):\n    return n * {}\n"
     _, repository = await served(
-        NewCommit("Start", {"shop/cart.py": cart, "shop/limits.py": limits.format(1, 1, 1)}, tag="v1"),
+        NewCommit(
+            "Start", {"shop/cart.py": cart, "shop/limits.py": limits.format(1, 1, 1)}, tag="v1"
+        ),
         NewCommit("Constant", {"shop/limits.py": limits.format(0, 1, 1)}),
         NewCommit("Function", {"shop/limits.py": limits.format(0, 1, 2)}),
         NewCommit("Unused", {"shop/limits.py": limits.format(0, 2, 2)}),
