@@ -211,9 +211,9 @@ class AlertmanagerBackend:
         )
 
     def _cluster_of(self, alert: FiringAlert) -> str:
-        """Returns the title of the one cluster that the alert's label names, or "".
+        """Returns the display name of the one cluster that the alert's `cluster` label means.
 
-        A cluster's name wins over another cluster's kubeconfig context.
+        It is "" if none or several match. A cluster's name wins over another's kubeconfig context.
         """
         label = cluster_in(alert.labels)
         called = [each for each in self._clusters if each.is_called(label)]

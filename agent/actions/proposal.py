@@ -170,7 +170,7 @@ class Ledger:
         return await self.audit.pause() is not None
 
     async def others_this_hour(self, proposal: Proposal) -> int:
-        """Counts the other actions on the same subject that were approved in the last hour."""
+        """Counts the other actions on the same workload or object in the last hour."""
         since, besides = self.clock() - HOUR, [proposal.id]
         # A replacement card is planned while the old one is still claimed, so do not count the old
         # one.

@@ -1,4 +1,4 @@
-"""The model, as the rest of the bot sees it."""
+"""The interface through which the graph calls the language model."""
 
 import asyncio
 import json

@@ -48,7 +48,10 @@ def place_in(text: str, topology: Topology, default: str) -> Entity:
 
 
 def place_named(name: str, topology: Topology, default: str) -> Entity:
-    """As `place_in`, for a name that is known to be a namespace, a cluster or an environment."""
+    """Returns the place with this name: a namespace, a cluster or an environment.
+
+    The result is an entity with no name. Its namespace is `default` unless `name` selects one.
+    """
     words = {name.casefold()}
     return _place(words, words, environment_named(name), topology, default)
 

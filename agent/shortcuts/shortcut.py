@@ -1,4 +1,4 @@
-"""The `Shortcut` type, and helpers to match a message and to reply."""
+"""Defines `Shortcut`, a message that code answers without the model, and its helpers."""
 
 import re
 from collections.abc import Awaitable, Callable

@@ -61,7 +61,10 @@ async def _extremes(
 
 
 def _aligned(end: float, width: float) -> Window:
-    """Returns a slice from its first multiple of `FINEST`, which is where a subquery evaluates."""
+    """Returns the `width` seconds before `end`, starting at a multiple of `FINEST` seconds.
+
+    A PromQL subquery is evaluated at those multiples, so both see the same points.
+    """
     return Window(min(math.ceil((end - width) / FINEST) * FINEST, end), end)
 
 

@@ -44,7 +44,7 @@ async def actions_run(turn: Turn) -> list[tuple[str, str]]:
 async def measured_line(turn: Turn) -> str:
     """Returns the line under a model's answer: what is still wrong, and which actions ran.
 
-    It contradicts a false claim of health or of an action even when the checks missed it.
+    It contradicts a false claim of health or of an action, even one that `guards.answers` missed.
     """
     report = await with_unevaluated_rule(await measure_present(turn), _inquiry(turn), turn)
     doubt, ran = report.doubt, await actions_run(turn)

@@ -74,7 +74,7 @@ class ReadOnlyAgent:
         return sanitised(await self._sweeper.inventory(scope))
 
     async def read(self, tool: AnyTool, arguments: Arguments, scope: Scope) -> list[Evidence]:
-        """Runs one of `tools`."""
+        """Runs one read-only tool, and returns its redacted results as evidence."""
         cited = EvidenceList()
         for reading in await readings_of(tool, arguments, scope):
             cited.cite(reading)

@@ -105,9 +105,10 @@ def _tagged(line: str) -> AlertTitle:
 
 
 def _of_group(text: str, count: str, status: AlertStatus | None, severity: str) -> AlertTitle:
-    """Reads Alertmanager's default title, which gives label values without their names.
+    """Parses Alertmanager's default title: "GROUP VALUES (OTHER COMMON VALUES)".
 
-    `alertname` sorts first: among the group's labels if it is one, or else among the shared ones.
+    The title has label values without their names. The value of `alertname` sorts first: before the
+    brackets if alerts are grouped by it, or else inside them.
     """
     parts = _SHARED_VALUES.fullmatch(text)
     group, shared = (parts["group"], parts["shared"].split()) if parts else (text, [])

@@ -285,8 +285,8 @@ def _is_a_change(claim: Claim, draft: Draft) -> bool:
 def _needs_no_number(claim: Claim, passage: Passage, draft: Draft) -> bool:
     """Whether the figure can be true without being written in the evidence.
 
-    That holds for a zero, the previous revision, a count of a few things, and the limit of a search
-    that found nothing.
+    That holds for a zero, the previous revision's number, a count of up to five listed things, and
+    a threshold from a search that found nothing, as in "no trace took over 2 s".
     """
     figure = claim.figure
     value = figure.numbers[0].value

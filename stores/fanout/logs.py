@@ -107,7 +107,10 @@ class LogFanOut(QueriedFanOut[LogStore]):
         percents: tuple[float, ...] = (),
         by: str = "",
     ) -> list[Spread]:
-        """Returns a separate group for each store, since percentiles cannot be combined."""
+        """Returns a numeric field's range and percentiles, separately for each store.
+
+        Percentiles from different stores cannot be combined.
+        """
         answers = await self._search(
             search, lambda c, s, _: c.spread(s, window, field, percents=percents, by=by)
         )
