@@ -47,6 +47,7 @@ _SHOWN = 3
 
 
 def report(diagnosis: Diagnosis, catalog: Catalog) -> Report:
+    """Returns the findings for a diagnosis."""
     case, found, history = diagnosis.case, diagnosis.attribution, diagnosis.outcome.history
     written = _incident(diagnosis, found, catalog) if found else _no_incident(diagnosis)
     if diagnosis.alert:

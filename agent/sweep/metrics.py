@@ -75,7 +75,7 @@ class MetricReader:
         )
         spare = (query.metric for query in catalog.spare if is_about_requests(query.metric))
         if unread := list(dict.fromkeys((*spare, *catalog.unexamined))):
-            self._reads.cuts.add(f"the requests in {listing(unread, 2)} (too many conventions)")
+            self._reads.cuts.add(f"the requests in {listing(unread, 2)} (too many request metrics)")
         whole = {query: rows.whole for query, rows in answers.items()}
         failures = {query.family for query in wanted if query.signal == standard.ERRORS}
         self._missed_errors |= not all(
@@ -141,7 +141,7 @@ class MetricReader:
         ]
         wanted.sort(key=lambda each: stem(each[0].name) not in {stem(s.name) for s in first})
         if len(wanted) > MAX_TEAM_QUERIES:
-            self._reads.cuts.add(f"the queries in oncall.toml past the first {MAX_TEAM_QUERIES}")
+            self._reads.cuts.add(f"the queries in oncall.toml after the first {MAX_TEAM_QUERIES}")
         reads = (self.one(*each, {}, grid) for each in wanted[:MAX_TEAM_QUERIES])
         measures = [measure for measure in await asyncio.gather(*reads) if measure]
         for measure in measures:

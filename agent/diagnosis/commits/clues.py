@@ -1,4 +1,4 @@
-"""What a fault says about the code: the frames of its stack trace, its routes and its words."""
+"""Extracts clues to the faulty code from an incident: stack frames, routes and error words."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -46,7 +46,7 @@ class FaultClues:
     settings: tuple[str, ...] = ()
     # The words that may name the library in which the error arose.
     libraries: tuple[str, ...] = ()
-    # The words of the error's message. They order commits that are tied, and tie none.
+    # The words of the error's message. They help to order commits that have a tie, but create none.
     terms: tuple[str, ...] = ()
 
     @property
@@ -56,7 +56,7 @@ class FaultClues:
 
 @dataclass(frozen=True, slots=True)
 class SuspectRelease:
-    """A release that came with a fault. It is a workload's revision, or a pair of versions."""
+    """A release that preceded a fault: a workload's revision, or a pair of versions."""
 
     service: Entity
     time: float
@@ -67,13 +67,13 @@ class SuspectRelease:
 
     @property
     def key(self) -> str:
-        """Tells it from the other releases in a thread."""
+        """An identifier that is unique among the releases in a thread."""
         parts = (self.service.name, *self.service.place, *(self.versions or [self.revision]))
         return ":".join(map(str, parts))
 
 
 def clues_in(errors: Iterable[str], routes: Iterable[str] = ()) -> FaultClues:
-    """Reads error messages, each a whole log record. What it returns is redacted."""
+    """Returns the redacted clues in `errors`, each of which is a whole log record."""
     texts = [sanitised(_unpacked(error[:_MAX_CHARACTERS])) for error in errors]
     traces = [_frames(text) for text in texts]
     frames = dict.fromkeys(frame for trace in traces for frame, is_own in trace if is_own)
@@ -93,18 +93,18 @@ def clues_in(errors: Iterable[str], routes: Iterable[str] = ()) -> FaultClues:
 
 
 def terms_in(text: str, *, shortest: int = 3) -> list[str]:
-    """Returns the identifiers, spelled so that `tax_rate`, `taxRate` and `TAX_RATE` are equal."""
+    """Returns the identifiers, normalised so that `tax_rate`, `taxRate` and `TAX_RATE` match."""
     words = (word.replace("_", "").lower() for word in _IDENTIFIER.findall(text))
     return [word for word in words if len(word) >= shortest]
 
 
 def _is_frame(line: str) -> bool:
-    """A log line that names its own file has a message too."""
+    """Whether the line is a stack frame, and not a log message that names its own file."""
     return bool(_PLACE.search(line)) and line.startswith((" ", "\t", "#"))
 
 
 def _unpacked(record: str) -> str:
-    """Returns the record with each structured line's values, which may hold a stack trace."""
+    """Replaces each JSON or logfmt line with its values, which may hold a stack trace."""
     # A stack trace that follows a structured line is not one of its fields.
     return "\n".join("\n".join(fields_of(line).values()) or line for line in record.split("\n"))
 

@@ -22,7 +22,7 @@ _PULL_REQUEST_SECONDS = 3.0
 
 @dataclass(frozen=True, slots=True)
 class ServiceRelease:
-    """A service's step from one build to the next."""
+    """A service's upgrade from one build to the next, and its repository."""
 
     service: str
     repository: Repository
@@ -41,6 +41,8 @@ class ShownCommit:
 
 @dataclass(frozen=True, slots=True)
 class ReleaseCommits:
+    """The commits of one release, ranked if there were clues."""
+
     release: ServiceRelease
     range: CommitRange
     # Whether the commits were compared with the clues of a fault.
@@ -50,7 +52,7 @@ class ReleaseCommits:
 
     @property
     def ordered(self) -> list[ShownCommit]:
-        """The likeliest of the tied commits, and then all the others, newest first."""
+        """Up to three commits with the strongest ties, and then all the others, newest first."""
         found = self.range
         tied = [ShownCommit(t.step.commit, t.step.is_removed, t.ties) for t in found.tied]
         first = {each.commit.sha: each for each in tied[:_MOST_TIED]}
@@ -64,7 +66,10 @@ class ReleaseCommits:
 
 
 async def look_up(release: ServiceRelease, clues: FaultClues) -> ReleaseCommits:
-    """Raises a `StoreError` if the commits cannot be listed. A failed ranking is only a gap."""
+    """Lists a release's commits and ranks them. Raises `StoreError` if listing fails.
+
+    If only the ranking fails, the commits are returned unranked, with the reason as a gap.
+    """
     repository = release.repository
     deadline, late = asyncio.get_running_loop().time() + SECONDS, f"no answer within {SECONDS:g} s"
     try:
@@ -102,7 +107,10 @@ async def _commit(release: ServiceRelease, build: Build, other: Build) -> Commit
 
 
 async def _pull_request(repository: Repository, sha: str) -> PullRequest | None:
-    """Pull requests need a permission of their own, and the commit is of use without one."""
+    """Returns the commit's pull request, or None if it has none or it cannot be read.
+
+    Reading one needs an extra permission, and the commit is useful without it.
+    """
     with suppress(StoreError, TimeoutError):
         async with asyncio.timeout(_PULL_REQUEST_SECONDS):
             return await repository.host.pull_request(repository.name, sha)

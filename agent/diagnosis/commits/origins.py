@@ -40,7 +40,7 @@ class Repository:
 
 @dataclass(frozen=True, slots=True)
 class Build:
-    """What a release says of itself. Anyone who can deploy can write any of it."""
+    """A release's version, image and annotations. Untrusted: anyone who can deploy sets them."""
 
     # Its image's tag, or the version in its metrics. Empty if the image has only a digest.
     version: str
@@ -64,9 +64,9 @@ def build_of(revision: Revision, workload: str) -> Build:
 def repository_of(
     service: str, entry: ServiceEntry, notes: Mapping[str, str], sources: Sources
 ) -> Repository | None:
-    """Takes it from oncall.toml, from an annotation, or by the service's name, in that order.
+    """Returns the service's repository: from oncall.toml, an annotation, or the service's name.
 
-    A confined channel takes only the first, since a team can give its workload any annotation.
+    A confined channel uses only oncall.toml, since a team can give its workload any annotation.
     """
     is_confined, names = bool(sources.confinement), [entry.repository]
     if sources.confinement.namespaces and not entry.namespace:
@@ -87,7 +87,11 @@ def repository_of(
 async def commit_of(
     build: Build, other: Build, repository: Repository, service: str, tag_form: str
 ) -> Commit | None:
-    """Finds the commit of `build`. What it shares with the `other` release is out of date."""
+    """Finds the commit that `build` was made from, or returns None.
+
+    A tag or commit ID that the `other` release has too is ignored, as an annotation that was not
+    updated.
+    """
     stale = set(_references(other, service, tag_form))
     for is_sha, name in dict.fromkeys(_references(build, service, tag_form)):
         find = repository.host.commit if is_sha else repository.host.tagged
@@ -97,7 +101,7 @@ async def commit_of(
 
 
 def is_same_code(before: Build, after: Build) -> bool:
-    """Whether a rollout changed only settings. A moving tag may hide a new commit."""
+    """Whether both builds have the same image, version and commit annotations."""
     return (before.version, before.image, [*_stated(before)]) == (
         after.version,
         after.image,
@@ -106,7 +110,7 @@ def is_same_code(before: Build, after: Build) -> bool:
 
 
 def _references(build: Build, service: str, tag_form: str) -> Iterator[tuple[bool, str]]:
-    """Yields what it may be called in git, surest first: True and an ID, or False and a tag."""
+    """Yields the build's possible git names, best first, as (True, commit ID) or (False, tag)."""
     yield from ((True, sha) for sha in _stated(build))
     versions = [build.version, *(build.notes.get(key, "") for key in _VERSION_KEYS)]
     # A chart's version label often lags behind the image, so it counts only without a tag.
@@ -132,7 +136,7 @@ def _stated(build: Build) -> Iterator[str]:
 
 
 def _main_image(containers: Sequence[Json], name: str) -> str:
-    """Returns the image that has the name, or else the first. A sidecar has other releases."""
+    """Returns the image of the container or image called `name`, or else the first container's."""
     own = (c for c in containers if name in (c["name"], _name_and_tag(c["image"])[0]))
     return str(next(own, containers[0])["image"])
 

@@ -30,7 +30,7 @@ class LineEdit:
 
     @cached_property
     def code(self) -> str:
-        """Both sides, without comments and without the lines that only changed their style."""
+        """The removed and added lines, without comments and changes of formatting."""
         old, new = _statements(self.removed), _statements(self.added)
         if "".join(old) == "".join(new):
             return ""
@@ -39,7 +39,7 @@ class LineEdit:
 
     @cached_property
     def written(self) -> list[int]:
-        """The numbers, in the new file, of the lines of code that it brought."""
+        """The line numbers, in the new file, of the code that it added."""
         old, numbered = _statements(self.removed).keys(), enumerate(self.added, self.new_start)
         new = {at: _statements([line]).keys() for at, line in numbered}
         # If none is new and none is gone, their order changed.
@@ -67,7 +67,7 @@ def edits_in(patch: str) -> list[LineEdit]:
 
 
 def line_before(line: int, edits: Sequence[LineEdit]) -> int:
-    """Returns where a line of the new file was in the old one, or else the place that it took."""
+    """Maps a line number of the new file to the old file, or to the line that it replaced."""
     for edit in reversed(edits):
         if (offset := line - edit.new_start) >= len(edit.added):
             return edit.old_start + len(edit.removed) + offset - len(edit.added)
@@ -93,6 +93,6 @@ def _hunk_edits(hunk: re.Match[str], lines: Sequence[str]) -> Iterator[LineEdit]
 
 
 def _statements(lines: Sequence[str]) -> dict[str, str]:
-    """Maps each line of code, with its style taken out, to the line."""
+    """Returns the lines of code, keyed by their text without spaces, quotes and separators."""
     styled = {_STYLE.sub("", line): line for line in lines if not _COMMENT.match(line)}
     return {key: line for key, line in styled.items() if key}

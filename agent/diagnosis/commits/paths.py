@@ -1,4 +1,4 @@
-"""Finds the file in a repository that a stack frame names. Containers move and compile files."""
+"""Finds the repository file that a stack frame names, though a build may move or compile it."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -29,12 +29,12 @@ def is_shipped(path: str) -> bool:
 
 
 def is_within(path: str, folders: Collection[str]) -> bool:
-    """No folder stands for the whole repository."""
+    """Whether the path is in one of `folders`. Always true if there are none."""
     return not folders or any(f"{path}/".startswith(f"{folder}/") for folder in folders)
 
 
 def is_compiled(printed: str, path: str) -> bool:
-    """Whether the frame is of JavaScript that was built from `path`, and so has other lines."""
+    """Whether the frame is JavaScript compiled from `path`, so that line numbers differ."""
     return printed.rpartition(".")[2] != path.rpartition(".")[2]
 
 
@@ -44,7 +44,10 @@ def file_name(path: str) -> str:
 
 
 def source_of(printed: str, paths: Iterable[str], folders: Collection[str]) -> str | None:
-    """Returns the one path that ends most like the frame's. `folders` are the service's own."""
+    """Returns the path whose end best matches the frame's `printed` path, or None on a tie.
+
+    `folders` are the service's own, and paths in them are preferred.
+    """
     frame = _parts(printed)
     fits = {
         path: fit

@@ -1,4 +1,4 @@
-"""Ranks a release's commits by their ties to a fault. It reads nothing."""
+"""Ranks a release's commits by their ties to a fault. It does no I/O."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -13,7 +13,8 @@ from stores.code.host import Commit, FileDiff
 
 # The most that the error's words in a commit's changes can add to its score, as a share of it.
 _TERMS = 0.5
-# What is left of a tie if the edit changes only a message, or a later commit rewrote the line.
+# The weight factors for an edit that changes only a message, and for a line that a later commit
+# rewrote.
 _MESSAGE, _REWRITTEN = 0.3, 0.85
 # A commit that renames the file, or changes more files than this, is mostly mechanical.
 _SWEEPING_FILES = 50
@@ -54,7 +55,8 @@ def rank_commits(
 ) -> list[TiedCommit]:
     """Returns the commits that have a tie, the likeliest first.
 
-    `steps` lead from the old release to the new, whose lines `focuses` are of.
+    `steps` lead from the old release to the new. The line numbers in `focuses` are those of the new
+    release.
     """
     ties: list[list[Tie]] = [[*_named_ties(step, clues, folders)] for step in steps]
     for focus in focuses:
@@ -81,7 +83,10 @@ def _named_ties(step: Step, clues: FaultClues, folders: Collection[str]) -> Iter
 
 
 def _blamed(steps: Sequence[Step], focus: Focus) -> Iterator[tuple[int, Tie]]:
-    """Follows a file and its lines from the newest step to the oldest, as `git blame` does."""
+    """Yields the index of each step that changed the focus's lines, with its strongest tie.
+
+    It follows the lines from the newest step to the oldest, as `git blame` does.
+    """
     path, lines = focus.path, dict(focus.lines)
     for index in reversed(range(len(steps))):
         if path not in steps[index].edits:
@@ -102,7 +107,7 @@ def _edit_ties(edit: LineEdit, lines: Mapping[int, Tie], elsewhere: Tie | None) 
         return
     own = [lines.get(at) for at in edit.written]
     if not own:
-        # What was only removed, such as a check, belonged with the lines beside it.
+        # A pure deletion, such as of a check, takes the ties of the lines beside it.
         beside = (lines.get(at) for at in (edit.new_start - 1, edit.new_start + len(edit.added)))
         own = [replace(t, kind="input") if t and t.kind == "line" else t for t in beside]
     for tie in filter(None, [*own, elsewhere]):
@@ -125,7 +130,7 @@ def _weakened(tie: Tie, share: float) -> Tie:
 
 
 def _changed_terms(step: Step) -> set[str]:
-    """Returns the words that its edits brought in or took out."""
+    """Returns the identifiers that the commit's edits added or removed."""
     edits = (e for path, (_, own) in step.edits.items() if is_shipped(path) for e in own or ())
     return {
         term

@@ -1,4 +1,4 @@
-"""Reads the commits between two releases, and of their diffs only those that may have a tie."""
+"""Reads the commits between two releases, and the diffs of those that may have a tie."""
 
 import asyncio
 import re
@@ -69,7 +69,7 @@ async def read_range(repository: Repository, base: str, head: str) -> CommitRang
 
 
 async def ranked(found: CommitRange, clues: FaultClues) -> CommitRange:
-    """Returns the range with its commits that are tied to the clues."""
+    """Returns the range with `tied` set to the commits that the clues point to."""
     if not clues.can_tie:
         return found
     repository = found.repository
@@ -120,7 +120,7 @@ async def _touching(
 
 
 async def _focuses(found: CommitRange, clues: FaultClues) -> list[Focus]:
-    """Reads the stack trace's files, and changed ones that they may call or that serve routes."""
+    """Finds the lines related to the fault: in the stack trace, called from it, or on a route."""
     repository, sides = found.repository, (found.added, found.removed)
     listed = visible(repository, [file for side in sides for file in side.comparison.files.items])
     changed = [*dict.fromkeys(file.path for file in listed)]
@@ -146,7 +146,7 @@ async def _focuses(found: CommitRange, clues: FaultClues) -> list[Focus]:
 
 
 async def _source_files(found: CommitRange, paths: Iterable[str]) -> dict[str, SourceFile]:
-    """Reads the first of the files, as the new release has them."""
+    """Reads up to 20 of the files, at the new release's commit."""
     repository, wanted = found.repository, [*dict.fromkeys(paths)][:_FILES_AT_ONCE]
     reads = (repository.host.text(repository.name, found.added.head, path) for path in wanted)
     texts = zip(wanted, await asyncio.gather(*reads), strict=True)
@@ -156,13 +156,13 @@ async def _source_files(found: CommitRange, paths: Iterable[str]) -> dict[str, S
 async def _frame_paths(
     found: CommitRange, frames: Sequence[Frame], changed: Collection[str]
 ) -> dict[Frame, str]:
-    """Finds each frame's file. The unchanged files are needed too, as one may fit better."""
+    """Maps each frame to its file, among all files, since an unchanged one may match best."""
     if not frames:
         return {}
     repository, folders = found.repository, found.repository.folders
     folder = folders[0] if len(folders) == 1 else ""
     tree = await repository.host.paths(repository.name, found.added.head, folder)
-    # A changed file that a whole tree lacks was deleted, unless it is outside what was listed.
+    # A changed file that is missing from a complete listing was deleted.
     beyond = (path for path in changed if not (tree.is_whole and is_within(path, folders)))
     names = {file_name(frame.file) for frame in frames}
     paths = {path for path in (*tree.items, *beyond) if file_name(path) in names}
@@ -194,7 +194,11 @@ async def _steps(
 async def _worth_reading(
     repository: Repository, side: Side, clues: FaultClues, sources: Collection[str]
 ) -> Sequence[Commit]:
-    """Returns the commits to the files that have a tie, or all if some file cannot be judged."""
+    """Returns the commits whose diffs to read: those that change a file with a tie.
+
+    Returns all of the service's commits if the list of files is incomplete, or that takes fewer
+    requests.
+    """
 
     def has_tie(file: FileDiff) -> bool:
         named = named_ties(file.path, edits_in(file.patch or ""), clues, repository.folders)
