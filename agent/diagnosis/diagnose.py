@@ -13,8 +13,8 @@ from agent.diagnosis.changes import (
 from agent.diagnosis.remedies import remedy_of
 from agent.diagnosis.result import Attribution, Diagnosis, Status
 from agent.diagnosis.signature import signature_of
+from agent.diagnosis.supporting_evidence import clearest_caller_effect, origins_of, trace_example
 from agent.diagnosis.vitals import ALERT_CONDITION, doubts_about_all, is_healthy
-from agent.diagnosis.witnesses import clearest_caller_effect, origins_of, trace_example
 from agent.events import Verdict
 from agent.health.proof import Vital, doubts
 from agent.ranking.episodes import episodes
@@ -200,7 +200,10 @@ def _other_episodes(outcome: Outcome) -> list[FoundEpisode]:
 
 
 def _elsewhere(case: Case, catalog: Catalog) -> tuple[Case, Cause] | None:
-    """Returns the first suspect in the places that the question excluded. It makes no new query."""
+    """Returns the top suspect in the namespaces or environments that the question excluded.
+
+    It ranks the same data again without that filter, and also returns the resulting case.
+    """
     if not case.view.hidden:
         return None
     everywhere = replace(case.subject, place=Entity(""), environment="", named=())

@@ -1,4 +1,4 @@
-"""Picks the release whose commits are worth looking up, and the clues to rank them by."""
+"""Picks the release whose commits to look up, and collects the clues to rank them by."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from agent.detect.period import LEAD_SECONDS
 from agent.diagnosis.changes import is_surge
 from agent.diagnosis.commits.clues import FaultClues, SuspectRelease, clues_in
 from agent.diagnosis.result import Attribution
-from agent.diagnosis.witnesses import telling_shifts
+from agent.diagnosis.supporting_evidence import reportable_patterns
 from agent.sweep.outcome import Outcome
 from agent.wording import sanitised
 from stores.logs.error_lines import is_error_line
@@ -21,7 +21,7 @@ _VERSION_LAG = 120.0
 
 
 def suspect_release(outcome: Outcome, found: Attribution) -> SuspectRelease | None:
-    """Returns the rollout that is blamed or, with no workload, a new version at the onset."""
+    """Returns the blamed rollout or, outside Kubernetes, a version change just before the onset."""
     case, entity = outcome.case, found.cause.entity
     record = found.blamed.record if found.blamed else None
     if record and record.kind == "rollout":
@@ -53,11 +53,11 @@ def _clues(outcome: Outcome) -> FaultClues:
 
 
 def _logged_errors(outcome: Outcome) -> Iterator[str]:
-    """Yields the errors that came with the trouble. One that was always there accuses nothing."""
+    """Yields the error records that appeared with the incident, and not the usual ones."""
     last = outcome.last_lines.lines if outcome.last_lines else ()
     # A logger may name its file and line in every record, also in one that reports no error.
     lines = list(filter(is_error_line, reversed(last)))
-    shifts = telling_shifts(outcome.log_changes) if outcome.log_changes else ()
+    shifts = reportable_patterns(outcome.log_changes) if outcome.log_changes else ()
     lines += (shift.example for shift in shifts if shift.is_error)
     if outcome.pod_error:
         lines.append(outcome.pod_error.group.example)
@@ -66,7 +66,7 @@ def _logged_errors(outcome: Outcome) -> Iterator[str]:
 
 
 def _routes(outcome: Outcome, failed: Sequence[Span]) -> list[str]:
-    """Returns the routes that the trouble is confined to, by metrics or else by failed spans."""
+    """Returns the routes that the incident is confined to, by metrics or else by failed spans."""
     parts = outcome.breakdown.parts if outcome.breakdown else ()
     if routes := [value for part in parts if part.dimension == "route" for value in part.values]:
         return routes

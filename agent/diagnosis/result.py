@@ -9,7 +9,7 @@ from agent.detect.observations import Anomaly
 from agent.diagnosis.changes import BlamedChange, NotBlamedReason, RollbackTarget
 from agent.diagnosis.remedies import Remedy
 from agent.diagnosis.signature import Signature
-from agent.diagnosis.witnesses import TraceExample
+from agent.diagnosis.supporting_evidence import TraceExample
 from agent.events import Verdict
 from agent.health.proof import Vital
 from agent.ranking.result import Cause

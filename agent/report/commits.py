@@ -1,4 +1,4 @@
-"""Writes a release's commits for people, and as a reading for the model."""
+"""Writes a release's commits as a message, and as evidence for the model."""
 
 from collections.abc import Callable, Iterator
 

@@ -10,7 +10,7 @@ import numpy as np
 from agent.detect.bursts import is_quiet
 from agent.detect.cluster import FaultKind, job_state, wrong_addresses
 from agent.detect.observations import Anomaly, Fault
-from agent.diagnosis.witnesses import shown_series
+from agent.diagnosis.supporting_evidence import shown_series
 from agent.ranking.result import Cause
 from agent.report.result import Fact
 from agent.signals import standard

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from agent.detect.log_patterns import gist
 from agent.detect.observations import Fault
 from agent.diagnosis.result import Attribution, Diagnosis
-from agent.diagnosis.witnesses import has_log_news
+from agent.diagnosis.supporting_evidence import has_log_news
 from agent.report import parts
 from agent.report.change_facts import noun_of
 from agent.report.facts import fault_state, is_from_cluster, joined, title

@@ -1,7 +1,12 @@
 """Writes the lines about what a suspect, or its caller, logged."""
 
 from agent.detect.log_patterns import gist, trace_id_of
-from agent.diagnosis.witnesses import callers_error, is_seen_to_fail, supports_cause, telling_shifts
+from agent.diagnosis.supporting_evidence import (
+    callers_error,
+    is_seen_to_fail,
+    reportable_patterns,
+    supports_cause,
+)
 from agent.ranking.result import Cause
 from agent.report.facts import title
 from agent.report.result import Fact
@@ -23,7 +28,7 @@ def log_facts(outcome: Outcome, cause: Cause) -> dict[str, Fact]:
     if last := outcome.last_lines:
         facts[gist(last.lines[-1].text)] = _last_lines_fact(case, last)
     if log_changes:
-        for shift in telling_shifts(log_changes)[:_SHIFTS_SHOWN]:
+        for shift in reportable_patterns(log_changes)[:_SHIFTS_SHOWN]:
             facts.setdefault(
                 gist(shift.example.text), _shift_fact(case, cause, shift, log_changes.has_past)
             )

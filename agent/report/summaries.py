@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from agent.detect.log_patterns import gist
-from agent.diagnosis.witnesses import trace_example
+from agent.diagnosis.supporting_evidence import trace_example
 from agent.ranking.result import Cause
 from agent.report.facts import fault_phrase, is_from_cluster, metric_facts, title, until
 from agent.report.result import Fact

@@ -6,7 +6,7 @@ from dataclasses import replace
 from agent.detect.log_patterns import gist
 from agent.detect.observations import Anomaly
 from agent.detect.span_tree import service_of
-from agent.diagnosis.witnesses import TraceExample
+from agent.diagnosis.supporting_evidence import TraceExample
 from agent.report.facts import title
 from agent.report.result import Fact
 from agent.sweep.case import Case

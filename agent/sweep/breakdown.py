@@ -48,7 +48,7 @@ _STATUS = re.compile(r"\d{3}|0|(?!(?i:status_code|error|fail|server_|client_))[A
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Breakdown:
-    """How the rise in one signal is distributed over a service's parts."""
+    """Which instances, routes, versions or nodes of a service account for a rise in a signal."""
 
     signal: Signal
     # At most one of `PLACES`, one route and one other label. Empty if no part stands out.

@@ -54,7 +54,7 @@ def movement_queries(names: Sequence[str]) -> list[tuple[Sequence[str], SignalQu
 
 
 def movements(series: Iterable[Series]) -> dict[str, float]:
-    """How much each metric moved, from the answers to `movement_queries`."""
+    """Returns each metric's score from `movement_queries`: 0 if constant, more if it varied."""
     return {s.labels[queries.MOVED]: float(np.nan_to_num(s.values[0])) for s in series}
 
 

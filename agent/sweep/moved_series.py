@@ -176,7 +176,10 @@ def _of_counters(totals: Mapping[_Key, Floats], grid: Grid) -> Iterator[_Candida
 
 
 def _rises(totals: Floats) -> Floats:
-    """Returns how much a counter rose in each step. It is zero until its first event."""
+    """Returns a counter's increase in each step.
+
+    The steps before its first sample count as zero if that sample is small, as a new counter's is.
+    """
     born = np.isfinite(totals).argmax()
     rises = np.diff(totals, prepend=np.nan)
     rises[:born] = 0 if totals[born] <= 2 * np.nanmax(rises, initial=0) else np.nan

@@ -85,9 +85,10 @@ def _best(sources: Sequence[_Source]) -> Iterator[_Key]:
 
 
 def _distinct(sources: Sequence[_Source], *, exactly: bool = False) -> list[FamilyQueries]:
-    """Returns the best family for each set of requests.
+    """Returns one metric from each group of metrics that count the same requests.
 
-    One with routes is preferred, because only then can health checks be left out.
+    A metric with a route label is preferred, because only then can health checks be left out. With
+    `exactly`, metrics with merely related names are kept apart.
     """
 
     def preference(source: _Source) -> tuple[bool, ...]:

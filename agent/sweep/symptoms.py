@@ -140,11 +140,11 @@ async def symptom_of(reader: MetricReader, case: Case) -> Symptom | None:
 
 
 def _bounds(case: Case, service: Entity, lead: Measurement, lookback: float) -> Iterator[Bound]:
-    """Yields the limits that other signals must stay within for the incident to count as over.
+    """Yields limits on the signals other than `lead`, which must be met for a recovery.
 
-    Failing fast lowers latency, and losing all traffic lowers errors. So all request signals of the
-    suspect and of the symptom's service get a limit. For other affected services, only those that
-    rose do.
+    Failing fast lowers latency, and losing all traffic lowers errors. So the traffic, error rates
+    and latency of the first suspect and of `service`, which `lead` measures, all get a limit. In
+    other affected services, only the signals that rose get one.
     """
     first = case.ranking.suspects[0]
     own = (service, first.entity)

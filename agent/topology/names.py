@@ -234,8 +234,9 @@ def _typed(service: Entity, servers: Index) -> Entity:
 
 
 def _precision(service: Entity) -> int:
-    """Scores how fully the service's place is known. More precise entities are registered first.
+    """Scores how much of the service's environment, namespace and cluster is known.
 
-    Otherwise one with no environment would absorb its namesakes in all environments.
+    `Topology` adds the highest scores first. Otherwise a service with no environment would be
+    merged with the services of that name in all environments.
     """
     return 4 * bool(service.environment) + 2 * bool(service.namespace) + bool(service.cluster)

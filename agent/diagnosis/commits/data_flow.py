@@ -44,7 +44,7 @@ _KEYWORDS = frozenset(
 
 
 class SourceFile:
-    """Lines are numbered from 1."""
+    """A source file, analysed by names and indentation. Lines are numbered from 1."""
 
     def __init__(self, text: str) -> None:
         self.lines = ["", *(line[:_LONGEST_LINE].rstrip() for line in text.split("\n"))]
@@ -90,7 +90,7 @@ class SourceFile:
         return [at for start in starts for at in self.block(start)]
 
     def feeding(self, seeds: Iterable[int]) -> dict[int, int]:
-        """Returns each line that the seeds depend on, with how many steps away it is."""
+        """Returns each line that the `seeds` lines depend on, with its distance in steps."""
         steps = {at: 0 for at in seeds if 0 < at < len(self._code)}
         queue = deque(steps)
         own = {self._functions[start] for at in steps if (start := self.function_at(at))}
@@ -102,7 +102,7 @@ class SourceFile:
         return steps
 
     def _inputs(self, line: int, own: set[str]) -> Iterator[int]:
-        """Yields what the line is nested in, and what sets or checks the names that it uses."""
+        """Yields the lines that enclose `line`, and those that set or check the names it uses."""
         if _IMPORT.match(self._code[line]):
             return
         start = self.function_at(line)
@@ -184,5 +184,5 @@ class SourceFile:
 
     @cached_property
     def _fields(self) -> set[str]:
-        """The names that stand outside every function, and so may be set in any."""
+        """The names that appear outside all functions, and so may be set in any of them."""
         return self.names_in(at for at in range(len(self._code)) if self.function_at(at) is None)

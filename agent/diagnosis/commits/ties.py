@@ -1,4 +1,4 @@
-"""What can tie a commit to a fault, and how strongly: lines of the new release, and settings."""
+"""Defines the ways in which a commit can be tied to a fault, and the weight of each."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -27,7 +27,7 @@ _WEIGHTS: dict[TieKind, float] = {
     "file": 0.25,
     "route_file": 0.2,
 }
-# Each step away from the error counts for this much of the one before: to a caller, or an input.
+# The weight factors for each step away from the error: to a calling frame, and to an input.
 _CALLER, _INPUT = 0.8, 0.9
 # What is called from this many of the innermost frames is looked at too.
 _CALLING_FRAMES = 2
@@ -51,7 +51,10 @@ class Tie:
 
 @dataclass(frozen=True, slots=True)
 class Focus:
-    """The tie that a commit gets for changing each line of a file, as the new release has it."""
+    """The lines of one file that relate to the fault, each with the tie for changing it.
+
+    Line numbers are those of the new release.
+    """
 
     path: str
     lines: Mapping[int, Tie] = field(default_factory=dict)
@@ -60,7 +63,7 @@ class Focus:
 
 
 def frame_focuses(frames: Mapping[Frame, str], files: Mapping[str, SourceFile]) -> Iterator[Focus]:
-    """Yields for each frame its line, what that depends on, and the code above it."""
+    """Yields a focus for each frame: its line, that line's inputs, and the function above it."""
     for depth, (frame, path) in enumerate(frames.items()):
         share, lines = _CALLER**depth, {}
         place = frame.function if is_compiled(frame.file, path) else f"line {frame.line}"
@@ -76,7 +79,7 @@ def frame_focuses(frames: Mapping[Frame, str], files: Mapping[str, SourceFile]) 
 
 
 def used_names(frames: Mapping[Frame, str], files: Mapping[str, SourceFile]) -> dict[str, set[str]]:
-    """Returns, by file, the names that the innermost frames use and that it does not define."""
+    """Returns, by file, the names that the innermost frames use but that are defined elsewhere."""
     names: dict[str, set[str]] = {}
     for frame, path in [*frames.items()][:_CALLING_FRAMES]:
         if source := files.get(path):
@@ -87,7 +90,7 @@ def used_names(frames: Mapping[Frame, str], files: Mapping[str, SourceFile]) -> 
 
 
 def may_be_imported(path: str, by: str, source: SourceFile) -> bool:
-    """Whether the file `by` mentions the other one, and its folder if that is not its own."""
+    """Whether the file `by` may import `path`, judging by the names that its `source` mentions."""
     folder, stem = dirname(path), file_name(path).rpartition(".")[0]
     is_near = f"{dirname(by)}/".startswith(f"{folder}/")
     needed = terms_in(stem if is_near else f"{folder.rpartition('/')[2]} {stem}", shortest=2)

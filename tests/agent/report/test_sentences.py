@@ -10,7 +10,7 @@ import pytest
 
 from agent.detect.log_events import events_of
 from agent.detect.log_patterns import gist
-from agent.diagnosis.witnesses import supports_cause, telling_shifts
+from agent.diagnosis.supporting_evidence import reportable_patterns, supports_cause
 from agent.health.proof import Vital
 from agent.parsing.inquiry import Inquiry
 from agent.report.gaps import doubt_clause
@@ -146,7 +146,7 @@ def test_a_message_that_was_written_twice_is_quoted_once():
 def test_an_error_that_has_stopped_is_not_quoted():
     line = LogLine(time=1, text="x", labels={})
     error, step = (PatternCounts(line, is_error, 50, 0, QUERY) for is_error in (True, False))
-    assert telling_shifts(LogChanges(QUERY, True, True, [error, step])) == [step]
+    assert reportable_patterns(LogChanges(QUERY, True, True, [error, step])) == [step]
 
 
 def test_a_query_is_listed_once_with_all_that_it_showed():

@@ -123,14 +123,14 @@ def supports_cause(shift: PatternCounts, cause: Cause) -> bool:
     return rejects and shift.during >= FEWEST_LINES and status_of(shift.example.text)[:1] == "4"
 
 
-def telling_shifts(log_changes: LogChanges) -> list[PatternCounts]:
+def reportable_patterns(log_changes: LogChanges) -> list[PatternCounts]:
     """Returns the log changes to report. Errors that stopped belong to an earlier incident."""
     return [shift for shift in log_changes.shifts if shift.during or not shift.is_error]
 
 
 def has_log_news(outcome: Outcome, cause: Cause) -> bool:
     """Whether there are log lines to quote about the cause, even if they do not confirm it."""
-    shifts = outcome.log_changes and telling_shifts(outcome.log_changes)
+    shifts = outcome.log_changes and reportable_patterns(outcome.log_changes)
     own = shifts or outcome.pod_error or outcome.last_lines
     return bool(own or callers_error(outcome.case, cause))
 
