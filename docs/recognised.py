@@ -8,7 +8,6 @@ from agent.signals.components.jobs import reporting_job
 from agent.signals.components.schema import Check, alternatives, metrics_of
 from agent.signals.proxies import PROXY_VIEWS
 from agent.topology.labels import SERVICE_LABELS
-from agent.wording import quantity
 from docs import examples
 from docs.markdown import codes, table
 from stores.types.environments import ENVIRONMENT_LABELS
@@ -20,6 +19,20 @@ _PROXIES = {
     "nginx_vts_": "nginx VTS",
     "apisix_": "APISIX",
     "response_": "Linkerd",
+}
+# By a check's name, where the label of its signal is not plain enough.
+_CHECKS = {
+    "hangs": "hanging",
+    "slow": "slowness",
+    "slower": "slowness",
+    "locks": "locks",
+    "long_query": "long transactions",
+    "misses": "misses",
+    "disk_io": "disk load",
+    "run_queue": "load",
+    "expired": "expiry",
+    "expiring": "expiry",
+    "late": "late start",
 }
 # For the faults whose own names are not plain enough.
 _FAULTS = {
@@ -76,12 +89,12 @@ def _request_metrics() -> str:
 
 
 def _proxies() -> str:
-    metrics: dict[str, list[str]] = {}
+    titles = []
     for view in PROXY_VIEWS:
-        for name in (view.counters or view.histograms)[:1]:
+        for name in (*view.counters, *view.histograms):
             known = (title for prefix, title in _PROXIES.items() if name.startswith(prefix))
-            metrics.setdefault(next(known, name.partition("_")[0].title()), []).append(name)
-    return table(("Proxy or mesh", "Found by"), ((k, codes(v)) for k, v in metrics.items()))
+            titles.append(next(known, name.partition("_")[0].title()))
+    return f"The bot reads the metrics of {', '.join(dict.fromkeys(titles))}."
 
 
 def _components() -> str:
@@ -89,24 +102,15 @@ def _components() -> str:
     markers: dict[tuple[str, str], list[str]] = {}
     for each in filter(None, (*COMPONENTS, reporting_job("NAME_last_success_timestamp"))):
         title = each.kind if each.kind == "certificate" else each.title
-        checks = "; ".join(dict.fromkeys(map(_check, each.checks)))
+        checks = ", ".join(dict.fromkeys(map(_subject, each.checks)))
         found_by = markers.setdefault((title[0].upper() + title[1:], checks), [])
         found_by += (metrics_of(marker)[0] for marker in alternatives(each.marker))
     rows = ((title, codes(names), checks) for (title, checks), names in markers.items())
     return table(("Component", "Found by", "Checks"), rows)
 
 
-def _check(check: Check) -> str:
-    """Returns what the check measures, with the level from which it counts."""
-    signal = check.signal
-    if check.rule == "filling":
-        return f"{signal.label} (growing fast)"
-    if check.rule == "overdue":
-        return f"{signal.label} (longer than usual)"
-    least = quantity(signal.floor or signal.limit or 0, "ratio" if check.capacity else signal.unit)
-    levels = [] if least in ("0 ms", "1") else [f"under {least}" if signal.bad == "low" else least]
-    levels += [f"{check.rise:g}×"] if check.rise else []
-    return f"{signal.label} ({', '.join(levels)})" if levels else signal.label
+def _subject(check: Check) -> str:
+    return _CHECKS.get(check.name, check.signal.label)
 
 
 def _action(verb: str) -> tuple[str, str, str]:

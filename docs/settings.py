@@ -1,4 +1,4 @@
-"""The tables of settings.md, from the models of the environment and of oncall.toml."""
+"""The lists in settings.md, from the models of the environment and of oncall.toml."""
 
 import ast
 import json
@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 
 from bot.config.file import Config
 from bot.config.settings import Settings, variables
-from docs.markdown import codes, table
+from docs.markdown import codes
 
 Fields = Mapping[str, FieldInfo]
 
@@ -51,7 +51,7 @@ def _environment() -> Iterator[str]:
     for name, ((group, *_), field) in variables().items():
         sections.setdefault(_HEADINGS.get(group, "Others"), {})[name] = field
     for heading, fields in sections.items():
-        yield f"### {heading}\n\n{_table(_merged(fields) if heading == 'Stores' else fields)}"
+        yield f"### {heading}\n\n{_list(_merged(fields) if heading == 'Stores' else fields)}"
 
 
 def _merged(fields: Fields) -> Fields:
@@ -70,7 +70,7 @@ def _toml() -> Iterator[str]:
     for path, fields in _tables("", Config):
         keys = {(name, field.description) for name, field in fields.items()}
         same = next((earlier for earlier, known in shown.items() if keys <= known), None)
-        body = f"Takes {codes(fields)}, as in `{same}`.\n" if same else _table(fields)
+        body = f"Takes {codes(fields)}, as in `{same}`.\n" if same else _list(fields)
         yield f"### {f'`{path}`' if path else 'At the top'}\n\n{body}"
         shown[path] = keys
 
@@ -98,9 +98,8 @@ def _model_in(field: FieldInfo) -> type[BaseModel] | None:
     return None
 
 
-def _table(fields: Fields) -> str:
-    rows = ((f"`{name}`{_default(field)}", _meaning(field)) for name, field in fields.items())
-    return table(("Name and default", "Meaning"), rows)
+def _list(fields: Fields) -> str:
+    return "".join(f"- `{name}`{_default(f)}: {_meaning(f)}\n" for name, f in fields.items())
 
 
 def _meaning(field: FieldInfo) -> str:
