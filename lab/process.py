@@ -1,17 +1,20 @@
 """Runs a server so that neither it nor its files can outlive us, even after kill -9."""
 
 import asyncio
+import fcntl
 import os
 import secrets
 import socket
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from functools import cache
 from pathlib import Path
 
 import httpx
 
 from lab.errors import LabError
+from lab.programs import cache_folder
 from lab.tasks import until
 
 LOOPBACK = "127.0.0.1"
@@ -38,7 +41,16 @@ _PORTS = range(12000, 32000)
 _given_ports: set[int] = set()
 
 
+@cache
+def _port_locks() -> int:
+    """A file in which each lab process locks the byte of every port that it gives out."""
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    return os.open(cache_folder() / "ports.lock", os.O_WRONLY | os.O_CREAT, 0o600)
+
+
 def free_port() -> int:
+    """A port that no other lab process will take before its server has started."""
+    locks = _port_locks()
     while True:
         port = secrets.choice(_PORTS)
         if port in _given_ports:
@@ -48,6 +60,7 @@ def free_port() -> int:
             try:
                 tcp.bind((LOOPBACK, port))
                 udp.bind((LOOPBACK, port))
+                fcntl.lockf(locks, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
             except OSError:
                 continue
         _given_ports.add(port)

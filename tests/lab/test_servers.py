@@ -9,11 +9,12 @@ import pytest
 
 from lab.environment import isolated
 from lab.errors import LabError
-from lab.process import new_folder, serve
+from lab.process import free_port, new_folder, serve
 from lab.servers.jaeger import jaeger
 from lab.servers.prometheus import prometheus
 from lab.servers.remote_write import STALE, Samples
 from lab.tasks import until
+from tests.running import run_program
 
 HOLD_A_SERVER = """
 import asyncio
@@ -52,6 +53,18 @@ async def test_kill_9_leaves_no_server_and_no_files():
 
     await until(gone, "the server to end")
     assert not folder.exists()
+
+
+async def test_a_port_is_not_given_to_two_processes_before_either_binds_it():
+    port = free_port()
+    # It draws this port first, and then any other.
+    other = (
+        f"import secrets; draws = [{port}]; draw = secrets.choice\n"
+        "secrets.choice = lambda ports: draws.pop() if draws else draw(ports)\n"
+        "from lab.process import free_port; print(free_port())"
+    )
+    _, out, _ = await run_program(sys.executable, "-c", other)
+    assert int(out) != port
 
 
 async def test_a_server_that_cannot_start_is_reported_with_its_log():
