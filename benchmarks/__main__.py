@@ -27,6 +27,7 @@ RUNS = [
     ["alerts"],
     ["prompt_size"],
     ["rubric"],
+    ["commits"],
     ["redaction"],
     ["limits"],
     ["long_thread"],

@@ -25,7 +25,10 @@ _FUNCTION = re.compile(
     r"|^\s*(?!(?:if|for|foreach|while|switch|catch|try|else|return|when|using|lock|with)\b)"
     r"(?:[\w<>\[\],?]+ )*(\w+)\([^()]*\)[^=()]*\{$"
 )
-_TYPE = re.compile(r"\b(?:class|struct|interface|record|enum|type|trait|object|defmodule) +(\w+)")
+_TYPE = re.compile(
+    r"\b(?:(?:class|struct|interface|record|enum|type|trait|object|defmodule) +)+"
+    r"([A-Z]\w*|\w+(?= struct))"
+)
 _WRITE = re.compile(
     r"\bfor(?:each)?\b(.*?)(?: in | of | : |:=| as )|\bas \$?(\w+)"
     r"|^((?:[^=(]|\([\w, ]*\) *(?==))*?)(?:(?<![!<>=])=(?![=>~])|<-|<<|\+\+"
@@ -48,7 +51,7 @@ class SourceFile:
 
     def __init__(self, text: str) -> None:
         self.lines = ["", *(line[:_LONGEST_LINE].rstrip() for line in text.split("\n"))]
-        self._code = [_NOT_CODE.sub('""', line).removesuffix('""') for line in self.lines]
+        self._code = [_NOT_CODE.sub('""', line).removesuffix('""').rstrip() for line in self.lines]
 
     @cached_property
     def terms(self) -> set[str]:
@@ -124,8 +127,9 @@ class SourceFile:
         left = self._left_side(at)
         if where == start or where is None:
             # A line that assigns nothing declares the name, checks it, or passes it to be changed.
-            is_before = at < line or where is None
-            return is_before and (not left or name in _NAME.findall(left))
+            # An item of a list only reads it.
+            is_before, is_item = at < line or where is None, code.endswith(",")
+            return is_before and (name in _NAME.findall(left) if left else not is_item)
         is_field = re.search(rf"{_FIELD}{name}\b", left) or name in self._fields
         return bool(is_field) and name in _NAME.findall(_READ_ON_THE_LEFT.sub("", left))
 

@@ -13,6 +13,7 @@ _LOGGING = re.compile(
     r"|\s*(?:debug|info|warn|error|trace)!\("
 )
 _RAISING = re.compile(r"\s*(?:raise|throw) ")
+_TOKEN = re.compile(r"\w+|\S")
 # What formatters add and remove.
 _STYLE = re.compile(r"""[\s'"`;,]""")
 
@@ -51,6 +52,14 @@ class LineEdit:
         """Whether it changes only logging, or rewords an exception."""
         forms = (_LOGGING, _RAISING) if self.removed and self.added else (_LOGGING,)
         return any(all(map(form.match, self.code.split("\n"))) for form in forms)
+
+    @cached_property
+    def renaming(self) -> tuple[str, str] | None:
+        """The old name and the new, if it only writes one name for another."""
+        old, new = (_TOKEN.findall("\n".join(side)) for side in (self.removed, self.added))
+        pairs = {(a, b) for a, b in zip(old, new, strict=False) if a != b}
+        is_one = len(old) == len(new) and len(pairs) == 1
+        return next((pair for pair in pairs if is_one and all(map(str.isidentifier, pair))), None)
 
     def inverted(self) -> "LineEdit":
         return LineEdit(self.new_start, self.added, self.old_start, self.removed, self.above)

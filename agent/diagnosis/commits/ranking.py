@@ -16,7 +16,7 @@ _TERMS = 0.5
 # The weight factors for an edit that changes only a message, and for a line that a later commit
 # rewrote.
 _MESSAGE, _REWRITTEN = 0.3, 0.85
-# A commit that renames the file, or changes more files than this, is mostly mechanical.
+# Moving a file, renaming a name in several places, or changing more files than this is mechanical.
 _SWEEPING_FILES = 50
 _MECHANICAL = 0.6
 
@@ -40,6 +40,12 @@ class Step:
             else:
                 found[file.path] = file.old_path, edits
         return found
+
+    @cached_property
+    def renamings(self) -> set[tuple[str, str]]:
+        """The changes of a name that it makes in more than one place."""
+        counts = Counter(edit.renaming for _, edits in self.edits.values() for edit in edits or ())
+        return {pair for pair, count in counts.items() if pair and count > 1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +101,11 @@ def _blamed(steps: Sequence[Step], focus: Focus) -> Iterator[tuple[int, Tie]]:
         if edits is None:
             ties, lines = [*filter(None, [focus.elsewhere])], {}
         else:
-            ties = [tie for edit in edits for tie in _edit_ties(edit, lines, focus.elsewhere)]
+            ties = [
+                _weakened(tie, _MECHANICAL if edit.renaming in steps[index].renamings else 1)
+                for edit in edits
+                for tie in _edit_ties(edit, lines, focus.elsewhere)
+            ]
             lines = _lines_before(lines, edits)
         if best := max(ties, key=lambda tie: tie.weight, default=None):
             yield index, _weakened(best, 1 if old_path == path else _MECHANICAL)

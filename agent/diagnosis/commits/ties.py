@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from posixpath import dirname
 from typing import Literal
 
@@ -68,7 +69,7 @@ def frame_focuses(frames: Mapping[Frame, str], files: Mapping[str, SourceFile]) 
         share, lines = _CALLER**depth, {}
         place = frame.function if is_compiled(frame.file, path) else f"line {frame.line}"
         if source := files.get(path):
-            seeds = _seeds(frame, path, source)
+            seeds = _seeds(frame, frames, source)
             start = source.function_at(seeds[0]) if seeds else None
             above = range(start, seeds[0]) if start else ()
             lines = dict.fromkeys(above, _tie("function", path, place, share))
@@ -83,7 +84,7 @@ def used_names(frames: Mapping[Frame, str], files: Mapping[str, SourceFile]) -> 
     names: dict[str, set[str]] = {}
     for frame, path in [*frames.items()][:_CALLING_FRAMES]:
         if source := files.get(path):
-            near = source.feeding(_seeds(frame, path, source))
+            near = source.feeding(_seeds(frame, frames, source))
             used = source.names_in(at for at, steps in near.items() if steps <= 2)
             names.setdefault(path, set()).update(n for n in used if not source.definition(n))
     return names
@@ -134,10 +135,15 @@ def _tie(kind: TieKind, path: str, detail: str, share: float = 1) -> Tie:
     return Tie(kind, path, detail, _WEIGHTS[kind] * share)
 
 
-def _seeds(frame: Frame, path: str, source: SourceFile) -> list[int]:
-    """Returns the frame's statement or, since compiling moves lines, its whole function."""
-    if is_compiled(frame.file, path):
-        return source.definition(frame.function)
+def _seeds(frame: Frame, frames: Mapping[Frame, str], source: SourceFile) -> list[int]:
+    """Returns the frame's statement.
+
+    Compiling moves lines. It is then the call of the next frame inwards, or the whole function.
+    """
+    if is_compiled(frame.file, frames[frame]):
+        whole = source.definition(frame.function)
+        callees = {inner.function for inner, outer in pairwise(frames) if outer == frame}
+        return [at for at in whole if callees & source.names_in([at])] or whole
     if not 0 < frame.line < len(source.lines):
         return []
     is_open = source.lines[frame.line].endswith(("(", ",", "[", "="))

@@ -108,6 +108,16 @@ async def test_code_in_another_file_is_tied_only_if_the_failing_line_uses_it(ser
     assert sorted(accused(event)) == ["Constant", "Function"]
 
 
+async def test_renaming_a_function_counts_for_less_than_changing_what_it_returns(served):
+    cart = "def {0}(n):\n    return n * {1}\n\n\ndef total(n):\n    return 1 / {0}(n)\n".format
+    _, repository = await served(
+        NewCommit("Start", {"cart.py": cart("tax", 1)}, tag="v1"),
+        NewCommit("Guilty", {"cart.py": cart("tax", 0)}),
+        NewCommit("Rename", {"cart.py": cart("vat", 0)}, tag="v2"),
+    )
+    assert accused(await message(repository, raised_at("/app/cart.py", 6))) == ["Guilty", "Rename"]
+
+
 async def test_a_route_ties_its_code_and_with_no_tie_none_is_accused(served):
     handler = '@app.post("/orders/<int:id>/refund")\ndef refund(id):\n    return {}\n'
     _, repository = await served(

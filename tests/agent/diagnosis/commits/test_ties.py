@@ -57,6 +57,18 @@ router.post('/b', async (req, res) => {
   res.json(await find(id));  // FAILS
 });
 """
+KOTLIN = """
+enum class State {
+    OPEN,  // YES
+}
+fun label(name: String) = name.trim()  // NO
+fun show(row: Row): View {
+    return View(
+        label(row.name),  // NO
+        State.valueOf(row.state),  // FAILS
+    )
+}
+"""
 SPRING = """
 @RequestMapping("/orders")
 class OrderApi {
@@ -76,7 +88,9 @@ def marked(source, word):
     return {at for at, line in enumerate(source.lines) if line.endswith(word)}
 
 
-@pytest.mark.parametrize("text", [PYTHON, JAVA, NODE], ids=["python", "java", "node"])
+@pytest.mark.parametrize(
+    "text", [PYTHON, JAVA, NODE, KOTLIN], ids=["python", "java", "node", "kotlin"]
+)
 def test_a_line_depends_on_what_sets_and_checks_its_names(text):
     source = SourceFile(text)
     found = source.feeding(marked(source, "FAILS")).keys()
