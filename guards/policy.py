@@ -117,7 +117,7 @@ class Policy(Rights):
     expiry_minutes: float = Field(15, gt=0, description="How long a card can be approved.")
     rollout_minutes: float = Field(10, gt=0, description="How long a rollout is followed.")
     recovery_minutes: float = Field(
-        3, gt=0, description="How long a symptom has to clear, once its query's window has passed."
+        3, gt=0, description="How long the bot waits for a recovery before it says there was none."
     )
 
     cluster: dict[str, Rights] = Field(

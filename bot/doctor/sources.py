@@ -120,7 +120,16 @@ class SourceChecks:
         yield "ok", found + way
         links = sources.links_to(self._settings, [location], self._listing)
         if not links.url(Query(location.source, "0", window)):
-            yield "warning", "Answers cannot link to it. It needs a data source at GRAFANA_URL."
+            yield "warning", f"Answers cannot link to it. {self._advice_on_links(location)}"
+
+    def _advice_on_links(self, location: Location) -> str:
+        advice = "It needs a data source at GRAFANA_URL"
+        if location.source not in ("prometheus", "jaeger"):
+            return f"{advice}."
+        prefix = self._prefix(location)
+        is_table = location.name in self._config.sources
+        setting = f"`public_url` under {prefix}" if is_table else f"{prefix}_PUBLIC_URL"
+        return f"{advice}, or {setting} for links to its own pages."
 
     def _prefix(self, location: Location) -> str:
         """Returns the prefix of the store's variables, or its table in oncall.toml."""

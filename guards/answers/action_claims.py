@@ -11,8 +11,8 @@ from guards.answers.review import CheckContext, Edit
 from guards.answers.tags import Tag
 from guards.answers.vocabulary import words
 
-# For each action's verb, the English phrases that say it was done. A test checks that every action
-# is listed.
+# For each action's verb, the English phrases that say it was done, as they follow "I have" or
+# "was". A test checks that every action is listed.
 CLAIMS = {
     "rollback": r"rolled(?: \S+){0,3}? back|reverted",
     "restart": r"restarted|bounced",

@@ -44,6 +44,8 @@ class Check:
     """
 
     signal: Signal
+    # "outage" if callers are affected now, "warning" if they will be, or "pressure" if it is a
+    # cause only when something is slow at the same time.
     severity: Severity
     # The text that follows the entity's title, such as "is down". It may use {value}, {capacity},
     # {share}, {usual} and {left}.
@@ -62,17 +64,21 @@ class Check:
 class Component:
     """A product such as PostgreSQL: how to find its instances, name them and check them."""
 
+    # The product's name in findings.
     title: str
+    # For a server: "database", "cache", "broker" or "proxy".
     kind: EntityKind
     # Selects a series that every instance has, even an unhealthy one. It shows that the component
     # exists.
     marker: Templates
+    # `server("redis")` names an instance after its scrape job, or "redis" if that says nothing.
     naming: Naming
     checks: tuple[Check, ...]
     # How the names of its exporter's metrics begin.
     prefixes: tuple[str, ...] = ()
     # The names for it in error lines, spans and questions, in lower case.
     words: tuple[str, ...] = ()
+    # Its usual port, by which an address in an error line or a span is matched to it.
     port: int | None = None
     # What is scraped: the component `itself`, an `exporter` that does nothing else, or some
     # `other` program. Only for the first does a failed scrape mean that the component is down.

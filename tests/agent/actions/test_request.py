@@ -218,6 +218,7 @@ def test_an_action_that_is_only_an_undo_cannot_be_asked_for():
 
 
 def test_the_tool_is_small():
+    """Every model request carries it. Raise the limit only by what a new action needs."""
     offered = schema("propose", DESCRIPTION, Request)
     assert len(json.dumps(offered, separators=(",", ":"))) <= 850
 

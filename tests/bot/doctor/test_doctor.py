@@ -353,3 +353,9 @@ async def test_a_database_that_cannot_be_written(doctor, postgres_url):
     replica = f"{postgres_url}?options=-cdefault_transaction_read_only%3Don"
 
     assert "read-only transaction" in (await doctor(DATABASE_URL=replica)).failure("Database")
+
+
+async def test_without_grafana_it_names_the_setting_for_links(doctor, shop):
+    report = await doctor(PROMETHEUS_URL=shop.prometheus.url)
+
+    assert "or PROMETHEUS_PUBLIC_URL for links" in report.lines("warning", "Prometheus")[0]
