@@ -26,7 +26,7 @@ _DOCUMENT = """<!doctype html>
 <title>{title}</title>
 <link rel="icon" href="data:,">
 <link rel="stylesheet" href="/static/page.css">
-<nav><b>Prometheus</b> <span>the query behind this link, run again</span></nav>
+<nav><b>Prometheus</b> <span>The link's query, run again</span></nav>
 <main class="graph"><img alt="{title}" src="data:image/png;base64,{image}"><pre>{query}</pre></main>
 """
 
@@ -41,9 +41,9 @@ async def graph(metrics: Prometheus, request: web.Request) -> web.Response:
         samples = await metrics.range(text, grid.window, grid.step)
     except (KeyError, ValueError, StoreError) as error:
         raise web.HTTPBadRequest(text=f"This query cannot be drawn: {error}") from error
-    lines = sorted(map(_line, samples.series), key=_peak, reverse=True)
     shape, query = outline(text), Query("prometheus", text, grid.window)
     title = _title(text, shape)
+    lines = sorted((_line(each, title) for each in samples.series), key=_peak, reverse=True)
     chart = Chart(title=title, unit=shape.unit, lines=lines, query=query)
     image = b64encode(await drawn(chart, ZoneInfo("UTC"))).decode()
     document = _DOCUMENT.format(title=escape(title), query=escape(text), image=image)
@@ -58,9 +58,9 @@ def _title(query: str, shape: Outline) -> str:
     return f"{what} of {service.name}" if service else what
 
 
-def _line(series: Series) -> Line:
+def _line(series: Series, title: str) -> Line:
     return Line(
-        label=" ".join(series.labels.values()) or "value",
+        label=" ".join(series.labels.values()) or title,
         times=series.times.tolist(),
         values=[value if math.isfinite(value) else None for value in series.values.tolist()],
     )

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -24,15 +24,19 @@ _LONGEST_MESSAGE = 40_000
 
 
 class Page:
-    """The visitor is `RESPONDER`, and writes in `thread`."""
+    """The visitor is `RESPONDER`, and writes in `thread`.
+
+    `other_demos` maps a command to what it shows.
+    """
 
     def __init__(
-        self, slack: Slack, thread: Message, suggestions: Sequence[str], metrics: Prometheus
+        self, slack: Slack, thread: Message, suggestions: Sequence[str], metrics: Prometheus, other_demos: Mapping[str, str],
     ) -> None:
         self._slack = slack
         self._thread = thread
         self._suggestions = suggestions
         self._metrics = metrics
+        self._other_demos = other_demos
 
     def app(self) -> web.Application:
         app = web.Application()
@@ -53,7 +57,7 @@ class Page:
         with self._slack.workspace.watch(lambda _: changed.set()), suppress(ConnectionError):
             while True:
                 changed.clear()
-                state = {"messages": self._draw(), "suggestions": self._suggestions}
+                state = {"messages": self._draw(), "suggestions": self._suggestions, "otherDemos": self._other_demos}
                 await response.write(f"data: {json.dumps(state)}\n\n".encode())
                 await changed.wait()
         return response

@@ -10,13 +10,24 @@ RECORDINGS = Path(__file__).parent / "recordings"
 
 
 @dataclass(frozen=True)
+class PagingRule:
+    """A Prometheus alerting rule that a recorded fault sets off."""
+
+    name: str
+    expression: str
+    summary: str
+
+
+@dataclass(frozen=True)
 class RecordedScenario:
     name: str
     description: str
     recording: str
     kind: str
-    # The role of the service that the alert is about. It suffers, and is not the cause.
+    # The role of a service that suffers, and is not the cause.
     alerting: str
+    # Without a rule, the alert says that this service's requests are failing.
+    rule: PagingRule | None = None
 
     @property
     def folder(self) -> Path:
@@ -54,6 +65,11 @@ RECORDED_SCENARIOS = {
             recording="seed-2",
             kind="full-disk",
             alerting="accounts",
+            rule=PagingRule(
+                "DiskAlmostFull",
+                "node_filesystem_avail_bytes / node_filesystem_size_bytes < 0.05",
+                "A filesystem has less than 5% of its space left",
+            ),
         ),
     )
 }

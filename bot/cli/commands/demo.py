@@ -33,7 +33,7 @@ def run(scenario: str, headless: bool) -> None:
 
 async def _demo(name: str, headless: bool) -> None:
     # Only now is it known that the lab's dependencies are there.
-    from lab.demo import OFFERED, can_be_fixed, demo
+    from lab.demo import OFFERED, can_be_fixed, demo, other_demos
 
     if not (scenario := OFFERED.get(name.strip().lower())):
         choices = "".join(f"\n  {key:18}{each.description}" for key, each in OFFERED.items())
@@ -50,7 +50,8 @@ async def _demo(name: str, headless: bool) -> None:
                 print(running.slack.transcript())
         else:
             print(f"\n{scenario.description}\n\n    Open {running.address}\n", flush=True)
-            print("Ctrl+C stops the demo.", file=sys.stderr)
+            others = (f"\n    {run:28}{shows}" for run, shows in other_demos(scenario).items())
+            print(f"Ctrl+C stops the demo. Then try:\n{''.join(others)}\n", file=sys.stderr)
             with suppress(asyncio.CancelledError):
                 await asyncio.Event().wait()
 

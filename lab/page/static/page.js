@@ -1,4 +1,4 @@
-const [list, suggestions, composer, problem] = ["messages", "suggestions", "composer", "problem"]
+const [list, suggestions, demos, composer, problem] = ["messages", "suggestions", "demos", "composer", "problem"]
   .map((id) => document.getElementById(id));
 const scroller = list.parentElement;
 const STOPPED = "The demo has stopped. Run oncall demo to start it again.";
@@ -38,8 +38,16 @@ function draw(messages) {
   });
 }
 
+function element(tag, text) {
+  return Object.assign(document.createElement(tag), { textContent: text });
+}
+
+function otherDemo([command, shows]) {
+  return [element("dt", shows), element("dd", command)];
+}
+
 function suggestion(text) {
-  const button = Object.assign(document.createElement("button"), { textContent: text });
+  const button = element("button", text);
   button.addEventListener("click", ({ detail }) => detail > 1 || say(text));
   return button;
 }
@@ -51,6 +59,7 @@ channel.addEventListener("message", (event) => {
   const state = JSON.parse(event.data);
   draw(state.messages);
   if (!suggestions.children.length) suggestions.append(...state.suggestions.map(suggestion));
+  if (!demos.children.length) demos.append(...Object.entries(state.otherDemos).flatMap(otherDemo));
 });
 
 list.addEventListener("click", ({ target }) => {
