@@ -91,9 +91,14 @@ def report(diagnosis: Diagnosis, catalog: Catalog) -> Report:
 
 
 def _led_by_alert(diagnosis: Diagnosis, alert: AlertReading, written: Report) -> Report:
-    """Puts what the alert's rule shows first, and gives an unrelated incident one line."""
+    """Puts what the alert's rule shows first, and gives an unrelated incident one line.
+
+    That the rule was not found comes last, if the cause explains what the alert names.
+    """
     scope, other = diagnosis.case.scope, diagnosis.outcome.unrelated
     lead, beside = alert_lead(alert, scope), None
+    if alert.state == "not_found" and _explains_named(diagnosis):
+        return replace(written, facts=(*written.facts, Fact(lead.text.removesuffix("."))))
     if other:
         [summary] = named_summaries(other[0], other[1:])
         beside = joined("Also in trouble, with no known link to this alert: ", [summary])
@@ -105,6 +110,14 @@ def _led_by_alert(diagnosis: Diagnosis, alert: AlertReading, written: Report) ->
         facts=(*alert_facts(alert, scope), *written.facts, *_present([beside])),
         chart=(rule_chart(alert) if alert.holds or not written.chart else None) or written.chart,
     )
+
+
+def _explains_named(diagnosis: Diagnosis) -> bool:
+    """Returns whether an ongoing cause is, or affects, all that the question or alert names."""
+    found, named = diagnosis.attribution, set(diagnosis.case.named)
+    if not (found and found.status == "ongoing" and named):
+        return False
+    return named <= {found.cause.entity, *found.cause.affected}
 
 
 def _no_incident(diagnosis: Diagnosis) -> Report:

@@ -22,13 +22,13 @@ _APART = 10
 
 
 def describe(breakdown: Breakdown) -> str:
-    """Markdown such as "only on a: 82% of requests there, 0% elsewhere; all 503"."""
+    """Markdown such as "only on a: 82% of requests there, 0% elsewhere; all with status 503"."""
     clauses = [_part(part, breakdown) for part in breakdown.parts]
     if breakdown.alike:
         every = "both" if breakdown.alike == 2 else f"all {breakdown.alike:,}"
         clauses.append(f"about the same on {every} {_noun('instance', breakdown)}s")
     if breakdown.status:
-        clauses.append(f"{_how_many(breakdown)} {plain(breakdown.status)}")
+        clauses.append(f"{_how_many(breakdown)} with status {plain(breakdown.status)}")
     for dimension, count in breakdown.capped.items():
         values = f"{count:,} {_noun(dimension, breakdown)}s"
         clauses.append(f"of {values}, the {MAX_VALUES} busiest and worst were compared")

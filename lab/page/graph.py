@@ -46,14 +46,15 @@ async def graph(metrics: Prometheus, request: web.Request) -> web.Response:
     lines = sorted((_line(each, title) for each in samples.series), key=_peak, reverse=True)
     chart = Chart(title=title, unit=shape.unit, lines=lines, query=query)
     image = b64encode(await drawn(chart, ZoneInfo("UTC"))).decode()
-    document = _DOCUMENT.format(title=escape(title), query=escape(text), image=image)
+    breakable = escape(text).replace(",", ",<wbr>")
+    document = _DOCUMENT.format(title=escape(title), query=breakable, image=image)
     return web.Response(text=document, content_type="text/html")
 
 
 def _title(query: str, shape: Outline) -> str:
     """A link carries only the query, so this says what that measures, and of what."""
-    metric = metric_of(shape.selectors[0]) if shape.selectors else "Result"
-    what = kind_of(query, shape.unit).capitalize() or metric
+    metrics = " and ".join(dict.fromkeys(filter(None, map(metric_of, shape.selectors))))
+    what = kind_of(query, shape.unit).capitalize() or metrics or "Result"
     service = service_of(shape.pinned)
     return f"{what} of {service.name}" if service else what
 

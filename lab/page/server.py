@@ -30,7 +30,12 @@ class Page:
     """
 
     def __init__(
-        self, slack: Slack, thread: Message, suggestions: Sequence[str], metrics: Prometheus, other_demos: Mapping[str, str],
+        self,
+        slack: Slack,
+        thread: Message,
+        suggestions: Sequence[str],
+        metrics: Prometheus,
+        other_demos: Mapping[str, str],
     ) -> None:
         self._slack = slack
         self._thread = thread
@@ -57,7 +62,11 @@ class Page:
         with self._slack.workspace.watch(lambda _: changed.set()), suppress(ConnectionError):
             while True:
                 changed.clear()
-                state = {"messages": self._draw(), "suggestions": self._suggestions, "otherDemos": self._other_demos}
+                state = {
+                    "messages": self._draw(),
+                    "suggestions": self._suggestions,
+                    "otherDemos": self._other_demos,
+                }
                 await response.write(f"data: {json.dumps(state)}\n\n".encode())
                 await changed.wait()
         return response

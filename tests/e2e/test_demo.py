@@ -52,6 +52,7 @@ async def test_the_demo_uses_only_the_models_settings_and_leaves_nothing_behind(
 
     assert status == 0
     assert all(part in page for part in ("HighErrorRate", "payment", f"{address}/graph?"))
+    assert all(f"oncall demo {name}" in page for name in ("database-lock", "full-disk"))
     assert slack.calls() == []
     assert [path.name for path in tmp_path.iterdir()] == [".env"]
     await until(servers_are_gone, "the servers to stop", seconds=10)
@@ -78,7 +79,14 @@ async def test_a_recorded_scenario_shows_the_bots_findings():
     async with demo(OFFERED["database-lock"], {}, lambda _: None) as running:
         page = await page_once_it_shows(running.address, f"{running.address}/graph?")
     assert "HighErrorRate web" in page
-    assert "Nothing unusual" not in page
+    assert "Likeliest cause: PostgreSQL" in page
+
+
+async def test_the_disk_alert_is_explained_from_its_rule():
+    async with demo(OFFERED["full-disk"], {}, lambda _: None) as running:
+        findings = await running.slack.wait_for("[Show work]", within=90)
+    assert findings.visible.startswith("*volume /var/lib/data")
+    assert "is 0%, below the threshold of 5%" in findings.visible
 
 
 @pytest.mark.parametrize("scenario", ["slow-dependency", "database-lock"])

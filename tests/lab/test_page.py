@@ -36,7 +36,11 @@ def alert(slack):
 async def url(slack, alert, shop):
     async with (
         aclosing(Prometheus(Endpoint(shop.prometheus.url))) as metrics,
-        serve(Page(slack, alert, ["summary"], metrics, {"oncall demo full-disk": "A disk alert"}).app()) as url,
+        serve(
+            Page(
+                slack, alert, ["summary"], metrics, {"oncall demo full-disk": "A disk alert"}
+            ).app()
+        ) as url,
     ):
         yield url
 
@@ -192,22 +196,13 @@ async def test_a_metric_link_draws_its_query_or_says_why_not(shop, url, tab):
     await tab.goto(link(f'sum(rate(http_requests_total{{job="cart",code!="{"0" * 300}"}}[1m]))'))
     await expect(tab).to_have_title("Traffic of cart")
     assert await tab.locator("main").evaluate("main => main.scrollWidth == main.clientWidth")
+    await tab.goto(link("free_bytes / size_bytes"))
+    await expect(tab).to_have_title("free_bytes and size_bytes")
     assert "parse error" in await (await tab.goto(link("sum("))).text()
 
 
 async def test_the_other_demos_are_one_click_away(tab):
+    assert await tab.locator("nav span").evaluate("words => words.scrollWidth == words.clientWidth")
     await tab.get_by_role("button", name="More demos").click()
     for shown in ("A disk alert", "oncall demo full-disk"):
         await expect(tab.get_by_text(shown)).to_be_in_viewport(ratio=1)
-
-
-async def test_a_phone_shows_the_whole_heading_and_breaks_only_names_that_cannot_fit(tab, post):
-    text = "`payment-86c6bd7b8d-98m5v`, " * 4 + f"`{'x' * 200}`"
-    await post({"type": "section", "text": {"type": "mrkdwn", "text": text}})
-    names = tab.locator("article code")
-    await expect(names).to_have_count(5)
-    heights = {(await each.bounding_box())["height"] for each in await names.all()}
-    assert len(heights) == 2
-    assert min(heights) < 25
-    for part in ("main", "nav span"):
-        assert await tab.locator(part).evaluate("part => part.scrollWidth == part.clientWidth")

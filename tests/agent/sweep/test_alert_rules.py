@@ -142,6 +142,12 @@ async def test_a_rule_that_does_not_hold_says_why_and_the_sweep_follows(sources,
     assert "Likeliest cause: catalog" in report.conclusion.text
 
 
+async def test_a_missing_rule_does_not_push_down_the_cause_of_what_the_alert_names(sources):
+    report = await sweep(sources, labels={"alertname": "Unknown", "service": "catalog"})
+    assert report.conclusion.text.startswith("**Likeliest cause: catalog")
+    assert "I found no rule for `Unknown` to check" in [fact.text for fact in report.facts]
+
+
 async def test_a_rule_is_kept_to_the_namespaces_that_may_be_read(server):
     allowed = frozenset({"other"})
     async with aclosing(Prometheus(Endpoint(server.url), allowed)) as store:

@@ -80,32 +80,44 @@ async def broken_down(read, name, signal):
 @pytest.mark.parametrize(
     ("name", "signal", "said"),
     [
-        ("pod", ERRORS, "only on p2: 80% of requests there, 0% elsewhere; all 503"),
+        ("pod", ERRORS, "only on p2: 80% of requests there, 0% elsewhere; all with status 503"),
         ("pod", MEAN, "only on p2: mean 1.1 s there, 100 ms elsewhere"),
         ("pod", DOWN, "only on p2: down 100% of the time there, 0% elsewhere"),
         (
             "pods",
             ERRORS,
-            "only on 2 of 6 pods (p0, p3): 80% of requests there, 0% elsewhere; all 503",
+            "only on 2 of 6 pods (p0, p3): 80% of requests there, 0% elsewhere; all with status 503",
         ),
         (
             "route",
             ERRORS,
             "only on `/orders/{id}`: 80% of requests there, 0% elsewhere; "
-            "about the same on all 6 pods; all 503",
+            "about the same on all 6 pods; all with status 503",
         ),
-        ("node", ERRORS, "only on node n1: 80% of requests there, 0% elsewhere; all 503"),
+        (
+            "node",
+            ERRORS,
+            "only on node n1: 80% of requests there, 0% elsewhere; all with status 503",
+        ),
         ("version", MEAN, "only on version v1: mean 1.1 s there, 100 ms elsewhere"),
-        ("zone", ERRORS, "only on zone z0: 80% of requests there, 0% elsewhere; all 503"),
-        ("even", REJECTIONS, "about the same on all 6 pods; all 429"),
-        ("login", REJECTIONS, "only on `/login`: 100% of requests there, 0% elsewhere; all 401"),
+        (
+            "zone",
+            ERRORS,
+            "only on zone z0: 80% of requests there, 0% elsewhere; all with status 503",
+        ),
+        ("even", REJECTIONS, "about the same on all 6 pods; all with status 429"),
+        (
+            "login",
+            REJECTIONS,
+            "only on `/login`: 100% of requests there, 0% elsewhere; all with status 401",
+        ),
         ("even", MEAN, "about the same on all 6 pods"),
         ("proxied", ERRORS, "only on s2: 80% of requests there, 0% elsewhere"),
         ("orders", DOWN, "only on a: down 100% of the time there, 0% elsewhere"),
         (
             "wide",
             ERRORS,
-            "only on `/0`: 100% of requests there, 0% elsewhere; all 500; "
+            "only on `/0`: 100% of requests there, 0% elsewhere; all with status 500; "
             "of 150 routes, the 100 busiest and worst were compared",
         ),
     ],
