@@ -58,7 +58,7 @@ def _anomaly_words(case: Case, anomaly: Anomaly) -> str:
         case "span_errors":
             return f"{operation} fails ({change} of spans)"
         case "self_time":
-            return f"time spent within {operation} itself {change}"
+            return f"{operation} itself is slower, {change}"
         case "call_gap":
             caller = title(case, anomaly.peer) if anomaly.peer else "another service"
             return f"network or queue time between {caller} and it, in {operation}, {change}"

@@ -86,7 +86,8 @@ async def broken_down(read, name, signal):
         (
             "pods",
             ERRORS,
-            "only on 2 of 6 pods (p0, p3): 80% of requests there, 0% elsewhere; all with status 503",
+            "only on 2 of 6 pods (p0, p3): 80% of requests there, 0% elsewhere; "
+            "all with status 503",
         ),
         (
             "route",
