@@ -114,6 +114,8 @@ async def test_a_released_database_opens_whole(released, moved, new_core, model,
         assert (await oncall("move", env=env))[0] == 0
     core = await new_core(**model.env, **env)
 
+    # The key of the tokens for personal data is added.
+    counts["memos"] += 1
     assert {name: await rows(core.database, name) for name in counts} == counts
     thread = max(await core.threads.activity())
     (proposal,) = await core.ledger.in_thread(thread)
