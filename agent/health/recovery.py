@@ -154,10 +154,13 @@ async def measure(
             # Show one figure: two noisy readings of an unchanged fault would look like a trend.
             figures = f"{name}: still {is_} (normal is {normal})."
         return Recovery("not_recovered", figures, query)
+    own = doubts(vitals, [symptom.service])
     if any(level is None or level > limit for level in recent):
-        return Recovery("unknown", f"{figures} It has not stayed there long enough yet.", query)
+        # Other signals may only be lagging, so they are reported but decide nothing yet.
+        dip = with_doubts(Recovery("unknown", figures), own)
+        return Recovery("unknown", f"{dip.text} It is too early to call this a recovery.", query)
     found = Recovery("recovered", figures, query, f"{name} was normal, and still is: {is_}.")
-    return with_doubts(found, doubts(vitals, [symptom.service]))
+    return with_doubts(found, own)
 
 
 def with_doubts(

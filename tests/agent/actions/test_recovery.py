@@ -17,7 +17,7 @@ from lab.sweeping import scope_at
 from stores.endpoint import Endpoint
 from stores.prometheus.client import Prometheus
 from stores.sources import Sources
-from stores.types.evidence import Symptom
+from stores.types.evidence import RuleCheck, Symptom
 from stores.types.telemetry import Entity
 from tests.agent.health.test_other_trouble import CASES
 from tests.agent.sweep.counters import holding
@@ -63,7 +63,7 @@ async def test_the_verdict_follows_the_data(metrics, case, waited, verdict, says
     [
         ("stopped", "{}", [0] * 10, "no fresh data"),
         ("filled_in", "sum(rate({}[1m])) or vector(0)", [0] * 10, "no fresh data"),
-        ("dipping", "{}", [9] * 119 + [0] * 2, "has not stayed"),
+        ("dipping", "{}", [9] * 119 + [0] * 2, "too early to call this a recovery"),
     ],
 )
 async def test_a_low_reading_alone_is_not_recovery(metrics, name, query, levels, says):
@@ -76,6 +76,20 @@ async def test_a_low_reading_alone_is_not_recovery(metrics, name, query, levels,
 
     assert result.verdict == "unknown"
     assert says in result.text
+
+
+async def test_a_brief_dip_says_that_the_alert_still_fires(metrics):
+    server, client = metrics
+    since = time.time() - 500
+    labels = [{"__name__": "failed_uploads"}, {"__name__": "free_bytes"}]
+    await server.write([Samples(labels, since + np.arange(121), [[9] * 119 + [0] * 2, [0] * 121])])
+    symptom = Symptom(Entity("web"), "failures", "failed_uploads", "count", 0, 9, lookback=60)
+    symptom = replace(symptom, rule=RuleCheck("DiskFull", "free_bytes == 0"))
+
+    result = await measure(client, symptom, since=since, now=since + 120, before_at=since)
+
+    assert result.verdict == "unknown"
+    assert "But the alert `DiskFull` is firing." in result.text
 
 
 @pytest.mark.parametrize(("during", "says"), [(0.372, "37% before"), (0.9, "40% before")])
