@@ -203,6 +203,7 @@ async def open_cluster(
         namespaces=settings.oncall.read_namespaces,
         context=entry.context or (name if is_own_context else ""),
         is_first=is_first,
+        is_only=is_first and config.clusters.keys() <= {name},
     )
     stack.push_async_callback(cluster.aclose)
     return cluster

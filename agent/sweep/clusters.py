@@ -36,6 +36,7 @@ class ClusterReader:
 
     def __init__(self, clusters: Sequence[Cluster], reads: Reads, asked: Sequence[Entity]) -> None:
         self._reads = reads.of_clusters(clusters)
+        self._sweep = reads
         self._asked = asked
         self._snapshots: dict[Cluster, Snapshot] = {}
         self._since = 0.0
@@ -77,6 +78,7 @@ class ClusterReader:
             parts = tasks.create_task(self._parts(cluster, self._asked))
             if (snapshot := await whole) and snapshot.partial.isdisjoint((Kind.POD, *WORKLOADS)):
                 parts.cancel()
+        self._sweep.is_late |= snapshot.is_late if snapshot else reads.is_late
         if snapshot and snapshot.failure:
             reads.failures["kubernetes"] = snapshot.failure
         elif snapshot:

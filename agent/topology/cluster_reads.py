@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from http import HTTPStatus
 from itertools import chain
 from typing import NamedTuple
@@ -138,13 +139,13 @@ class _Reader:
 
     async def snapshot(self, since: float, seconds: float) -> Snapshot:
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds), self._tasks as tasks:
+            async with asyncio.timeout(seconds) as deadline, self._tasks as tasks:
                 reads = self._reads = {r: tasks.create_task(self._read(r)) for r in self._results}
                 if _PODS in reads:
                     tasks.create_task(self._read_succeeded(reads[_PODS], reads[_JOBS]))
                 workloads = (task for read, task in reads.items() if read.kind in WORKLOADS)
                 await self._read_histories(workloads, since)
-        return self._assembled()
+        return replace(self._assembled(), is_late=deadline.expired())
 
     async def _read(self, read: _Read) -> Sequence[Object]:
         try:

@@ -34,6 +34,8 @@ class Snapshot:
     partial: frozenset[Kind] = frozenset()
     # Set when nothing at all could be read.
     failure: StoreError | None = None
+    # Whether the deadline came before everything had arrived.
+    is_late: bool = False
     # Read only in namespaces where a run has failed and no Job says how it ended.
     succeeded_pods: Sequence[Object] = ()
     # If only some pods were read: the namespaces, and the uids of the workloads, whose pods were

@@ -35,4 +35,6 @@ def _agrees(report: Report, posted: Findings, update: State) -> bool:
     if not (report.suspects and report.onset and (incident := incident_of(update))):
         return report.verdict == posted.verdict
     is_same_cause = redacted_entity(report.suspects[0].identity) == incident.entity
-    return is_same_cause and abs(report.onset - incident.onset) < _SAME_ONSET
+    # A late cluster or log store may show the change behind the same suspect.
+    has_new_change = report.change is not None and incident.changed_at is None
+    return is_same_cause and not has_new_change and abs(report.onset - incident.onset) < _SAME_ONSET

@@ -60,6 +60,7 @@ class Cluster:
         namespaces: frozenset[str],
         *,
         is_first: bool = True,
+        is_only: bool = True,
         only_own_nodes: bool = False,
     ) -> None:
         self._connection = connection
@@ -70,6 +71,7 @@ class Cluster:
         self.namespaces = namespaces
         # It is the cluster of KUBECONFIG or of our pod, and not a further one from oncall.toml.
         self.is_first = is_first
+        self._is_only = is_only
 
     @classmethod
     async def connect(
@@ -80,12 +82,14 @@ class Cluster:
         namespaces: Iterable[str] = (),
         context: str = "",
         is_first: bool = True,
+        is_only: bool = True,
     ) -> "Cluster":
         """Reads `kubeconfig`, or else our pod's service account. Does not call the server."""
         connection = Connection(kubeconfig, context)
         with suppress(Unreachable):
             await connection.log_in()
-        return cls(connection, name, frozenset(map(checked_name, namespaces)), is_first=is_first)
+        allowed = frozenset(map(checked_name, namespaces))
+        return cls(connection, name, allowed, is_first=is_first, is_only=is_only)
 
     @property
     def title(self) -> str:
@@ -95,8 +99,8 @@ class Cluster:
     @property
     def context(self) -> str:
         """The context that a kubectl command must name, or "" if it is the current one."""
-        # A further cluster may be current in its own kubeconfig, but not in the reader's.
-        return self._connection.chosen_context if self.is_first else self._connection.context
+        # One of several clusters may be current in the bot's kubeconfig, but not in the reader's.
+        return self._connection.chosen_context if self._is_only else self._connection.context
 
     def is_called(self, name: str) -> bool:
         """Whether this is its name, or its context's."""
@@ -113,6 +117,7 @@ class Cluster:
             self.name,
             allowed or self.namespaces,
             is_first=self.is_first,
+            is_only=self._is_only,
             only_own_nodes=self._only_own_nodes or bool(namespaces),
         )
 

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from agent.events import Findings
 from lab.loopback import serve
+from stores.kubernetes import Cluster
 from tests.running import question
 
 
@@ -34,3 +35,23 @@ async def test_a_correction_is_posted_when_a_late_source_moves_the_conclusion(ne
     assert second.text.startswith("**Correction:**")
     assert second.suspects[0].service == "payment"
     assert len(await core.deps.journal.read("terminal:test", ["findings"])) == 2
+
+
+async def test_a_correction_is_posted_when_a_late_cluster_shows_the_rollout(
+    new_core, shop, monkeypatch
+):
+    read, events = Cluster.list, []
+
+    async def late_at_first(*arguments, **options):
+        if not any(isinstance(event, Findings) for event in events):
+            await asyncio.Event().wait()
+        return await read(*arguments, **options)
+
+    core = await new_core(**shop.env, ONCALL_KUBERNETES_SECONDS="3")
+    await core.deps.sweeper.services()
+    monkeypatch.setattr(Cluster, "list", late_at_first)
+    await core.agent.answer(question("what is wrong?"), events.append)
+    first, second = (event for event in events if isinstance(event, Findings))
+
+    assert "Likeliest cause: payment." in first.text
+    assert "rollout of payment" in second.lead().text

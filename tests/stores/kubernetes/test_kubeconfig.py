@@ -239,9 +239,9 @@ async def test_what_cannot_be_used_is_named_and_no_secret_is(config, user, clust
     assert "hunter2" not in "".join(traceback.format_exception(error.value))
 
 
-@pytest.mark.parametrize(("is_first", "named"), [(True, ""), (False, "prod")])
-async def test_a_command_for_a_further_cluster_names_its_context(config, is_first, named):
+@pytest.mark.parametrize(("is_only", "named"), [(True, ""), (False, "prod")])
+async def test_a_command_for_one_of_several_clusters_names_its_context(config, is_only, named):
     path = write("config", config({"token": "any"}))
 
-    async with aclosing(await Cluster.connect(path, is_first=is_first)) as cluster:
+    async with aclosing(await Cluster.connect(path, is_only=is_only)) as cluster:
         assert cluster.context == named
