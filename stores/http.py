@@ -5,7 +5,8 @@ import re
 import ssl
 import time
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
@@ -31,7 +32,7 @@ MAX_SECONDS = 20.0
 # Below the 20 queries that a Prometheus runs at once by default.
 MAX_PARALLEL = 16
 # A follow-up then needs no new TLS handshakes. Load balancers often close idle connections at 60 s.
-_KEEP_ALIVE = httpx.Limits(max_connections=None, keepalive_expiry=50)
+_KEEP_ALIVE = httpx.Limits(keepalive_expiry=50)
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 # Larger answers are parsed in a thread, so that other conversations carry on.
@@ -82,13 +83,14 @@ class Reader:
         self._endpoint = endpoint
         self._seconds = seconds
         self._slots = asyncio.Semaphore(MAX_PARALLEL)
-        self._client: httpx.AsyncClient | None = None
+        self._clients: list[httpx.AsyncClient] = []
+        self._idle: list[httpx.AsyncClient] = []
         # How far its clock was from ours in its latest response, in words, or "".
         self.clock_fault = ""
 
     async def aclose(self) -> None:
-        if self._client is not None:
-            await self._client.aclose()
+        for client in self._clients:
+            await client.aclose()
 
     async def get(
         self,
@@ -133,12 +135,14 @@ class Reader:
         max_bytes: int,
     ) -> bytearray:
         try:
-            client = self._client = self._client or client_for(self._source, self._endpoint)
             sent = time.time()
             method = "GET" if content is None else "POST"
-            async with client.stream(
-                method, path, params=params, headers=headers, content=content
-            ) as response:
+            async with (
+                self._own_client() as client,
+                client.stream(
+                    method, path, params=params, headers=headers, content=content
+                ) as response,
+            ):
                 self._on_response(response)
                 if response.is_success:
                     self.clock_fault = clock_fault(response.headers, Window(sent, time.time()))
@@ -148,6 +152,20 @@ class Reader:
                 raise _status_error(self._source, response.status_code, reason)
         except (httpx.HTTPError, httpx.InvalidURL, zlib.error) as error:
             raise transport_error(self._source, error) from error
+
+    @asynccontextmanager
+    async def _own_client(self) -> AsyncIterator[httpx.AsyncClient]:
+        """Lends a client that no other request is using.
+
+        A shared one polls all its connections at every request, which triples a request's CPU time.
+        """
+        if not self._idle:
+            self._clients.append(client_for(self._source, self._endpoint))
+        client = self._idle.pop() if self._idle else self._clients[-1]
+        try:
+            yield client
+        finally:
+            self._idle.append(client)
 
     def _parse(
         self, data: bytearray, cut: bool, parse: Callable[[Any, bool], T], pack: _Pack | None
