@@ -57,14 +57,13 @@ async def read_range(repository: Repository, base: str, head: str) -> CommitRang
     added, removed = await asyncio.gather(
         _side(repository, base, head), _side(repository, head, base)
     )
-    # A fix that was copied to both branches is neither new nor gone.
-    copied = {_identity(c) for c in added.own} & {_identity(c) for c in removed.own}
+    copied = _copied(added, removed)
     added, removed = (
         replace(side, own=[c for c in side.own if _identity(c) not in copied])
         for side in (added, removed)
     )
     cut = [side.comparison.commits for side in (added, removed)]
-    gaps = (f"more than {counted(len(c.items), 'commit')}" for c in cut if not c.is_whole)
+    gaps = (f"the commits beyond these {len(c.items):,}" for c in cut if not c.is_whole)
     return CommitRange(repository, added, removed, gaps=tuple(gaps))
 
 
@@ -81,6 +80,8 @@ async def ranked(found: CommitRange, clues: FaultClues) -> CommitRange:
     # Going from one release to the other undoes the newest removed commit first.
     steps = [*(replace(step, is_removed=True) for step in reversed(gone)), *new]
     tied = await asyncio.to_thread(rank_commits, steps, focuses, clues, repository.folders)
+    copied = _copied(found.added, found.removed)
+    tied = [each for each in tied if _identity(each.step.commit) not in copied]
     return replace(found, tied=tied, gaps=(*found.gaps, *gaps, *old_gaps))
 
 
@@ -100,6 +101,11 @@ async def _side(repository: Repository, base: str, head: str) -> Side:
 
 def _newest(side: Side, among: Collection[Commit], count: int) -> list[Commit]:
     return [commit for commit in reversed(side.commits) if commit in among][:count]
+
+
+def _copied(added: Side, removed: Side) -> set[tuple[str, str]]:
+    """Returns the commits that were copied to both branches, and so are neither new nor gone."""
+    return {*map(_identity, added.commits)} & {*map(_identity, removed.commits)}
 
 
 def _identity(commit: Commit) -> tuple[str, str]:

@@ -138,9 +138,9 @@ async def test_a_rollback_and_a_release_from_another_branch_take_commits_out(ser
     _, repository = await served(
         NewCommit("Start", {"a.py": source()}, tag="v0"),
         NewCommit("Hotfix", {"a.py": source(l9="safe")}),
-        NewCommit("On both", {"c.py": "c\n"}, tag="v1"),
+        NewCommit("On both", {"a.py": source(l9="safe", l40="c")}, tag="v1"),
         NewCommit("Feature", {"b.py": "b\n"}, after="v0"),
-        NewCommit("On both", {"c.py": "c\n"}, tag="v2"),
+        NewCommit("On both", {"a.py": source(l40="c")}, tag="v2"),
     )
 
     diverged = await message(repository, raised_at("/app/a.py", 9))
