@@ -87,11 +87,14 @@ def _lightly_traced(name):
 
 
 @pytest.fixture(scope="session")
-async def shop(kubernetes):
+async def shop(kubernetes, shared_sweepers):
     """The bad rollout of payment, in the namespace "shop". Shared, so change nothing in it."""
     # It runs for the whole session, and a sample every second would keep a core 4% busy.
     scenario = replace(_lightly_traced("bad-rollout"), live_step=5)
-    async with world(scenario, kubernetes=kubernetes) as shared:
+    async with (
+        world(scenario, kubernetes=kubernetes) as shared,
+        shared_sweepers.offering(shared.env),
+    ):
         yield shared
 
 

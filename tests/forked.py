@@ -13,6 +13,7 @@ from contextlib import asynccontextmanager
 from bot.cli.app import app
 from lab.bot import Bot
 from lab.errors import LabError
+from lab.sweeping import PATIENT_ENV
 from lab.tasks import until
 
 _SERVER = multiprocessing.get_context("forkserver")
@@ -49,7 +50,8 @@ def _end_with_the_tests():
 class ForkedBot(Bot):
     @asynccontextmanager
     async def _running(self, ready):
-        env, log = {"PATH": os.defpath, "HOME": str(self.home), **self.env}, self.home / "log"
+        env = {"PATH": os.defpath, "HOME": str(self.home), **PATIENT_ENV, **self.env}
+        log = self.home / "log"
         async with forked(["serve"], env, self.home, out=log, errors=log) as process:
             (self.home / "pid").write_text(str(process.pid))
 

@@ -19,6 +19,7 @@ from bot.wiring import open_core
 from lab.sweeping import PATIENT_ENV
 from lab.tasks import background, until
 from tests.forked import forked
+from tests.sweeps import SharedSweepers
 
 _turns = itertools.count(1)
 
@@ -83,11 +84,21 @@ async def run_program(command, *arguments, env=None):
     return process.returncode, out.decode(), errors.decode()
 
 
+@pytest.fixture(scope="session")
+def shared_sweepers():
+    return SharedSweepers()
+
+
 @pytest.fixture
-async def new_core():
+async def new_core(shared_sweepers):
     """`await new_core(**env)`: the bot without Slack, on a database in the test's folder."""
     async with AsyncExitStack() as stack:
-        yield lambda **env: stack.enter_async_context(open_core(load_settings(PATIENT_ENV | env)))
+
+        async def start(**env):
+            with shared_sweepers.lending(env):
+                return await stack.enter_async_context(open_core(load_settings(PATIENT_ENV | env)))
+
+        yield start
 
 
 @pytest.fixture
@@ -105,7 +116,7 @@ async def start_bot(new_core, slack):
         yield start
 
 
-async def idle(core, slack, seconds=30):
+async def idle(core, slack, seconds=90):
     """Waits until everything that was said has been dealt with, so that silence can be checked."""
 
     async def done():

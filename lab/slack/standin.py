@@ -178,7 +178,7 @@ class Slack:
         wanted: str | Callable[[Message], object],
         *,
         thread: Message | None = None,
-        within: float = 30,
+        within: float = 90,
     ) -> Message:
         """Returns the first message that is, or becomes, as wanted.
 

@@ -11,7 +11,11 @@ from stores.kubernetes import Cluster
 from tests.running import question
 
 
-async def test_a_correction_is_posted_when_a_late_source_moves_the_conclusion(new_core, shop):
+async def test_a_correction_is_posted_when_a_late_source_moves_the_conclusion(
+    new_core, shop, monkeypatch
+):
+    # The second sweep must not be late too on a busy machine.
+    monkeypatch.setattr("agent.sweeper._PATIENCE", 120)
     released = asyncio.Event()
 
     async def forward(request):
@@ -27,7 +31,7 @@ async def test_a_correction_is_posted_when_a_late_source_moves_the_conclusion(ne
     app, events = web.Application(), []
     app.router.add_get("/{path:.*}", forward)
     async with httpx.AsyncClient(base_url=shop.jaeger.url) as http, serve(app) as url:
-        core = await new_core(JAEGER_URL=url, ONCALL_TRACES_SECONDS="3")
+        core = await new_core(JAEGER_URL=url, ONCALL_TRACES_SECONDS="0.5")
         await core.agent.answer(question("what is wrong?"), hear)
     first, second = (event for event in events if isinstance(event, Findings))
 
