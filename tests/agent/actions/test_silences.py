@@ -312,4 +312,4 @@ async def test_a_confined_channel_neither_sees_nor_silences_other_alerts(pager, 
 
     assert [len(each.only(Proposed)) for each in (other, unplaced, own)] == [0, 0, 1]
     assert "vault-1" not in other.answer.text
-    assert "that this channel may use" in unplaced.answer.text
+    assert "has no firing alert named `dns`" in unplaced.answer.text
