@@ -13,11 +13,11 @@ from agent.sweep.reads import DEADLINES
 from lab.cluster.control_plane import control_plane
 from lab.environment import isolated
 from lab.programs import user_cache
-from lab.scenarios import SCENARIOS
 from lab.servers.postgres import postgres
 from lab.sweeping import PATIENT
 from lab.world import world
 from stores.http import Reader
+from tests.scenarios import lightly_traced
 
 pytest_plugins = [
     "tests.lab.fixtures",
@@ -79,18 +79,11 @@ async def namespace(kubernetes):
     return await kubernetes.new_namespace()
 
 
-def _lightly_traced(name):
-    """Jaeger copies every trace that matches a search, which is a third of a sweep's cost."""
-    scenario = SCENARIOS[name]
-    services = (replace(each, traced=each.traced / 3) for each in scenario.services)
-    return replace(scenario, services=tuple(services))
-
-
 @pytest.fixture(scope="session")
 async def shop(kubernetes, shared_sweepers):
     """The bad rollout of payment, in the namespace "shop". Shared, so change nothing in it."""
     # It runs for the whole session, and a sample every second would keep a core 4% busy.
-    scenario = replace(_lightly_traced("bad-rollout"), live_step=5)
+    scenario = replace(lightly_traced("bad-rollout"), live_step=5)
     async with (
         world(scenario, kubernetes=kubernetes) as shared,
         shared_sweepers.offering(shared.env),
@@ -106,7 +99,7 @@ async def new_world(kubernetes):
         async def start(scenario="bad-rollout", **options):
             namespace = f"shop-{secrets.token_hex(3)}"
             options = {"kubernetes": kubernetes, "namespace": namespace, **options}
-            return await stack.enter_async_context(world(_lightly_traced(scenario), **options))
+            return await stack.enter_async_context(world(lightly_traced(scenario), **options))
 
         yield start
 

@@ -26,7 +26,7 @@ CLUSTER_NAME = "lab"
 
 # Without the node lifecycle controller, nodes stay as they are told to be.
 _CONTROLLERS = (
-    "cronjob,daemonset,deployment,disruption,endpoint,endpointslice,garbagecollector,job,"
+    "cronjob,daemonset,deployment,disruption,endpointslice,garbagecollector,job,"
     "namespace,persistentvolume-binder,pvc-protection,replicaset,resourcequota,serviceaccount,"
     "statefulset"
 )

@@ -6,9 +6,9 @@ from contextlib import AsyncExitStack
 from markdown_it import MarkdownIt
 
 from lab.alerting import SECRET, alert, alert_threads, resolved
-from lab.bot import Bot
 from lab.servers.alertmanager import alertmanager, alertmanager_program
 from lab.slack import APPROVER, RESPONDER
+from tests.forked import ForkedBot
 
 
 async def test_from_the_alert_to_the_postmortem(new_world, sender, slack, tmp_path):
@@ -20,7 +20,7 @@ async def test_from_the_alert_to_the_postmortem(new_world, sender, slack, tmp_pa
         )
         shop = await new_world(alertmanager_url=real)
         env |= shop.env | slack.env | sender.env
-        bot = await stack.enter_async_context(Bot(env, tmp_path))
+        bot = await stack.enter_async_context(ForkedBot(env, tmp_path))
         firing = alert(service="checkout", namespace=shop.namespace)
         if not real:
             await sender.send(firing)

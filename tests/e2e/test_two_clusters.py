@@ -15,13 +15,13 @@ import pytest
 from lab.alerting import alert, alert_threads
 from lab.model import call, together
 from lab.process import free_address
-from lab.scenarios import SCENARIOS
 from lab.servers.remote_write import Samples
 from lab.slack import APPROVER, CHANNEL, RESPONDER, Channel
 from lab.sweeping import scope_at
 from lab.tasks import until
 from lab.two_clusters import two_clusters
 from tests.running import ask, idle
+from tests.scenarios import lightly_traced
 from tests.stores.kubernetes.manifests import workload
 
 SHOP, BANK, TEAM = "twin-shop", "twin-bank", "C0TEAM"
@@ -32,7 +32,7 @@ RIGHTS_IN_US = f'[actions.cluster.us]\napprovers = ["{APPROVER}"]\nnamespaces = 
 @pytest.fixture(scope="module")
 async def both(kubernetes):
     """Another team's `ledger` runs in `eu` too, in a namespace of its own."""
-    scenario = replace(SCENARIOS["bad-rollout"], live_step=10)
+    scenario = replace(lightly_traced("bad-rollout"), live_step=10)
     async with two_clusters(scenario, first=kubernetes, namespace=SHOP) as opened:
         await kubernetes.new_namespace(BANK)
         await kubernetes.api.apply(workload("ledger"), BANK)
