@@ -41,12 +41,15 @@ _FILE = re.compile(
     r"[\w.@/-]*\.(?:png|jpe?g|svg|webp|gif|json|ya?ml|toml|lock|log|txt|tgz|gz|zip|js|ts|go|py)"
     r"(?![\w/]|\.\w)"
 )
+# A whole key whose value is an image or a repository. A bare word proves nothing: it may be a
+# service's name, or part of a sentence.
 _NAMES_A_REFERENCE = re.compile(
-    r"(?i)(?<![a-z])(?:image(?:_?(?:id|name|ref))?|pull(?:ed|ing)?|push(?:ed|ing)?|repo(?:sitory)?"
-    r"|uses|action|workflow|chart|module|package|install(?:ed|ing)?|clon(?:ed?|ing)|checkout"
-    r"|branch|ref|tag|path|file|folder|dir(?:ectory)?)[\s:=\"'`\\]{1,8}[\w-]+\Z"
+    r"(?i)(?<![\w.=-])(?:image(?:_?(?:id|name|ref))?|repo|uses)"
+    r"(?:[\"'\\]{0,4}[:=] ?[\"'`\\]{0,4}|(?<=image) \\{0,3}\")[\w-]+\Z"
 )
-_ABOUT_ORACLE = re.compile(r"(?i:ora-\d|oracle|tns|orcl)")
+_ABOUT_A_LOGIN = re.compile(
+    r"(?i:ora-\d|oracle|tns|orcl|log[io]n|passw|credential|connect|database|dsn|(?<![a-z])db)"
+)
 # An Oracle user is a whole word, whereas the owner of a module or file may end a longer path.
 _ENDS_IN_USER = re.compile(rf"(?:(?<![\w./@\\-])|(?<=\\[nt])){_ORACLE_USER}\Z")
 
@@ -116,7 +119,7 @@ def _is_reference(found: re.Match[str]) -> bool:
     return bool(
         _REFERENCE.match(text, start, end + _LOOK_BACK)
         and (_follows(_NAMES_A_REFERENCE, found) or _FILE.match(text, end, end + _LOOK_BACK))
-        and not _ABOUT_ORACLE.search(around)
+        and not _ABOUT_A_LOGIN.search(around)
     )
 
 

@@ -188,7 +188,7 @@ KEPT = [
     "actions/checkout@v4 acme/shop@main acme/shop@9fceb02 acme/shop@refs/heads/x",
     "@types/node@20.1.0 @acme/ui@rc system.slice/getty@tty1.service",
     'Pulling image "library/nginx@alpine"; uses: acme/shop@my-branch, repo=acme/shop@hotfix-2',
-    "GET img/logo@dark.png, open locales/de@formal.json, path: cache/node@lts/bin",
+    "GET img/logo@dark.png, open locales/de@formal.json",
     "heap +10737418240 bytes, offset=+21474836480, took +31536000000ms at +2.123456789012",
     "2026-03-01T14:05:06+2026030114, 2026-03-01 14:05:06 +0200 2026-03-01",
     "kafka/broker-1.corp.example@CORP.EXAMPLE",
@@ -259,6 +259,15 @@ def test_a_named_secret_goes_and_nothing_else_does(place):
         ("notify --integration-key §", PAGERDUTY),
         ("https://events.pagerduty" + ".com/integration/§/enqueue", PAGERDUTY),
         ("scott/§@dbhost", "tiger"),
+        *(
+            (f"{before}app/§@sales", "hunter2x")
+            for before in (
+                *("checkout: ", "service=checkout ", "action=", "workflow: ", "push ", "module="),
+                *("DB_CONNECT_PATH=", "DATABASE_REF: ", "ORDERS_REPO=", "orders.repo: "),
+                *("service=image ", "the job uses ", "path: ", "file="),
+            )
+        ),
+        ("image: app/§@sales login failed", "hunter2x"),
         ("path=scott/§@dbhost", "Tiger!"),
         ("repository: scott/§@db:1521/shop", "tiger"),
         ("ORA-01017 in module: scott/§@dbhost", "tiger"),
