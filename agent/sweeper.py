@@ -143,7 +143,7 @@ class Sweeper:
         unread = [] if history else ["the episodes, for lack of metrics or logs"]
         history = history or await examiner.short_history(window)
         deploys, reads = await examiner.deploys(history), reader.reads
-        unread += [*map(str, reads.failures.values()), *sorted(reads.cuts)]
+        unread += [*map(str, reads.failures.values()), *sorted(reads.left_out)]
         unread += (gap.title for gap in reads.gaps if not gap.is_covered)
         return overview(history, deploys, unread)
 
@@ -217,7 +217,9 @@ class Sweeper:
         outcome = await self._investigate(reader, subject, scope)
         sweep = await self._report(outcome, reader.catalog, reader.reads)
         # Do not cache a sweep with a failure. The source may be back for the next question.
-        recent.sweep = None if reader.reads.failures or reader.reads.gaps else sweep
+        reads = reader.reads
+        has_failed = reads.failures or reads.gaps or any(cut.store for cut in reads.cuts)
+        recent.sweep = None if has_failed else sweep
         return sweep
 
     async def _investigate(self, reader: RuleReader, subject: Subject, scope: Scope) -> Outcome:

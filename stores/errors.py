@@ -2,6 +2,7 @@
 
 StoreError
 ├── Unreachable   no connection, no answer in time, or the server is failing
+│   └── NoSuchApi the server works, but does not serve this API at this URL
 ├── Denied        credentials, tenant or permission
 ├── BadQuery      the request is wrong; repeating it will not help
 └── TooLarge      the result passed one of our limits, or the server's
@@ -19,6 +20,10 @@ class StoreError(Exception):
 
 
 class Unreachable(StoreError):
+    pass
+
+
+class NoSuchApi(Unreachable):
     pass
 
 

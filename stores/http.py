@@ -18,7 +18,7 @@ from pydantic_core import from_json
 
 from stores.clock import LATEST_DATA, clock_fault
 from stores.endpoint import Endpoint
-from stores.errors import BadQuery, Denied, StoreError, TooLarge, Unreachable
+from stores.errors import BadQuery, Denied, NoSuchApi, StoreError, TooLarge, Unreachable
 from stores.fanout.gaps import note
 from stores.types.gaps import Gap
 from stores.types.telemetry import Source, Window, source_title
@@ -56,7 +56,7 @@ Params = Mapping[str, str | int | float]
 _Pack = Callable[[bytearray], bytes]
 
 
-class NotFound(Unreachable):
+class NotFound(NoSuchApi):
     """A 404. It means a wrong URL, unless the client asked for one object by its ID."""
 
 
@@ -180,7 +180,7 @@ class Reader:
             kind = "a web page" if data[:100].lstrip().startswith(b"<") else "something else"
             reason = f"it answered with {kind}, not JSON"
             fix = f"{_CHECK_THE_URL} A login page may be in the way."
-            raise Unreachable(self._source, reason, fix) from error
+            raise NoSuchApi(self._source, reason, fix) from error
         try:
             return parse(document, cut)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -308,9 +308,11 @@ def _status_error(source: str, status: int, reason: str) -> StoreError:
         return Denied(source, message, "Check its token or password, which may have expired.")
     if status < 400:
         # Following it could hand the credentials to another host.
-        return Unreachable(source, f"it redirects elsewhere (HTTP {status})", _CHECK_THE_URL)
+        return NoSuchApi(source, f"it redirects elsewhere (HTTP {status})", _CHECK_THE_URL)
     if status == 404:
         return NotFound(source, message, _CHECK_THE_URL)
+    if status == 501:
+        return NoSuchApi(source, message, _CHECK_THE_URL)
     if status in (413, 414, 431) or _OVER_A_LIMIT.search(message):
         return TooLarge(source, message, _ASK_FOR_LESS)
     if status < 500 and status != 429:

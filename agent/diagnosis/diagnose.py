@@ -49,7 +49,7 @@ def diagnose(outcome: Outcome, catalog: Catalog, reads: Reads) -> Diagnosis:
         live=_live(outcome.present, reads) if outcome.present else None,
         elsewhere=_elsewhere(case, catalog),
         failures=dict(reads.failures),
-        unread=[*sorted(reads.cuts | reads.skips), *_unchecked(case, reads)],
+        unread=[*sorted(reads.left_out | reads.skips), *_unchecked(case, reads)],
     )
 
 
@@ -127,6 +127,7 @@ def _attribute(
         cause=first,
         status=status,
         end=end,
+        has_fallen_back=_fallen_back_at(outcome, blamed) is not None,
         confidence=_confidence(len(origins), close),
         origins=origins,
         rivals=rivals,
@@ -158,14 +159,23 @@ def _status(
     It also uses the newest samples, because the ranker needs minutes to see an end and people ask
     right after a fix.
     """
-    case, latest = outcome.case, outcome.latest
+    case = outcome.case
     if case.ranking.end is not None:
         return "eased" if found else "over", case.ranking.end
-    # A signal that has dipped before may only be dipping again, unless a rollback explains it.
-    expected = (latest and latest.was_steady) or (blamed and blamed.undo)
-    if latest and latest.normal_since and expected and not found:
-        return "recovered", latest.normal_since
+    if not found and (since := _fallen_back_at(outcome, blamed)):
+        return "recovered", since
     return "ongoing" if case.is_ongoing else "unknown", None
+
+
+def _fallen_back_at(outcome: Outcome, blamed: BlamedChange | None) -> float | None:
+    """Returns the time since which the newest samples of the cause's signal are normal, if any.
+
+    A signal that has dipped before may only be dipping again, unless a rollback explains it.
+    """
+    latest = outcome.latest
+    if latest and (latest.was_steady or (blamed and blamed.undo)):
+        return latest.normal_since
+    return None
 
 
 def _cause_of(case: Case) -> Attribution | None:

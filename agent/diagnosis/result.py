@@ -39,6 +39,8 @@ class Attribution:
     status: Status
     # When its signal fell back, if it has.
     end: float | None
+    # Whether the newest samples of its signal are normal, whatever else is in doubt.
+    has_fallen_back: bool
     confidence: Confidence
     # The kinds of source that show a problem in the cause itself.
     origins: tuple[Origin, ...]

@@ -2,7 +2,7 @@
 
 `agent.health.proof` has the rule. There is no all-clear if, for what was asked about:
 
-- a source failed, or a limit cut its answer short;
+- a source failed, a limit cut its answer short, or the alerts could not be read;
 - its metrics have stopped, or are too new to compare;
 - a main service no longer gets requests;
 - nothing that was read would show it failing (CPU, memory and latency would not);
@@ -78,7 +78,8 @@ def doubts_about_all(case: Case, reads: Reads, fallen: Fallen = ()) -> list[Vita
             return vital.entity not in counted and (vanished or not named)
         return vital.state == "abnormal" or not named
 
-    vitals = [*_of_sources(case, reads, cuts=not named), *filter(matters, _vitals(case, fallen))]
+    about = (*named, *first) if named else ()
+    vitals = [*_of_sources(case, reads, about), *filter(matters, _vitals(case, fallen))]
     busy = [
         entity
         for entity, m in counted.items()
@@ -99,7 +100,7 @@ def trouble_beside(
     vitals = _vitals(replace(case, subject=replace(case.subject, named=())), fallen)
     own = (v for v in vitals if v.entity in involved and v.state not in ("normal", "new"))
     others = (v for v in vitals if v.entity not in involved and v.state in ("abnormal", "firing"))
-    return [*_unread(case, reads, ("prometheus", "kubernetes")), *own], list(others)
+    return [*_unread(case, reads, ("prometheus", "kubernetes"), involved), *own], list(others)
 
 
 def is_healthy(case: Case, reads: Reads, entity: Entity) -> bool:
@@ -107,7 +108,7 @@ def is_healthy(case: Case, reads: Reads, entity: Entity) -> bool:
     if entity in case.unhealthy:
         return False
     own = [vital for vital in _vitals(case) if vital.entity == entity]
-    return not doubts([*_of_sources(case, reads), *own], [entity])
+    return not doubts([*_of_sources(case, reads, [entity]), *own], [entity])
 
 
 def silent(case: Case) -> list[Entity]:
@@ -145,10 +146,9 @@ def new_services(case: Case) -> list[Entity]:
     ]
 
 
-def _of_sources(case: Case, reads: Reads, *, cuts: bool = False) -> Iterator[Vital]:
+def _of_sources(case: Case, reads: Reads, about: Collection[Entity]) -> Iterator[Vital]:
     """Yields a vital for each source that was not fully read, and for metrics that all stopped."""
-    yield from _unread(case, reads, get_args(Source))
-    yield from (Vital(None, cut, "unread") for cut in sorted(reads.cuts) if cuts)
+    yield from _unread(case, reads, get_args(Source), about)
     fresh = any(m.source == "prometheus" and case.is_fresh(m) for m in case.measures.values())
     if "prometheus" in case.collected.sources and not (fresh or case.checked):
         yield Vital(None, METRICS, "stale", last_seen=case.metrics_end)
@@ -156,7 +156,13 @@ def _of_sources(case: Case, reads: Reads, *, cuts: bool = False) -> Iterator[Vit
         yield Vital(None, REQUEST_METRICS, "stale", last_seen=case.requests_end)
 
 
-def _unread(case: Case, reads: Reads, sources: Collection[Source]) -> Iterator[Vital]:
+def _unread(
+    case: Case, reads: Reads, sources: Collection[Source], about: Collection[Entity]
+) -> Iterator[Vital]:
+    """Yields a vital for all that was not read and could hide trouble in `about`, or anywhere.
+
+    Every kind of good news depends on this. A cut counts whichever source it is from.
+    """
     collected, asked = case.collected, case.subject.place.cluster
     if not collected.whole:
         yield Vital(None, METRICS, "unread")
@@ -167,6 +173,8 @@ def _unread(case: Case, reads: Reads, sources: Collection[Source]) -> Iterator[V
     in_view = (s for s in collected.snapshots if not asked or s.cluster in ("", asked))
     if not all(_has_pods_asked_about(case, snapshot) for snapshot in in_view):
         yield Vital(None, "all of the cluster's pods", "unread")
+    cuts = {cut.what for cut in reads.cuts if cut.hides(about, asked)}
+    yield from (Vital(None, what, "unread") for what in sorted(cuts))
 
 
 def _has_pods_asked_about(case: Case, snapshot: Snapshot) -> bool:

@@ -22,16 +22,21 @@ _ACTIVE = (
 )
 
 
-async def active_alerts(store: MetricStore, time: float) -> list[ActiveAlert]:
-    """Returns the alerts that are firing or pending at `time`. Raises StoreError."""
-    return [
+async def active_alerts(store: MetricStore, time: float) -> tuple[list[ActiveAlert], list[str]]:
+    """Returns the alerts that are firing or pending at `time`, and what may be missing from them.
+
+    Raises StoreError.
+    """
+    answer = await store.instant(_ACTIVE, time)
+    alerts = [
         ActiveAlert(each.labels, each.labels.get("alertstate") == "pending", each.values[0] or None)
-        for each in (await store.instant(_ACTIVE, time)).series
+        for each in answer.series
     ]
+    return alerts, [*_cut_off(alerts), *([] if answer.whole else ["all of the alerts"])]
 
 
-def alerts_cut_off(alerts: Sequence[ActiveAlert]) -> Iterator[str]:
-    """Yields a description of each group of alerts that `active_alerts` may have cut off."""
+def _cut_off(alerts: Sequence[ActiveAlert]) -> Iterator[str]:
+    """Yields a description of each group of alerts that the query's limits may have cut off."""
     counts = Counter(alert.name for alert in alerts if reports_problem(alert))
     for name in (name for name, count in counts.items() if count >= _MOST_OF_A_RULE):
         yield f"the {name} alerts beyond the newest {_MOST_OF_A_RULE}"

@@ -25,6 +25,8 @@ from stores.prometheus.store import MetricStore
 from stores.types.evidence import Bound, RuleCheck, Symptom
 from stores.types.telemetry import Entity, Query, Window, fits
 
+NO_ALL_CLEAR = "**That symptom is gone, but this is no all-clear.**"
+
 _POINTS = 4
 # Samples may be this many seconds old and still count as fresh, if the query's range allows.
 _LATE_SECONDS = 120
@@ -50,6 +52,10 @@ class Recovery:
     unchanged: str = ""
     # For "recovered": whether `text` also reports a problem outside the incident.
     has_other_trouble: bool = False
+
+    def lead(self, good_news: str) -> str:
+        """For "recovered": returns the opening sentence, which is `good_news` if all is well."""
+        return NO_ALL_CLEAR if self.has_other_trouble else good_news
 
 
 # Checks a symptom's recovery against all other data at that moment. See `with_doubts`.
@@ -90,7 +96,9 @@ async def read_vitals(metrics: MetricStore, symptom: Symptom, now: float) -> lis
             Vital(bound.entity, bound.label, state, value=level, unit=bound.unit, query=query)
         )
     about = {stem(vital.entity.name): vital.entity for vital in vitals if vital.entity}
-    for alert in filter(reports_problem, await active_alerts(metrics, now)):
+    alerts, missing = await active_alerts(metrics, now)
+    vitals += (Vital(None, what, "unread") for what in missing)
+    for alert in filter(reports_problem, alerts):
         entity = service_of(alert.labels)
         if entity and (own := about.get(stem(entity.name))) and fits(entity, own):
             vitals.append(alert_vital(alert, entity, now))

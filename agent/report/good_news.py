@@ -18,13 +18,11 @@ def with_good_news(report: Report, diagnosis: Diagnosis) -> Report:
 
 def _has_recovered(diagnosis: Diagnosis) -> bool:
     """Whether the cause's signal is normal again, and all doubts left are about other entities."""
-    found, latest = diagnosis.attribution, diagnosis.outcome.latest
-    if not (found and latest and latest.normal_since):
+    found = diagnosis.attribution
+    if not (found and found.has_fallen_back):
         return False
-    # A signal that has dipped before may only be dipping again, unless a rollback explains it.
-    is_expected = latest.was_steady or bool(found.blamed and found.blamed.undo)
     concerned = {None, found.cause.entity, *diagnosis.case.named}
-    return is_expected and concerned.isdisjoint(each.entity for each in diagnosis.doubts)
+    return concerned.isdisjoint(each.entity for each in diagnosis.doubts)
 
 
 def _doubt(diagnosis: Diagnosis) -> str:

@@ -55,7 +55,7 @@ async def _begin(incident: Incident | None, turn: Turn) -> str:
     )
     recovery = await watch.measure(deps.sources.metrics, deps.sweeper.confirm, scope.now)
     if recovery.verdict == "recovered":
-        return f"It has recovered already. {recovery.text}"
+        return f"{recovery.lead('It has recovered already.')} {recovery.text}"
     if question.thread.startswith(TERMINAL):
         return f"Not yet. {recovery.text} I can keep watch only in Slack."
     await deps.timelines.add(question.thread, watch.note(question.turn, question.user))

@@ -11,6 +11,7 @@ from agent.detect.checks import FORECAST_REACH
 from agent.signals.components import components_in
 from agent.signals.components.schema import Check, CheckSeries, Component, Templates, filled, usable
 from agent.signals.measurement import SLOW_SCRAPE, Grid, shortest_rate
+from agent.sweep.cuts import Cut, among
 from agent.sweep.reads import Reads
 from agent.topology.components import Labels, host_and_port, without_secrets
 from agent.topology.labels import IDENTITY_LABELS, service_of
@@ -68,8 +69,8 @@ class ComponentCatalog:
     # The servers by `host:port`, where their labels give an address.
     addresses: Mapping[str, Entity] = field(default_factory=dict)
     names: frozenset[str] = frozenset()
-    # The titles of components that exist, but were left out by a limit.
-    unread: Sequence[str] = ()
+    # The components that exist, but were left out by a limit.
+    unread: Sequence[Component] = ()
 
     def __bool__(self) -> bool:
         return bool(self.installed)
@@ -98,7 +99,7 @@ async def discover_components(
         _exporters(installed, targets.series),
         dict(pair for each in installed for pair in _addresses(each)),
         frozenset(names),
-        list(dict.fromkeys(component.title for component in cut)),
+        cut,
     )
 
 
@@ -107,7 +108,7 @@ async def read_checks(
 ) -> list[CheckSeries]:
     """Returns the series of every check of every component, in the order of their tables."""
     if catalog.unread:
-        reads.cuts.add(_cut(catalog.unread))
+        reads.cuts.add(_cut(catalog.unread, catalog.installed))
     reader = _CheckReader(store, catalog.names, reads, grid)
     found = await asyncio.gather(
         *(reader.read(each, check) for each in catalog.installed for check in each.component.checks)
@@ -290,7 +291,7 @@ class _CheckReader:
         if answer is None:
             return []
         if not answer.whole or len(answer.series) > MAX_SERIES:
-            self.reads.cuts.add(_cut([installed.component.title]))
+            self.reads.cuts.add(_cut([installed.component], [installed]))
         return answer.series
 
 
@@ -343,8 +344,16 @@ def _unseen(
             yield entity, "its metrics have stopped"
 
 
-def _cut(titles: Sequence[str]) -> str:
-    return f"some of the {listing(titles, 3)} metrics (too many to read)"
+def _cut(components: Sequence[Component], installed: Sequence[FoundComponent]) -> Cut:
+    """Returns a cut that concerns the components' instances, and any entity of their kinds."""
+    titles = list(dict.fromkeys(each.title for each in components))
+    kinds = {each.kind for each in components}
+    own = (each for each in installed if each.component in components)
+    is_instance = among(filter(None, (each.entity(one) for each in own for one in each.instances)))
+    return Cut(
+        f"some of the {listing(titles, 3)} metrics (too many to read)",
+        lambda entity: entity.kind in kinds or is_instance(entity),
+    )
 
 
 def _target(labels: Labels) -> ScrapeTarget:

@@ -12,6 +12,7 @@ from agent.sweep.alert_cause import focused_on_alert, with_rule
 from agent.sweep.assembly import assembled, ranked
 from agent.sweep.case import Case, Collected
 from agent.sweep.collector import Collector
+from agent.sweep.cuts import Cut
 from agent.sweep.discovery import Catalog
 from agent.sweep.episode_lists import episodes_in, with_data
 from agent.sweep.failed_runs import with_failed_runs
@@ -188,7 +189,7 @@ class Examiner:
         try:
             await asyncio.wait_for(self._deep_slots.acquire(), _TURN_SECONDS)
         except TimeoutError:
-            self._reads.cuts.add("a sample of traces and logs (too many questions at once)")
+            self._reads.cuts.add(Cut("a sample of traces and logs (too many questions at once)"))
             return case
         try:
             return await self._rank(await self._collector.read_suspects(case), case.subject, start)

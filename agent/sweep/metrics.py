@@ -17,6 +17,7 @@ from agent.signals.metric_names import is_about_requests
 from agent.signals.queries import SignalQuery
 from agent.signals.signal import LARGEST_SHARE, Signal
 from agent.sweep import screening
+from agent.sweep.cuts import Cut, among
 from agent.sweep.discovery import Catalog
 from agent.sweep.fleet_measures import by_service, completed
 from agent.sweep.metric_catalog import MetricCatalog
@@ -73,9 +74,6 @@ class MetricReader:
         answers, risen = await asyncio.gather(
             self._fleet(wanted, grid), self._risen_resources(screened, grid)
         )
-        spare = (query.metric for query in catalog.spare if is_about_requests(query.metric))
-        if unread := list(dict.fromkeys((*spare, *catalog.unexamined))):
-            self._reads.cuts.add(f"the requests in {listing(unread, 2)} (too many request metrics)")
         whole = {query: rows.whole for query, rows in answers.items()}
         failures = {query.family for query in wanted if query.signal == standard.ERRORS}
         self._missed_errors |= not all(
@@ -104,6 +102,7 @@ class MetricReader:
 
     async def own(self, catalog: Catalog, named: Sequence[Entity], grid: Grid) -> list[Measurement]:
         """Reads the metrics of the `named` services that the limits kept out of `fleet`."""
+        await self._note_unread_requests(catalog, named, grid.window)
         targets = catalog.targets(named)[:MAX_NAMED_TARGETS] if self.catalog.unread_own else []
         moved = await asyncio.gather(*(self._moved(labels, grid.window) for _, labels in targets))
         scores = {
@@ -119,10 +118,34 @@ class MetricReader:
         ]
         for (service, name), (_, labels) in sorted(scores.items(), key=lambda each: -each[1][0]):
             wanted.append((service, queries.metric_query(name, labels), labels))
-        if len(wanted) > MAX_NAMED_METRICS:
-            self._reads.cuts.add(f"{len(wanted) - MAX_NAMED_METRICS:,} more of its own metrics")
+        if rest := [service for service, _, _ in wanted[MAX_NAMED_METRICS:]]:
+            self._reads.cuts.add(Cut(f"{len(rest):,} more of its own metrics", among(rest)))
         reads = (self.one(*each, grid) for each in wanted[:MAX_NAMED_METRICS])
         return [measure for measure in await asyncio.gather(*reads) if measure]
+
+    async def _note_unread_requests(
+        self, catalog: Catalog, named: Sequence[Entity], window: Window
+    ) -> None:
+        """Records the request metrics that the limits left out, and which services have them."""
+        spare = [query for query in self.catalog.spare if is_about_requests(query.metric)]
+        unexamined = self.catalog.unexamined
+        if not (unread := list(dict.fromkeys((*(query.metric for query in spare), *unexamined)))):
+            return
+        spelled = (each for query in spare for each, _ in self.catalog.services_of(query))
+        services = set(map(catalog.known.resolve, spelled))
+        # Any service may have a metric that was never examined. Only the named ones are looked up.
+        services = services.union(catalog.known.services if unexamined else ()).difference(named)
+        targets = catalog.targets(named) if unexamined else []
+        listed, rest = targets[:MAX_NAMED_TARGETS], targets[MAX_NAMED_TARGETS:]
+        names = await asyncio.gather(*(self._names(labels, window) for _, labels in listed))
+        services.update(service for service, _ in rest)
+        services.update(
+            service
+            for (service, _), own in zip(listed, names, strict=True)
+            if not own.isdisjoint(unexamined)
+        )
+        what = f"the requests in {listing(unread, 2)} (too many request metrics)"
+        self._reads.cuts.add(Cut(what, among(services)))
 
     async def team(
         self, service_config: ServiceConfig, first: Sequence[Entity], grid: Grid
@@ -140,14 +163,16 @@ class MetricReader:
             for signal_query in queries.team_queries(entry.queries)
         ]
         wanted.sort(key=lambda each: stem(each[0].name) not in {stem(s.name) for s in first})
-        if len(wanted) > MAX_TEAM_QUERIES:
-            self._reads.cuts.add(f"the queries in oncall.toml after the first {MAX_TEAM_QUERIES}")
+        if rest := [service for service, _ in wanted[MAX_TEAM_QUERIES:]]:
+            what = f"the queries in oncall.toml after the first {MAX_TEAM_QUERIES}"
+            self._reads.cuts.add(Cut(what, among(rest)))
         reads = (self.one(*each, {}, grid) for each in wanted[:MAX_TEAM_QUERIES])
         measures = [measure for measure in await asyncio.gather(*reads) if measure]
         for measure in measures:
             if measure.signal == standard.ERRORS and (measure.values > LARGEST_SHARE).any():
                 why = "its queries.errors in oncall.toml must give a share from 0 to 1"
-                self._reads.cuts.add(f"{measure.service.name}'s true error rate ({why})")
+                what = f"{measure.service.name}'s true error rate ({why})"
+                self._reads.cuts.add(Cut(what, among([measure.service])))
         return measures
 
     async def tail(self, mean: Measurement, grid: Grid) -> Measurement | None:
@@ -347,9 +372,9 @@ class MetricReader:
         if answer is None:
             return [], False
         if answer.truncated or len(answer.series) > MAX_SERIES:
-            self._reads.cuts.add(f"metrics beyond the first {MAX_SERIES:,} or so services")
+            self._reads.cuts.add(Cut(f"metrics beyond the first {MAX_SERIES:,} or so services"))
         if not (answer.truncated or answer.whole):
-            self._reads.cuts.add("part of Prometheus's storage, which did not answer")
+            self._reads.cuts.add(Cut("part of Prometheus's storage, which did not answer"))
         return answer.series[:MAX_SERIES], answer.whole and len(answer.series) <= MAX_SERIES
 
 

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any, Generic, ParamSpec, TypeVar
 
+from agent.sweep.cuts import Cut
 from agent.sweep.series_cache import SeriesCache
 from stores.errors import Denied, StoreError, Unreachable
 from stores.fanout.gaps import PartDown, current_call, note, with_gaps
@@ -115,9 +116,9 @@ class Reads:
         self._open: Counter[Source] = Counter()
         self._since: dict[Source, float] = {}
         self.failures: dict[Source, StoreError] = {}
-        # Descriptions of what a limit or a server left out. They can rule out an all-clear.
-        self.cuts: set[str] = set()
-        # The same for optional reads. They are reported, but do not rule out an all-clear.
+        # What a limit or a server left out. Each rules out good news about what it concerns.
+        self.cuts: set[Cut] = set()
+        # Descriptions of optional reads that were left out. They do not rule out good news.
         self.skips: set[str] = set()
         # Whether a source used up its time.
         self.is_late = False
@@ -135,6 +136,17 @@ class Reads:
         gravest_last = sorted(self._gaps, key=lambda gap: (not gap.is_covered, gap))
         found = [*{gap.title: gap for gap in gravest_last}.values(), *clusters]
         return sorted(found, key=lambda gap: (gap.source != "prometheus", gap))
+
+    @property
+    def left_out(self) -> set[str]:
+        """Describes the cuts, except those of a store that is reported as a failure or a gap."""
+        down: set[tuple[str, str]] = {(gap.source, gap.name) for gap in self.gaps if not gap.part}
+        failed: set[str] = {source for source in self.failures if self.is_down(source)}
+        return {
+            cut.what
+            for cut in self.cuts
+            if not (cut.store and (cut.store in down or cut.store[0] in failed))
+        }
 
     def of_clusters(self, clusters: Sequence[Cluster]) -> Mapping[Cluster, "Reads"]:
         """Returns a `Reads` for each cluster, so that each has its own deadline and failures."""

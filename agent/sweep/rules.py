@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from agent.health.alerts import ALERTS, active_alerts, alerts_cut_off, reports_problem, urgency
+from agent.health.alerts import ALERTS, active_alerts, reports_problem, urgency
 from agent.parsing.alerts import AskedAlert
 from agent.signals.components.schema import Component
 from agent.signals.measurement import Grid
@@ -17,19 +17,19 @@ from agent.signals.rules.book import RuleBook, series_labels
 from agent.signals.rules.conditions import conditions_of
 from agent.signals.rules.objects import AlertObject, object_of
 from agent.signals.rules.reading import AlertReading, Evaluation, KnownAlert
+from agent.sweep.cuts import Cut
 from agent.sweep.discovery import Catalog
 from agent.sweep.reads import Cached, Reads
 from agent.sweep.rule_evaluation import Labels, RuleEvaluator, values_among
 from agent.topology.expressions import pinned_labels
-from stores.errors import StoreError, Unreachable
-from stores.fanout.gaps import PartDown, with_gaps
-from stores.http import NotFound
+from stores.errors import StoreError
+from stores.fanout.gaps import PartDown, current_call, with_gaps
 from stores.logs.store import LogQLStore, speaks_logql
 from stores.namespaces import is_readable
-from stores.prometheus.rules import ActiveAlert, RuleDefinition, Ruler
+from stores.prometheus.rules import ActiveAlert, RuleDefinition, Ruler, if_offered
 from stores.prometheus.store import MetricStore
 from stores.sources import Sources
-from stores.types.telemetry import MINUTE, Entity, Window
+from stores.types.telemetry import MINUTE, Entity, Window, source_title
 
 # The first sweep, and one for an alert, wait longer for a slow ruler than others do.
 _LONG_WAIT_SECONDS = 3.0
@@ -42,7 +42,7 @@ _MOST_TRIED = 3
 @dataclass(frozen=True, slots=True)
 class KnownRules:
     book: RuleBook
-    # The rulers that have alerting rules.
+    # The rulers that have alerting rules, or may have some that could not be listed.
     rulers: Sequence[Ruler] = ()
     # Whether every ruler answered.
     whole: bool = True
@@ -53,12 +53,18 @@ class _Listed:
     """A ruler's rules. Unlike a list it is truthy when empty, so that `Cached` keeps it."""
 
     rules: Sequence[RuleDefinition]
+    # False if one of several stores did not answer.
+    whole: bool = True
+
+    @property
+    def may_alert(self) -> bool:
+        return not (self.whole and all(each.is_recording for each in self.rules))
 
 
 class RuleDiscovery:
     """Reads and caches every ruler's rules.
 
-    A ruler that fails is not counted as a failed source.
+    A ruler that fails is not counted as a failed source, but it is still asked for its alerts.
     """
 
     def __init__(self, sources: Sources, patience: float) -> None:
@@ -78,23 +84,17 @@ class RuleDiscovery:
         seconds = min(_LONG_WAIT_SECONDS if is_worth_it else _SHORT_WAIT_SECONDS, self._patience)
         found = await asyncio.gather(*map(get, self._cached.values()))
         if self._last is None or self._last[0] != found:
-            rules = {
-                ruler: each.rules for ruler, each in zip(self._cached, found, strict=True) if each
-            }
-            rulers = [r for r, own in rules.items() if not all(each.is_recording for each in own)]
-            book = RuleBook(rule for own in rules.values() for rule in own)
-            self._last = found, KnownRules(book, rulers, all(found))
+            listed = zip(self._cached, found, strict=True)
+            rulers = [ruler for ruler, each in listed if not each or each.may_alert]
+            book = RuleBook(rule for each in found if each for rule in each.rules)
+            whole = all(each and each.whole for each in found)
+            self._last = found, KnownRules(book, rulers, whole)
         return self._last[1]
 
 
 async def _list(ruler: Ruler, _now: float) -> _Listed:
-    """Returns a ruler's rules, or none if it has no rules API or refuses the token."""
-    try:
-        return _Listed(await ruler.rules())
-    except StoreError as error:
-        if isinstance(error, Unreachable) and not isinstance(error, NotFound):
-            raise
-        return _Listed(())
+    rules = await if_offered(ruler.rules())
+    return _Listed(rules, all(gap.is_covered or gap.part for gap in current_call().gaps or ()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,19 +212,43 @@ class RuleReader:
         if time >= self.now - MINUTE:
             rulers = (each for each in self.rules.rulers if not (has_series and each is store))
             asking += map(self._listed_alerts, rulers)
-        return [alert for found in await asyncio.gather(*asking) for alert in found or ()]
+        return [alert for found in await asyncio.gather(*asking) for alert in found]
 
-    async def _written_alerts(self, store: MetricStore, time: float) -> list[ActiveAlert] | None:
+    async def _written_alerts(self, store: MetricStore, time: float) -> list[ActiveAlert]:
         found = await self.reads.ask("prometheus", active_alerts, store, time)
-        self.reads.cuts.update(alerts_cut_off(found or ()))
-        return found
+        alerts, missing = found or ([], [])
+        self.reads.cuts.update(map(Cut, missing))
+        return alerts
 
-    async def _listed_alerts(self, ruler: Ruler) -> list[ActiveAlert] | None:
-        with suppress(StoreError, TimeoutError):
-            async with asyncio.timeout(_LONG_WAIT_SECONDS):
-                return [each for each in await ruler.alerts() if self.sources.may_read(each.labels)]
-        self.reads.cuts.add("which alerts are firing")
-        return None
+    async def _listed_alerts(self, ruler: Ruler) -> list[ActiveAlert]:
+        """Returns a ruler's alerts, and records a cut for each of its stores that gave none."""
+        source = self._source_of(ruler)
+        what = "which alerts are firing in"
+        failed = Cut(f"{what} {source_title(source)}", store=(source, ""))
+        # Wait for a ruler that is down only once in a sweep.
+        if failed in self.reads.cuts:
+            return []
+        seconds = min(_LONG_WAIT_SECONDS, *self.reads.deadlines.values())
+        try:
+            async with asyncio.timeout(seconds):
+                found, gaps = await with_gaps(
+                    lambda: if_offered(ruler.alerts()), seconds / 2, self.reads.gaps
+                )
+        except (StoreError, TimeoutError):
+            self.reads.cuts.add(failed)
+            return []
+        self.reads.cuts.update(
+            Cut(f"{what} {gap.title}", cluster=gap.cluster, store=(gap.source, gap.name))
+            for gap in gaps
+            if not (gap.is_covered or gap.part)
+        )
+        alerts = [] if isinstance(found, PartDown) else found
+        return [each for each in alerts if self.sources.may_read(each.labels)]
+
+    def _source_of(self, ruler: Ruler) -> str:
+        if ruler is self.sources.grafana:
+            return "grafana"
+        return "prometheus" if ruler is self.sources.metrics else "loki"
 
     def _metrics(self, rule: RuleDefinition) -> Sequence[str]:
         return conditions_of(rule.query, self.rules.book.recorded)[0].metrics

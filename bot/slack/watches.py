@@ -39,7 +39,7 @@ class Watches:
             # If an action is about to announce the recovery, it will mention the watchers.
             if recovery.verdict == "recovered" and not timeline.is_measured_by_card(watch, now):
                 await deps.timelines.measured(watch.thread, deps.sources.metrics, now)
-                text = f"**Back to normal.** {recovery.text}"
+                text = f"{recovery.lead('**Back to normal.**')} {recovery.text}"
                 await self._end(watch, text, recovery.query, recovered=True)
             elif now >= watch.until and recovery.verdict != "recovered":
                 lead = f"**No recovery seen in {duration(WATCH_SECONDS)}**, so I stopped watching."

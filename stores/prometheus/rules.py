@@ -1,11 +1,14 @@
 """The rules API, which Prometheus, Mimir, Thanos, vmalert and Loki's ruler share."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
+from stores.errors import BadQuery, Denied, NoSuchApi
 from stores.types.telemetry import Source
+
+T = TypeVar("T")
 
 # Maps each active state to whether it is pending. Grafana says "Alerting", and may add a reason in
 # brackets.
@@ -47,6 +50,17 @@ class Ruler(Protocol):
     async def alerts(self) -> list[ActiveAlert]: ...
 
 
+async def if_offered(listing: Awaitable[list[T]]) -> list[T]:
+    """Returns a ruler's rules or alerts, or none if it lacks that API or does not permit its use.
+
+    Many stores have no ruler, so only an outage or an answer that cannot be used is an error.
+    """
+    try:
+        return await listing
+    except (NoSuchApi, Denied, BadQuery):
+        return []
+
+
 def parse_rules(source: Source, document: Any, cut: bool) -> list[RuleDefinition]:
     rows = [row for group in document["data"]["groups"] or () for row in group.get("rules") or ()]
     return [
@@ -58,10 +72,12 @@ def parse_rules(source: Source, document: Any, cut: bool) -> list[RuleDefinition
 
 
 def parse_alerts(document: Any, cut: bool) -> list[ActiveAlert]:
-    rows = document["data"]["alerts"] or []
+    """Refuses an answer that was cut, since the alert that matters may be in the rest."""
+    if cut:
+        raise ValueError("some alerts are missing")
     return [
         ActiveAlert(row["labels"], _ACTIVE[state], _time(row.get("activeAt")))
-        for row in (rows[:-1] if cut else rows)
+        for row in document["data"]["alerts"] or ()
         if (state := row["state"].lower().partition(" ")[0]) in _ACTIVE
     ]
 

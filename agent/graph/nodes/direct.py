@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from agent.events import Answer, Chart
-from agent.health.recovery import Recovery
+from agent.health.recovery import NO_ALL_CLEAR, Recovery
 from agent.incidents.alerts import Alert
 from agent.incidents.incident import Incident, may_be_same
 from agent.parsing.inquiry import Inquiry
@@ -182,10 +182,10 @@ def _standing(recovery: Recovery, alerts: Sequence[Alert]) -> str:
     if recovery.verdict == "not_recovered":
         return f"**It is still going on.** {recovery.text}"
     firing = [each.name for each in alerts if each.firing and not each.is_heartbeat]
-    if not (firing or recovery.has_other_trouble):
-        return f"**It has recovered.** {recovery.text}"
-    note = f" I have not seen the alert {code(excerpt(firing[0], 80))} end." if firing else ""
-    return f"**That symptom is gone, but this is no all-clear.** {recovery.text}{note}"
+    if not firing:
+        return f"{recovery.lead('**It has recovered.**')} {recovery.text}"
+    note = f"I have not seen the alert {code(excerpt(firing[0], 80))} end."
+    return f"{NO_ALL_CLEAR} {recovery.text} {note}"
 
 
 async def _own_figures(incident: Incident, turn: Turn) -> str:

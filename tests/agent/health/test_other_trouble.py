@@ -94,7 +94,7 @@ async def test_good_news_takes_in_the_whole_incident(thread, case):
     assert all(doubt in each for each in (still, summary, watch)), (still, summary, watch)
     assert ("**It has recovered.**" in still) == (not doubt)
     is_over = not doubt or doubt.startswith("Elsewhere")
-    assert ("over since" in summary, "recovered already" in watch) == (is_over, is_over)
+    assert ("over since" in summary, "recovered already" in watch) == (is_over, not doubt)
 
 
 async def test_an_alert_that_only_its_sender_can_evaluate_is_no_all_clear(thread):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from agent.events import Answer, Findings, Prose
+from agent.health.recovery import Recovery
 from agent.incidents import verdicts, watches
 from agent.shortcuts import shortcut_for
 from agent.wording import code, plain
@@ -145,6 +146,20 @@ async def test_a_watch_ends_once_when_its_time_is_up_and_tells_all_who_asked(
 
     assert ending.pings == sorted([f"@{RESPONDER}", f"@{APPROVER}"])
     assert slack.transcript().count("No recovery seen") == 1
+
+
+async def test_a_watch_gives_no_all_clear_beside_other_trouble(start_bot, shop, slack, monkeypatch):
+    async def measure(*_):
+        return Recovery("recovered", "Elsewhere, cart fails.", has_other_trouble=True)
+
+    monkeypatch.setattr(watches, "LONGEST_INTERVAL", 0.3)
+    core = await start_bot(**shop.env)
+    root = slack.mention("tell me when it recovers")
+    await idle(core, slack)
+    monkeypatch.setattr(watches.Watch, "measure", measure)
+
+    assert "no all-clear" in (await slack.wait_for("cart fails", thread=root)).visible
+    assert "Back to normal" not in slack.transcript()
 
 
 async def test_the_terminal_measures_now_in_place_of_a_watch(core):

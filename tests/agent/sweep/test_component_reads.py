@@ -120,7 +120,9 @@ async def test_a_limit_says_what_it_cut():
     findings = await found_in(*nodes(MAX_SERIES + 50, short_of_memory=MAX_SERIES + 20))
 
     assert len(findings.faults) == MAX_SERIES + 1
-    assert findings.reads.cuts == {"some of the node metrics (too many to read)"}
+    assert findings.reads.left_out == {"some of the node metrics (too many to read)"}
+    assert all(cut.hides([Entity("n1", kind="node")], "") for cut in findings.reads.cuts)
+    assert not any(cut.hides([Entity("web")], "") for cut in findings.reads.cuts)
 
 
 async def test_a_jobs_age_is_judged_by_its_past_runs():
