@@ -116,10 +116,13 @@ class MetricReader:
             for spelled, labels in self.catalog.services_of(query)
             if catalog.known.resolve(spelled) in named
         ]
+        if rest := [service for service, _, _ in wanted[MAX_NAMED_METRICS:]]:
+            self._reads.cuts.add(Cut("some of its request metrics", among(rest)))
         for (service, name), (_, labels) in sorted(scores.items(), key=lambda each: -each[1][0]):
             wanted.append((service, queries.metric_query(name, labels), labels))
-        if rest := [service for service, _, _ in wanted[MAX_NAMED_METRICS:]]:
-            self._reads.cuts.add(Cut(f"{len(rest):,} more of its own metrics", among(rest)))
+        # These moved least. A service with many metrics could otherwise never be called healthy.
+        if (calmest := len(wanted) - len(rest) - MAX_NAMED_METRICS) > 0:
+            self._reads.skips.add(f"{calmest:,} more of its own metrics")
         reads = (self.one(*each, grid) for each in wanted[:MAX_NAMED_METRICS])
         return [measure for measure in await asyncio.gather(*reads) if measure]
 

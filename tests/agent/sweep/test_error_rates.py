@@ -299,3 +299,4 @@ async def test_no_more_than_a_fixed_number_of_them_are_read(monkeypatch):
         sweep = await sweep_of(store, "is mail ok?")
     assert len(singles) == MAX_NAMED_METRICS
     assert "Could not check: 20 more of its own metrics" in findings_text(sweep)
+    assert sweep.verdict == "nothing_unusual"
