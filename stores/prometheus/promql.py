@@ -1,7 +1,7 @@
 """Calls the PromQL parser, and guards it against the inputs that it is not safe on."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 import promql_parser
@@ -30,9 +30,31 @@ def parse_promql(query: str) -> promql_parser.Expr:
 
 
 def nodes_of(expression: promql_parser.Expr) -> list[promql_parser.Expr]:
-    nodes: list[promql_parser.Expr] = []
-    promql_parser.walk(expression, nodes.append)
-    return nodes
+    """Returns each node before its children, as the parser's `walk` does.
+
+    That function copies the whole subtree at every node, which is slow for a long query.
+    """
+    return [expression, *(node for child in _children(expression) for node in nodes_of(child))]
+
+
+def _children(node: promql_parser.Expr) -> Sequence[promql_parser.Expr]:
+    match node:
+        case promql_parser.AggregateExpr():
+            return [node.expr] if node.param is None else [node.param, node.expr]
+        case promql_parser.BinaryExpr():
+            return [node.lhs, node.rhs]
+        case promql_parser.Call():
+            return node.args
+        case promql_parser.UnaryExpr() | promql_parser.ParenExpr() | promql_parser.SubqueryExpr():
+            return [node.expr]
+        case promql_parser.MatrixSelector():
+            return [node.vector_selector]
+        case promql_parser.VectorSelector():
+            return []
+        case promql_parser.NumberLiteral() | promql_parser.StringLiteral():
+            return []
+    # A selector inside it would escape the limits on namespaces.
+    raise TypeError(f"The parser gave an unknown kind of node, {type(node).__name__}.")
 
 
 def vector_selectors(expression: promql_parser.Expr) -> Iterator[promql_parser.VectorSelector]:
