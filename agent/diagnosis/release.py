@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from agent.commits.clues import FaultClues, SuspectRelease, clues_in
 from agent.detect.log_events import entries_of
 from agent.detect.period import LEAD_SECONDS
 from agent.diagnosis.changes import is_surge
-from agent.diagnosis.commits.clues import FaultClues, SuspectRelease, clues_in
 from agent.diagnosis.result import Attribution
 from agent.diagnosis.supporting_evidence import reportable_patterns
 from agent.sweep.outcome import Outcome

@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel
 
+from agent.commits.clues import SuspectRelease
 from agent.diagnosis.changes import RollbackTarget
-from agent.diagnosis.commits.clues import SuspectRelease
 from agent.diagnosis.remedies import Remedy
 from agent.diagnosis.signature import Signature
 from agent.events import Prose

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from agent.diagnosis.commits.lookup import MOST_SHOWN, ReleaseCommits, ShownCommit
-from agent.diagnosis.commits.ties import Tie, TieKind
+from agent.commits.lookup import MOST_SHOWN, ReleaseCommits, ShownCommit
+from agent.commits.ties import Tie, TieKind
 from agent.events import Commits, ListedCommit
 from agent.wording import code, counted, excerpt, plain, sanitised
 from stores.errors import StoreError
@@ -98,6 +98,9 @@ def _summary(found: ReleaseCommits) -> str:
     place = ", ".join(release.repository.folders)
     place = f"{place} of {release.repository.name}" if place else release.repository.name
     what = " and ".join(changes) or "has no new commit"
+    if count := found.range.elsewhere:
+        others = "commits" if release.repository.is_confined else counted(count, "commit")
+        place += f", and has {others} elsewhere in that repository"
     return sanitised(f"{release.service} {before} → {after} {what} in {place}")
 
 

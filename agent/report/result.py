@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from agent.commits.clues import SuspectRelease
 from agent.detect.observations import Change
 from agent.diagnosis.changes import RollbackTarget
-from agent.diagnosis.commits.clues import SuspectRelease
 from agent.diagnosis.remedies import Remedy
 from agent.diagnosis.signature import Signature
 from agent.events import Chart, Suspect, Verdict

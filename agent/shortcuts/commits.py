@@ -6,23 +6,24 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from agent.commits.clues import FaultClues
+from agent.commits.lookup import ReleaseCommits
 from agent.detect.changes import describe_revision
-from agent.diagnosis.commits.clues import FaultClues
-from agent.diagnosis.commits.lookup import ReleaseCommits
 from agent.events import Answer, Commits
 from agent.incidents.incident import Incident, may_be_same
+from agent.parsing.places import environment_in
 from agent.parsing.times import find_window
 from agent.report.commits import commits_event, failure_line
 from agent.scope import Scope
 from agent.shortcuts.shortcut import Shortcut, say, words
-from agent.tools.releases import ReleaseFinder, RolloutStep
+from agent.tools.releases import ReleaseFinder, RolloutStep, running_in
 from agent.turn.commits import commits_of, finish_commits
 from agent.turn.context import Turn
 from agent.turn.state import State, drafted, incident_of
 from agent.turn.sweeping import post_findings, run_sweep
 from agent.wording import clock, code, excerpt, plain
 from stores.code.host import DeployRecord
-from stores.errors import StoreError
+from stores.errors import BadQuery, StoreError
 from stores.types.telemetry import MINUTE, Entity, source_title
 
 # A deployment record that is further than this from the rollout belongs to another rollout.
@@ -31,6 +32,10 @@ _SECONDS = 5.0
 _CHANGE_CAUSE = "kubernetes.io/change-cause"
 
 _ABOUT_THE_CAUSE = re.compile(r"(?i)\b(?:broke|caused|did it)\b")
+_PLACE = re.compile(
+    r"(?i).*\b(?:in|to) (?:the )?(?:namespace |cluster )?"
+    r"(?!(?:the|this|that|last|latest|past|release|rollout|deploy\w*)\b)([a-z][\w-]*)"
+)
 _NAME = r"(?: [\w./'-]+){0,5}"
 _who = words(
     r"(?:do you know |tell me )?who (?:just |last )?(?:deployed|released|shipped|pushed|merged"
@@ -51,15 +56,29 @@ async def _reply(state: State, turn: Turn) -> State:
     incident, named = incident_of(state), await sweeper.named(text, scope)
     if not named and (unknown := await sweeper.unknown(text, scope)):
         return say(unknown)
+    try:
+        named = running_in(named, _place_in(text, named))
+        running_in([incident.entity] if incident and not named else [], environment_in(text))
+    except BadQuery as error:
+        return say(f"{plain(error.reason)}.")
     # "Which commit broke checkout?" is about the cause, which may be another service.
     if not named or _ABOUT_THE_CAUSE.search(text):
         if incident is None or not all(map(incident.involves, named)):
             return await _after_a_sweep(state, turn)
     elif incident is None or not any(may_be_same(incident.entity, each) for each in named):
         if len(named) > 1:
-            return say("Say which one, with its namespace or cluster: `commits of cart in shop`.")
+            return say(
+                "Name one service, with its place if it has several: `commits of cart in shop`."
+            )
         return await _about(named[0], None, turn)
     return await _about(incident.entity, incident, turn)
+
+
+def _place_in(text: str, named: Sequence[Entity]) -> str:
+    """Returns the place in "payment in eu-west" or "payment on staging", or ""."""
+    found = _PLACE.match(text)
+    is_a_service = found and found[1].lower() in {each.name.lower() for each in named}
+    return found[1] if found and not is_a_service else environment_in(text)
 
 
 async def _after_a_sweep(state: State, turn: Turn) -> State:
@@ -114,7 +133,7 @@ def _with_commits(lead: Sequence[str], commits: Commits) -> Answer:
 
 
 def _rollout_line(step: RolloutStep, at: float, is_suspect: bool, turn: Turn) -> str:
-    scope, name = turn.scope, plain(step.service.name)
+    scope, name = turn.scope, plain(f"{step.service.name} in {step.service.namespace}")
     what = describe_revision(step.after, [step.before, step.after], 3, brief=True)
     which = f"The suspect rollout of {name}" if is_suspect else f"The latest rollout of {name}"
     line = f"{which} was at {clock(at, scope)} (revision {step.after.number}): {plain(what)}."

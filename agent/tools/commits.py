@@ -1,22 +1,22 @@
 """The model's tool for code: the commits of a release, and the diff of one commit."""
 
+import asyncio
 import re
-from collections.abc import Iterator, Sequence
 
 from pydantic import ConfigDict, Field
 
-from agent.diagnosis.commits.origins import Repository
-from agent.diagnosis.commits.paths import is_shipped, is_within
-from agent.diagnosis.commits.reading import visible
+from agent.commits.origins import Repository
+from agent.commits.paths import is_code, is_shipped, is_within
+from agent.commits.reading import visible
 from agent.parsing.inquiry import Inquiry
 from agent.report.commits import commits_reading
 from agent.scope import Scope
 from agent.sweeper import Sweeper
 from agent.tools.bounds import fit
-from agent.tools.releases import ReleaseFinder
+from agent.tools.releases import ReleaseFinder, running_in
 from agent.tools.tool import AnyTool, Arguments, Tool
 from agent.wording import counted, excerpt, listing, sanitised
-from stores.code.host import FileDiff
+from stores.code.host import Commit, FileDiff
 from stores.errors import BadQuery
 from stores.sources import Sources
 from stores.types.evidence import Reading
@@ -30,9 +30,10 @@ _LONGEST_PATCH = 20_000
 _SECRET_FILE = re.compile(
     r"(?i)(?:^|/)(?:\.env[^/]*|[^/]*\.env|id_(?:rsa|dsa|ecdsa|ed25519)|\.(?:npm|pypi|net)rc"
     r"|\.htpasswd|\.pgpass|[^/]*kubeconfig[^/]*)$|\.(?:pem|key|p8|p12|pfx|jks|tfvars|tfstate)$"
-    r"|(?:secret|credential|password).*\.(?:ya?ml|json|toml|ini|properties|txt|enc)$"
 )
-_SECRET_TEXT = re.compile(r"(?m)^.\s*(?:kind: *[\"']?Secret\b|stringData:)|PRIVATE KEY")
+_SECRET_WORD = re.compile(r"(?i)secret|credential|passw|token|api[_-]?key")
+_SECRET_TEXT = re.compile(r"\bkind\W{1,4}Secret\b|stringData|secretGenerator|PRIVATE KEY")
+_WHOLE_FILE = re.compile(r"@@ -(?:0,0 |\S+ \+0,0 )")
 _ENCODED = re.compile(r"(?=[\w+/]*\d)(?=[\w+/]*[A-Z])(?=[\w+/]*[a-z])[A-Za-z\d+/]{40,}=*")
 
 
@@ -49,7 +50,9 @@ def tools(sources: Sources, sweeper: Sweeper) -> list[AnyTool]:
     finder = ReleaseFinder(sources, sweeper)
 
     async def run(given: CommitsArguments, scope: Scope) -> list[Reading]:
-        named = await sweeper.named(f"{given.service} {given.place}", scope)
+        named = running_in(
+            await sweeper.named(f"{given.service} {given.place}", scope), given.place
+        )
         service = named[0] if len(named) == 1 else Entity(given.service, given.place)
         if given.commit:
             repository = await finder.repository(service, scope)
@@ -78,10 +81,12 @@ async def diff_reading(repository: Repository, sha: str, part: str, window: Wind
         raise BadQuery(host.source, "that service has no such commit", "Use an ID from the list.")
     files.sort(key=lambda f: (not is_shipped(f.path), not is_within(f.path, repository.folders)))
     paths = listing([excerpt(file.path, 100) for file in files], _MOST_FILES)
+    wanted = [file for file in files if part in file.path][:_MOST_FILES]
+    patches = await asyncio.gather(*(_file_rows(repository, commit, file) for file in wanted))
     rows = [
         f"Commit {commit.short} by {excerpt(commit.author, 40)}: {excerpt(commit.message, 400)}",
         f"{'' if diff.is_whole else 'More than '}{counted(len(files), 'file')}: {paths}",
-        *_patches([file for file in files if part in file.path][:_MOST_FILES]),
+        *(row for each in patches for row in each),
     ]
     text = fit(rows)
     is_whole = diff.is_whole and len(files) <= _MOST_FILES and text == "\n".join(rows)
@@ -89,18 +94,31 @@ async def diff_reading(repository: Repository, sha: str, part: str, window: Wind
     return Reading(query, "observed" if is_whole else "truncated", "other", text)
 
 
-def _patches(files: Sequence[FileDiff]) -> Iterator[str]:
-    for file in files:
-        renamed = f" (was {file.old_path})" if file.old_path != file.path else ""
-        yield excerpt(f"=== {file.path}{renamed}", 2 * _LONGEST_LINE)
-        if file.patch is None:
-            yield "(binary, empty, or too large for the host to show)"
-        elif any(map(_SECRET_FILE.search, (file.path, file.old_path))) or _SECRET_TEXT.search(
-            file.patch
-        ):
-            yield "(not shown, as it may hold secrets)"
-        else:
-            yield from _redacted_lines(file.patch)
+async def _file_rows(repository: Repository, commit: Commit, file: FileDiff) -> list[str]:
+    renamed = f" (was {file.old_path})" if file.old_path != file.path else ""
+    heading = excerpt(f"=== {file.path}{renamed}", 2 * _LONGEST_LINE)
+    if file.patch is None:
+        return [heading, "(its changes cannot be shown: it may be binary or too large)"]
+    if await _may_hold_secrets(repository, commit, file):
+        return [heading, "(not shown, as it may hold secrets)"]
+    return [heading, *_redacted_lines(file.patch)]
+
+
+async def _may_hold_secrets(repository: Repository, commit: Commit, file: FileDiff) -> bool:
+    """Judges a file that is not code by all of its text, old and new. A hunk shows too little."""
+    paths, patch = (file.path, file.old_path), file.patch or ""
+    if any(map(_SECRET_FILE.search, paths)) or _SECRET_TEXT.search(patch):
+        return True
+    if all(map(is_code, paths)):
+        return False
+    if any(map(_SECRET_WORD.search, paths)):
+        return True
+    # The hunk of a file that is new, or deleted, is all of its text.
+    if not patch or _WHOLE_FILE.match(patch):
+        return False
+    versions = zip((commit.sha, *commit.parents), paths, strict=False)
+    texts = await asyncio.gather(*(repository.host.text(repository.name, *v) for v in versions))
+    return not all(texts) or any(map(_SECRET_TEXT.search, texts))
 
 
 def _redacted_lines(patch: str) -> list[str]:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from agent.diagnosis.commits.clues import FaultClues, SuspectRelease
-from agent.diagnosis.commits.lookup import ReleaseCommits, ServiceRelease, look_up
-from agent.diagnosis.commits.origins import Build, Repository, build_of, is_same_code, repository_of
+from agent.commits.clues import FaultClues, SuspectRelease
+from agent.commits.lookup import ReleaseCommits, ServiceRelease, look_up
+from agent.commits.origins import Build, Repository, build_of, is_same_code, repository_of
 from agent.events import Commits
+from agent.parsing.places import environment_named
 from agent.report.commits import commits_event, failure_line
 from agent.scope import Scope
 from agent.sweeper import Sweeper
@@ -16,8 +17,24 @@ from agent.wording import sanitised
 from stores.errors import BadQuery, StoreError
 from stores.kubernetes import Object, Revision, predecessor, template_difference
 from stores.sources import Sources
+from stores.types.environments import PRODUCTION, marked_environment
 from stores.types.evidence import Reading
 from stores.types.telemetry import Entity
+
+
+def running_in(services: Sequence[Entity], place: str) -> list[Entity]:
+    """Returns those in a namespace, cluster or environment. Raises `BadQuery` if none is there."""
+    environment = environment_named(place)
+
+    def is_there(service: Entity) -> bool:
+        # A place that is not marked as another environment may be production.
+        is_marked = environment == (marked_environment(service) or PRODUCTION)
+        return not place or is_marked or place.lower() in map(str.lower, service.place)
+
+    found = list(filter(is_there, services))
+    if services and not found:
+        raise BadQuery("kubernetes", f"I know of no {services[0].name} in {place}")
+    return found
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +151,9 @@ class ReleaseFinder:
     ) -> tuple[Entity, Object, Sequence[Revision]]:
         clusters, name = self.sources.clusters, service.name
         found = []
-        for cluster in [each for each in clusters if each.is_called(service.cluster)] or clusters:
+        is_named = service.cluster in self.sources.cluster_names
+        own = [each for each in clusters if each.is_called(service.cluster)]
+        for cluster in own if own or is_named else clusters:
             try:
                 subject = await find_subject(
                     cluster, self.sweeper.topology, name, service.namespace, scope, since=scope.now

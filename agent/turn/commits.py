@@ -3,15 +3,15 @@
 import asyncio
 from contextlib import suppress
 
-from agent.diagnosis.commits.clues import SuspectRelease
+from agent.commits.clues import SuspectRelease
 from agent.events import Commits
 from agent.incidents.incident import Incident
 from agent.tools.releases import ReleaseFinder
 from agent.turn.context import Turn
 from agent.turn.state import State, incident_of
 
-# How long the model's first request waits for the commits, so that its brief can have them.
-_MODEL_WAIT_SECONDS = 2.0
+# How long the model, or a sweep for another program, waits for the commits.
+QUICK_SECONDS = 2.0
 
 
 def start_commits(incident: Incident | None, turn: Turn) -> None:
@@ -24,7 +24,7 @@ def start_commits(incident: Incident | None, turn: Turn) -> None:
 async def commits_if_quick(turn: Turn) -> Commits | None:
     with suppress(TimeoutError):
         if turn.commits.task:
-            return await asyncio.wait_for(asyncio.shield(turn.commits.task), _MODEL_WAIT_SECONDS)
+            return await asyncio.wait_for(asyncio.shield(turn.commits.task), QUICK_SECONDS)
     return None
 
 

@@ -1,5 +1,6 @@
 """The sweep and the tools for a caller that has no thread, such as another program's agent."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from agent.sweeper import Sweeper
 from agent.tools.calls import HistoryArguments, check_place, readings_of
 from agent.tools.releases import ReleaseFinder
 from agent.tools.tool import AnyTool, Arguments
+from agent.turn.commits import QUICK_SECONDS
 from agent.turn.evidence_log import EvidenceList
 from agent.turn.findings import checked_findings
 from agent.turn.overview import history
@@ -20,6 +22,7 @@ from guards.answers.review import CheckContext
 from stores.sources import Sources
 from stores.types.evidence import Evidence
 
+_COMMITS_LATE = "The commits of this release were not ready in time. Call `commits` for them."
 _PASTE_NOT_READ = (
     "**This says nothing about the trace, query or log lines in the question:** a sweep does not "
     "read them. Look them up with another tool."
@@ -56,7 +59,11 @@ class ReadOnlyAgent:
         findings, commits = await checked_findings(report, cited, context_for), None
         if report.release and self.sources.code_hosts:
             finder = ReleaseFinder(self.sources, self._sweeper)
-            commits = await finder.message(report.release, inquiry.scope, cited.cite)
+            try:
+                async with asyncio.timeout(QUICK_SECONDS):
+                    commits = await finder.message(report.release, inquiry.scope, cited.cite)
+            except TimeoutError:
+                commits = Commits(text=_COMMITS_LATE)
         return findings, commits, cited.evidence
 
     async def history(

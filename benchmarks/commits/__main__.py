@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from agent.diagnosis.commits.clues import clues_in
-from agent.diagnosis.commits.lookup import ServiceRelease, look_up
-from agent.diagnosis.commits.origins import Build, Repository
+from agent.commits.clues import clues_in
+from agent.commits.lookup import ServiceRelease, look_up
+from agent.commits.origins import Build, Repository
 from agent.report.commits import commits_event
 from benchmarks.commits.releases import AFTER, BEFORE, build
 from lab.code.github import GitHubStandIn

@@ -9,7 +9,7 @@ from pathlib import Path
 
 # Nobody's own settings may change what git prints.
 _ENV = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1", "GIT_LITERAL_PATHSPECS": "1"}
-_FORMAT = "--format=%H%x1f%P%x1f%an%x1f%ct%x1f%B"
+_FORMAT = "--format=%H%x1f%P%x1f%an%x1f%ct%x1f%at%x1f%B"
 _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 
@@ -25,6 +25,8 @@ class NewCommit:
     is_merged: bool = False
     # The tag that it follows, if not the commit before it.
     after: str = ""
+    # When it was written, if not when it was committed.
+    authored: int = 0
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class GitCommit:
     parents: Sequence[str]
     author: str
     time: int
+    authored: int
     message: str
 
 
@@ -89,9 +92,11 @@ class GitRepository:
 
     def log(self, *arguments: str) -> list[GitCommit]:
         rows = (
-            row.split("\x1f", 4) for row in self._git("log", "-z", _FORMAT, *arguments).split("\0")
+            row.split("\x1f", 5) for row in self._git("log", "-z", _FORMAT, *arguments).split("\0")
         )
-        return [GitCommit(r[0], r[1].split(), r[2], int(r[3]), r[4]) for r in rows if r[0]]
+        return [
+            GitCommit(r[0], r[1].split(), r[2], int(r[3]), int(r[4]), r[5]) for r in rows if r[0]
+        ]
 
     def files_of(self, commit: GitCommit) -> list[GitFile]:
         return self.files(commit.parents[0] if commit.parents else _EMPTY_TREE, commit.sha)
@@ -132,8 +137,9 @@ def _imported(commit: NewCommit, message: str, mark: int, at: int, parents: Sequ
     def data(text: str) -> str:
         return f"data {len(text.encode())}\n{text}\n"
 
-    person = f"{commit.author} <dev@example.com> {at} +0000"
-    lines = [f"commit refs/heads/main\nmark :{mark}\ncommitter {person}\n", data(message)]
+    person = f"{commit.author} <dev@example.com>"
+    people = f"author {person} {commit.authored or at} +0000\ncommitter {person} {at} +0000"
+    lines = [f"commit refs/heads/main\nmark :{mark}\n{people}\n", data(message)]
     lines += (f"{word} :{each}\n" for word, each in zip(("from", "merge"), parents, strict=False))
     for path, text in commit.files.items():
         lines.append(f"D {path}\n" if text is None else f"M 100644 inline {path}\n{data(text)}")

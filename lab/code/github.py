@@ -110,9 +110,10 @@ class GitHubStandIn(CodeHostStandIn):
 
 def _commit(commit: GitCommit) -> dict[str, Any]:
     person = {"name": commit.author, "email": "dev@example.com", "date": iso(commit.time)}
+    author = person | {"date": iso(commit.authored)}
     return {
         "sha": commit.sha,
-        "commit": {"message": commit.message, "author": person, "committer": person},
+        "commit": {"message": commit.message, "author": author, "committer": person},
         # An author whose address belongs to no account.
         "author": None,
         "parents": [{"sha": each} for each in commit.parents],

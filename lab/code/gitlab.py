@@ -136,6 +136,7 @@ def _commit(commit: GitCommit) -> dict[str, Any]:
         "message": commit.message,
         "author_name": commit.author,
         "committed_date": iso(commit.time).replace("Z", ".000+00:00"),
+        "authored_date": iso(commit.authored).replace("Z", ".000+00:00"),
         "parent_ids": list(commit.parents),
     }
 

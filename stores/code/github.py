@@ -147,7 +147,8 @@ def _commit(row: Any) -> Commit:
         # An author with no account on the host has only the name in the commit.
         (row["author"] or {}).get("login") or details["author"]["name"],
         seconds_of(details["committer"]["date"]),
-        is_merge=len(row["parents"]) > 1,
+        seconds_of(details["author"]["date"]),
+        tuple(parent["sha"] for parent in row["parents"]),
     )
 
 

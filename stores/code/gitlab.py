@@ -137,7 +137,8 @@ def _commit(row: Any) -> Commit:
         row["message"],
         row["author_name"],
         seconds_of(row["committed_date"]),
-        is_merge=len(row["parent_ids"]) > 1,
+        seconds_of(row["authored_date"]),
+        tuple(row["parent_ids"]),
     )
 
 

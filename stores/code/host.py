@@ -25,7 +25,13 @@ class Commit:
     author: str
     # When it was committed.
     time: float
-    is_merge: bool
+    # When it was written. A cherry-pick keeps this.
+    authored: float
+    parents: tuple[str, ...]
+
+    @property
+    def is_merge(self) -> bool:
+        return len(self.parents) > 1
 
     @property
     def short(self) -> str:

@@ -18,11 +18,16 @@ from bot.doctor.code_hosts import check
 from bot.render.document import document
 from bot.render.terminal import as_json
 from bot.wiring import open_read_only
+from lab.code.git import GitRepository, NewCommit
+from lab.code.github import GitHubStandIn
 from lab.code.gitlab import GitLabStandIn
 from lab.code.shop import PAYMENT, shop_code
 from lab.model import call
+from lab.programs import program
 from lab.slack import CHANNEL
 from lab.sweeping import PATIENT_ENV, scope_at
+from stores.errors import BadQuery
+from tests.bot.mcp.test_serving import client
 from tests.running import Outcome, ask, idle, question
 
 WHY = "why is checkout failing?"
@@ -162,15 +167,55 @@ async def test_a_confined_channel_reads_only_the_repositories_given_for_its_name
     assert "adds 4 commits" in await answer(f'{entry}namespace = "shop"')
 
 
-async def test_with_no_cluster_and_no_thread_the_versions_come_from_metrics(configured):
+async def test_with_no_cluster_and_no_thread_the_versions_come_from_metrics(
+    host, configured, monkeypatch
+):
+    monkeypatch.setattr("agent.turn.read_only.QUICK_SECONDS", 60)
     env = {name: value for name, value in configured().items() if name != "KUBECONFIG"}
     settings = load_settings(PATIENT_ENV | env)
 
     async with open_read_only(settings, load_config(settings)) as (agent, _):
         _, commits, _ = await agent.sweep(Inquiry(WHY, scope_at(time.time())))
+        monkeypatch.setattr("agent.turn.read_only.QUICK_SECONDS", 0.1)
+        host.answering.clear()
+        _, late, _ = await agent.sweep(Inquiry(WHY, scope_at(time.time())))
 
+    assert "Call `commits`" in late.text
     assert "payment 2.3.1 → 2.4.0 adds 4 commits" in commits.text
     assert [each for each in commits.commits if each.reason] == []
+
+
+async def test_a_place_where_the_service_does_not_run_is_refused(new_core, configured):
+    core = await new_core(**configured())
+    [tool] = [each for each in core.deps.tools if each.name == "commits"]
+
+    for place in ("staging", "eu-west"):
+        said = (await ask(core, f"who deployed payment in {place}?")).answer.text
+        assert said == f"I know of no payment in {place}."
+        with pytest.raises(BadQuery, match="no payment in"):
+            await tool.run(tool.arguments(service="payment", place=place), scope_at(time.time()))
+    for asked in ("commits of payment in shop", "commits of payment in prod", "commits in payment"):
+        assert "adds 4 commits" in (await ask(core, asked)).answer.text
+
+
+async def test_an_mcp_client_gets_a_diff_without_its_secrets(configured, tmp_path):
+    secrets = ["bXlzcWw6Ly9vbGQ", "bXlzcWw6Ly9uZXc", "plum-orchard", "pear-orchard"]
+    manifest = "kind: Secret\nmetadata:\n  name: pay\ntype: Opaque\ndata:\n  A: x\n  URL: {}\n"
+    git = GitRepository(await program("git"), tmp_path / "code")
+    versions = (
+        {"deploy/pay.yaml": manifest.format(value), "secrets/db": word, "app.yaml": f"pool: {n}\n"}
+        for n, value, word in zip((5, 50), secrets[:2], secrets[2:], strict=True)
+    )
+    git.write([NewCommit("Rotate", files) for files in versions], end=time.time())
+
+    async with (
+        GitHubStandIn({PAYMENT: git}).serving() as host,
+        client(configured(host=host)) as session,
+    ):
+        result = await session.call_tool("commits", {"service": "payment", "commit": git.shas[1]})
+
+    assert "+pool: 50" in result.model_dump_json()
+    assert [each for each in secrets if each in result.model_dump_json()] == []
 
 
 async def test_doctor_names_the_repository_that_the_token_cannot_read(host, monkeypatch):

@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from agent.diagnosis.commits.clues import terms_in
+from agent.commits.clues import terms_in
 
 MAX_STEPS = 4
 # The search stops once it has this many, which bounds its time in a huge file.

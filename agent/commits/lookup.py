@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from agent.diagnosis.commits.clues import FaultClues
-from agent.diagnosis.commits.origins import Build, Repository, commit_of
-from agent.diagnosis.commits.reading import CommitRange, ranked, read_range
-from agent.diagnosis.commits.ties import Tie
+from agent.commits.clues import FaultClues
+from agent.commits.origins import Build, Repository, commit_of
+from agent.commits.reading import CommitRange, ranked, read_range
+from agent.commits.ties import Tie
 from agent.wording import excerpt
 from stores.code.host import Commit, PullRequest
 from stores.errors import BadQuery, StoreError, Unreachable

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
+from agent.commits.paths import CODE_SUFFIX
 from agent.detect.log_fields import fields_of
 from agent.detect.stack_traces import PYTHON_START, is_library
-from agent.diagnosis.commits.paths import CODE_SUFFIX
 from agent.wording import sanitised
 from stores.types.telemetry import Entity
 

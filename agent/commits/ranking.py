@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from agent.diagnosis.commits.clues import FaultClues, terms_in
-from agent.diagnosis.commits.patches import LineEdit, edits_in, line_before
-from agent.diagnosis.commits.paths import is_shipped
-from agent.diagnosis.commits.ties import Focus, Tie, named_ties
+from agent.commits.clues import FaultClues, terms_in
+from agent.commits.patches import LineEdit, edits_in, line_before
+from agent.commits.paths import is_shipped
+from agent.commits.ties import Focus, Tie, named_ties
 from stores.code.host import Commit, FileDiff
 
 # The most that the error's words in a commit's changes can add to its score, as a share of it.
@@ -34,7 +34,7 @@ class Step:
         """For each path after this step: its path before, and its edits if they are known."""
         found: dict[str, tuple[str, list[LineEdit] | None]] = {}
         for file in self.files:
-            edits = None if file.patch is None else edits_in(file.patch)
+            edits = None if file.patch is None else edits_in(file.patch, file.path)
             if self.is_removed:
                 found[file.old_path] = file.path, edits and [each.inverted() for each in edits]
             else:

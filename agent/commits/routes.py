@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from agent.diagnosis.commits.data_flow import SourceFile
+from agent.commits.data_flow import SourceFile
 
 # The parts of a route or a file's name that say nothing about which route it is.
 _GENERIC = re.compile(r"api|v\d+|controller|handler|route|router|view|resource|endpoint")

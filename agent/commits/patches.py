@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -28,12 +28,16 @@ class LineEdit:
     added: tuple[str, ...]
     # The unchanged line before it, or else the heading of its hunk.
     above: str
+    # Whether indentation has a meaning in its language.
+    is_indented: bool = False
 
     @cached_property
     def code(self) -> str:
         """The removed and added lines, without comments and changes of formatting."""
-        old, new = _statements(self.removed), _statements(self.added)
-        if "".join(old) == "".join(new):
+        old, new = self._statements(self.removed), self._statements(self.added)
+        bare_old, bare_new = ([key.strip() for key in side] for side in (old, new))
+        is_rewrapped = bare_old != bare_new and "".join(bare_old) == "".join(bare_new)
+        if is_rewrapped or [*old] == [*new]:
             return ""
         both = old.keys() & new.keys() if old.keys() != new.keys() else set()
         return "\n".join(line for side in (old, new) for k, line in side.items() if k not in both)
@@ -41,10 +45,10 @@ class LineEdit:
     @cached_property
     def written(self) -> list[int]:
         """The line numbers, in the new file, of the code that it added."""
-        old, numbered = _statements(self.removed).keys(), enumerate(self.added, self.new_start)
-        new = {at: _statements([line]).keys() for at, line in numbered}
+        old, numbered = self._statements(self.removed).keys(), enumerate(self.added, self.new_start)
+        new = {at: self._statements([line]).keys() for at, line in numbered}
         # If none is new and none is gone, their order changed.
-        is_reordered = old == _statements(self.added).keys()
+        is_reordered = old == self._statements(self.added).keys()
         return [at for at, keys in new.items() if keys and (is_reordered or not keys <= old)]
 
     @cached_property
@@ -62,14 +66,25 @@ class LineEdit:
         return next((pair for pair in pairs if is_one and all(map(str.isidentifier, pair))), None)
 
     def inverted(self) -> "LineEdit":
-        return LineEdit(self.new_start, self.added, self.old_start, self.removed, self.above)
+        return LineEdit(
+            self.new_start, self.added, self.old_start, self.removed, self.above, self.is_indented
+        )
+
+    def _statements(self, lines: Sequence[str]) -> dict[str, str]:
+        """Maps each line of code, with its style taken out, to the line."""
+        return {
+            (line.removesuffix(line.lstrip()) if self.is_indented else "") + bare: line
+            for line in lines
+            if (bare := _STYLE.sub("", line)) and not _COMMENT.match(line)
+        }
 
 
-def edits_in(patch: str) -> list[LineEdit]:
+def edits_in(patch: str, path: str = "") -> list[LineEdit]:
     hunks = list(_HUNK.finditer(patch))
     ends = [*(hunk.start() for hunk in hunks[1:]), len(patch)]
+    is_indented = path.endswith((".py", ".yaml", ".yml"))
     return [
-        edit
+        replace(edit, is_indented=is_indented)
         for hunk, end in zip(hunks, ends, strict=False)
         for edit in _hunk_edits(hunk, patch[hunk.end() : end].split("\n"))
     ]
@@ -99,9 +114,3 @@ def _hunk_edits(hunk: re.Match[str], lines: Sequence[str]) -> Iterator[LineEdit]
             yield LineEdit(old, removed, new, added, above)
         above = run[-1][1:]
         old, new = old + len(removed), new + len(added)
-
-
-def _statements(lines: Sequence[str]) -> dict[str, str]:
-    """Returns the lines of code, keyed by their text without spaces, quotes and separators."""
-    styled = {_STYLE.sub("", line): line for line in lines if not _COMMENT.match(line)}
-    return {key: line for key, line in styled.items() if key}

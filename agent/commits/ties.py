@@ -7,11 +7,11 @@ from itertools import pairwise
 from posixpath import dirname
 from typing import Literal
 
-from agent.diagnosis.commits.clues import FaultClues, Frame, terms_in
-from agent.diagnosis.commits.data_flow import SourceFile
-from agent.diagnosis.commits.patches import LineEdit
-from agent.diagnosis.commits.paths import file_name, is_code, is_compiled, is_shipped, is_within
-from agent.diagnosis.commits.routes import handler_lines, is_named_after
+from agent.commits.clues import FaultClues, Frame, terms_in
+from agent.commits.data_flow import SourceFile
+from agent.commits.patches import LineEdit
+from agent.commits.paths import file_name, is_code, is_compiled, is_shipped, is_within
+from agent.commits.routes import handler_lines, is_named_after
 
 TieKind = Literal[
     "line", "input", "function", "file", "called", "library", "route", "route_file", "setting"

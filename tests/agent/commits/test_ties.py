@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.diagnosis.commits.clues import clues_in
-from agent.diagnosis.commits.data_flow import SourceFile
-from agent.diagnosis.commits.patches import edits_in
-from agent.diagnosis.commits.routes import handler_lines
-from agent.diagnosis.commits.ties import named_ties
+from agent.commits.clues import clues_in
+from agent.commits.data_flow import SourceFile
+from agent.commits.patches import edits_in
+from agent.commits.routes import handler_lines
+from agent.commits.ties import named_ties
 
 # In each file, the line with FAILS depends on those with YES, and not on those with NO.
 PYTHON = """

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent.commits.clues import FaultClues, Frame, clues_in
+from agent.commits.lookup import ServiceRelease, look_up
+from agent.commits.origins import Build, Repository, repository_of
+from agent.commits.patches import edits_in, line_before
+from agent.commits.paths import source_of
 from agent.detect.stack_traces import parse_stack_trace
-from agent.diagnosis.commits.clues import FaultClues, Frame, clues_in
-from agent.diagnosis.commits.lookup import ServiceRelease, look_up
-from agent.diagnosis.commits.origins import Build, Repository, repository_of
-from agent.diagnosis.commits.patches import edits_in, line_before
-from agent.diagnosis.commits.paths import source_of
 from agent.report.commits import commits_event
 from agent.tools.commits import diff_reading
 from agent.topology.config import ServiceEntry
@@ -29,7 +29,7 @@ from stores.types.telemetry import Window
 
 NAME = "acme/code"
 WINDOW = Window(0, 1)
-TRACES = Path(__file__).parents[3] / "recorded" / "stack-traces"
+TRACES = Path(__file__).parents[2] / "recorded" / "stack-traces"
 
 
 def source(header=0, quote="'", **changed):
@@ -118,6 +118,27 @@ async def test_renaming_a_function_counts_for_less_than_changing_what_it_returns
     assert accused(await message(repository, raised_at("/app/cart.py", 6))) == ["Guilty", "Rename"]
 
 
+async def test_indenting_a_line_of_python_is_a_change_and_wrapping_it_is_not(served):
+    text = "def total(rows):\n    for row in rows:\n        add(row)\n{}\n".format
+    _, repository = await served(
+        NewCommit("Start", {"a.py": text("    close(rows)")}, tag="v1"),
+        NewCommit("Indent", {"a.py": text("        close(rows)")}),
+        NewCommit("Wrap", {"a.py": text("        close(\n            rows,\n        )")}, tag="v2"),
+    )
+    assert accused(await message(repository, raised_at("/app/a.py", 4))) == ["Indent"]
+
+
+async def test_a_confined_channel_does_not_see_what_a_file_was_before_it_moved_in(served):
+    server, repository = await served(
+        NewCommit("Start", {"bank/x.py": source(l1="combination")}),
+        NewCommit("Move", {"bank/x.py": None, "pay/x.py": source()}),
+        folders=("pay",),
+        is_confined=True,
+    )
+    text = (await diff_reading(repository, server.repositories[NAME].shas[1], "", WINDOW)).text
+    assert ("pay/x.py" in text, "bank" in text, "combination" in text) == (True, False, False)
+
+
 async def test_a_route_ties_its_code_and_with_no_tie_none_is_accused(served):
     handler = '@app.post("/orders/<int:id>/refund")\ndef refund(id):\n    return {}\n'
     _, repository = await served(
@@ -138,9 +159,9 @@ async def test_a_rollback_and_a_release_from_another_branch_take_commits_out(ser
     _, repository = await served(
         NewCommit("Start", {"a.py": source()}, tag="v0"),
         NewCommit("Hotfix", {"a.py": source(l9="safe")}),
-        NewCommit("On both", {"a.py": source(l9="safe", l40="c")}, tag="v1"),
-        NewCommit("Feature", {"b.py": "b\n"}, after="v0"),
-        NewCommit("On both", {"a.py": source(l40="c")}, tag="v2"),
+        NewCommit("On both", {"a.py": source(l9="safe", l40="c")}, tag="v1", authored=9),
+        NewCommit("Hotfix", {"b.py": "b\n"}, after="v0"),
+        NewCommit("On both", {"a.py": source(l40="c")}, tag="v2", authored=9),
     )
 
     diverged = await message(repository, raised_at("/app/a.py", 9))
@@ -165,6 +186,8 @@ async def test_a_monorepo_lists_the_services_commits_and_a_confined_channel_sees
 
     assert [c.title for c in (await message(whole, clues)).commits] == ["Shared", "Own"]
     assert [c.title for c in (await message(confined, clues)).commits] == ["Own"]
+    assert "and has 2 commits elsewhere" in (await message(whole)).text
+    assert "and has commits elsewhere" in (await message(confined)).text
     assert "vault" not in (await diff_reading(confined, shas[1], "", WINDOW)).text
     with pytest.raises(BadQuery, match="no such commit"):
         await diff_reading(confined, shas[3], "", WINDOW)

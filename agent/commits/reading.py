@@ -5,14 +5,14 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from agent.diagnosis.commits.clues import FaultClues, Frame
-from agent.diagnosis.commits.data_flow import SourceFile
-from agent.diagnosis.commits.origins import Repository
-from agent.diagnosis.commits.patches import edits_in
-from agent.diagnosis.commits.paths import file_name, is_code, is_shipped, is_within, source_of
-from agent.diagnosis.commits.ranking import Step, TiedCommit, rank_commits
-from agent.diagnosis.commits.routes import is_named_after
-from agent.diagnosis.commits.ties import (
+from agent.commits.clues import FaultClues, Frame
+from agent.commits.data_flow import SourceFile
+from agent.commits.origins import Repository
+from agent.commits.patches import edits_in
+from agent.commits.paths import file_name, is_code, is_shipped, is_within, source_of
+from agent.commits.ranking import Step, TiedCommit, rank_commits
+from agent.commits.routes import is_named_after
+from agent.commits.ties import (
     Focus,
     called_focus,
     frame_focuses,
@@ -51,6 +51,8 @@ class CommitRange:
     tied: Sequence[TiedCommit] = ()
     # What could not be read, each as a phrase.
     gaps: tuple[str, ...] = ()
+    # How many commits change only other parts of a monorepo.
+    elsewhere: int = 0
 
 
 async def read_range(repository: Repository, base: str, head: str) -> CommitRange:
@@ -58,13 +60,14 @@ async def read_range(repository: Repository, base: str, head: str) -> CommitRang
         _side(repository, base, head), _side(repository, head, base)
     )
     copied = _copied(added, removed)
+    elsewhere = sum(len(side.commits) - len(side.own) for side in (added, removed))
     added, removed = (
         replace(side, own=[c for c in side.own if _identity(c) not in copied])
         for side in (added, removed)
     )
     cut = [side.comparison.commits for side in (added, removed)]
     gaps = (f"the commits beyond these {len(c.items):,}" for c in cut if not c.is_whole)
-    return CommitRange(repository, added, removed, gaps=tuple(gaps))
+    return CommitRange(repository, added, removed, gaps=tuple(gaps), elsewhere=elsewhere)
 
 
 async def ranked(found: CommitRange, clues: FaultClues) -> CommitRange:
@@ -88,7 +91,12 @@ async def ranked(found: CommitRange, clues: FaultClues) -> CommitRange:
 def visible(repository: Repository, files: Sequence[FileDiff]) -> list[FileDiff]:
     """Leaves out the other teams' files of a monorepo, in a confined channel."""
     folders = repository.folders if repository.is_confined else ()
-    return [file for file in files if is_within(file.path, folders)]
+    # The diff of a file that was moved in has lines from before the move.
+    return [
+        file if is_within(file.old_path, folders) else FileDiff(file.path, file.path, None)
+        for file in files
+        if is_within(file.path, folders)
+    ]
 
 
 async def _side(repository: Repository, base: str, head: str) -> Side:
@@ -103,13 +111,13 @@ def _newest(side: Side, among: Collection[Commit], count: int) -> list[Commit]:
     return [commit for commit in reversed(side.commits) if commit in among][:count]
 
 
-def _copied(added: Side, removed: Side) -> set[tuple[str, str]]:
+def _copied(added: Side, removed: Side) -> set[tuple[str, str, float]]:
     """Returns the commits that were copied to both branches, and so are neither new nor gone."""
     return {*map(_identity, added.commits)} & {*map(_identity, removed.commits)}
 
 
-def _identity(commit: Commit) -> tuple[str, str]:
-    return commit.title, commit.author
+def _identity(commit: Commit) -> tuple[str, str, float]:
+    return commit.title, commit.author, commit.authored
 
 
 async def _touching(
@@ -207,7 +215,9 @@ async def _worth_reading(
     """
 
     def has_tie(file: FileDiff) -> bool:
-        named = named_ties(file.path, edits_in(file.patch or ""), clues, repository.folders)
+        named = named_ties(
+            file.path, edits_in(file.patch or "", file.path), clues, repository.folders
+        )
         may_name = file.patch is None and bool(clues.settings) and is_shipped(file.path)
         return file.path in sources or file.old_path in sources or any(named) or may_name
 
