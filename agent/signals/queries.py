@@ -61,8 +61,7 @@ class SignalQuery:
     proxy: ProxyView | None = None
     # Whether its `workload` label is made from the names of pods.
     from_pods: bool = False
-    # Like `part`, at a quarter of the cost. It misses the failures before a new series' first
-    # sample, and gives nothing for services with no failure.
+    # Like `part`, at a quarter of the cost, but without what a new series holds when it begins.
     quick_part: str = ""
 
     def fleet(self, rate: float) -> str:

@@ -261,7 +261,7 @@ class FamilyQueries:
         if signal != standard.ERRORS or self.family.form == "native":
             return share
         from_birth = self._summed(partial(self.rates_from_birth, kinds))[0]
-        return replace(share, part=from_birth, quick_part=f"{some} > 0")
+        return replace(share, part=f"{from_birth} > 0", quick_part=f"{some} > 0")
 
     def _mean(self) -> str:
         if self.family.form == "average":

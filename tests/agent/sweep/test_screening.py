@@ -14,6 +14,7 @@ from agent.sweep.failing_parts import failing_parts
 from agent.sweep.metric_discovery import discover_metrics
 from agent.sweep.metrics import MetricReader
 from agent.sweep.reads import Reads, Shared
+from agent.sweep.series_cache import SeriesCache
 from agent.sweep.versions import version_changes
 from agent.sweeper import Sweeper
 from lab.estate import Member, estate
@@ -94,3 +95,24 @@ async def test_the_cheap_query_and_its_screen_count_the_same_failures(monkeypatc
     assert shares(screened) == shares(exact)
     failed = {name for name, values in shares(screened).items() if max(values) > 0.05}
     assert failed == {"steady", "first", "restarted"}
+
+
+async def test_a_second_read_fetches_only_the_new_points(monkeypatch):
+    async with holding(*requests("calm"), *requests("failing", bad=5 * LATELY)) as store:
+        catalog, cache, read, seconds = (
+            await discover_metrics(store, time.time()),
+            SeriesCache(),
+            store.range,
+            [],
+        )
+
+        async def noting(query, window, *arguments, **options):
+            seconds.append(window.seconds)
+            return await read(query, window, *arguments, **options)
+
+        monkeypatch.setattr(store, "range", noting)
+        for end in (time.time() - 120, time.time() - 30):
+            seconds.clear()
+            reader = MetricReader(store, catalog, Reads(Shared(), PATIENT, cache))
+            await reader.fleet(Grid.over(Window(end - HOUR, end), 60))
+    assert max(seconds) < 600
