@@ -38,7 +38,7 @@ def faults_of(series: CheckSeries, grid: Grid, *, unseen: bool = False) -> list[
     then reported as ongoing. Otherwise a fault ends when its series stops: some queries return a
     value only while things are bad, and a removed instance no longer has a fault.
     """
-    levels = _levels(series)
+    levels = levels_of(series)
     if not np.isfinite(levels).any():
         return []
     match series.check.rule:
@@ -70,7 +70,7 @@ def _across_gaps(held: list[Stretch], levels: Floats, *, unseen: bool) -> list[S
     return found
 
 
-def _levels(series: CheckSeries) -> Floats:
+def levels_of(series: CheckSeries) -> Floats:
     """The values, as shares of the capacity where the check has one."""
     if series.capacity is None or series.check.rule == "overdue":
         return series.values
@@ -220,7 +220,7 @@ def _allowed_age(period: float) -> float:
 def _fault(series: CheckSeries, grid: Grid, stretch: Stretch, left: float | None = None) -> Fault:
     start, end = stretch
     times, signal = grid.times, series.check.signal
-    last = int(np.flatnonzero(np.isfinite(_levels(series)[:end]))[-1])
+    last = int(np.flatnonzero(np.isfinite(levels_of(series)[:end]))[-1])
     is_stale = end == len(times) and last < end - 1
     if signal.bad == "low" and signal.unit == "seconds" and last == len(times) - 1:
         # The value is itself the time left, as for a certificate's expiry.

@@ -34,7 +34,7 @@ class BadPeriod:
 
 def healthy_below(symptom: Symptom) -> float:
     """Returns the level below which the symptom counts as recovered."""
-    return nearly_normal(symptom.normal, symptom.during)
+    return symptom.limit or nearly_normal(symptom.normal, symptom.during)
 
 
 def nearly_normal(normal: float, during: float) -> float:

@@ -269,6 +269,7 @@ class _CheckReader:
                 placed.get(_key(series.labels)),
                 self._query(installed, check.value, series.labels),
                 installed.interval,
+                self._share_query(installed, check, series.labels) if needs_capacity else "",
             )
             for entity, series in named
             if not needs_capacity or _key(series.labels) in placed
@@ -280,6 +281,14 @@ class _CheckReader:
         rate = math.ceil(max(shortest_rate(installed.interval), self.grid.step, _LEAST_RATE))
         parts = [filled(each, installed.by, rate, labels) for each in usable(templates, self.names)]
         return parts[0] if len(parts) == 1 else " or ".join(f"({part})" for part in parts)
+
+    def _share_query(self, installed: FoundComponent, check: Check, labels: Labels) -> str:
+        value, capacity, unlimited = (
+            self._query(installed, each, labels)
+            for each in (check.value, check.capacity, check.unlimited)
+        )
+        share = f"clamp_max(({value}) / ({capacity}), 1)"
+        return f"{share} or ({unlimited})" if unlimited else share
 
     async def _range(self, installed: FoundComponent, query: str) -> list[Series]:
         if not query:

@@ -15,6 +15,7 @@ from agent.health.recovery import has_risen, usual_bound
 from agent.signals import standard
 from agent.signals.measurement import Grid, Measurement, shortest_rate
 from agent.signals.signal import Signal
+from agent.sweep.capacity import against_capacity
 from agent.sweep.case import Case, notable_anomalies
 from agent.sweep.metrics import MetricReader
 from stores.types.evidence import Bound, Origin, Symptom
@@ -132,10 +133,11 @@ async def symptom_of(reader: MetricReader, case: Case) -> Symptom | None:
     now = case.scope.now
     intervals = await reader.intervals(measure, Window(now - _RECENT_SECONDS, now))
     lookback = _lookback(case, service, measure, float(np.median(intervals[-3:])))
+    bounds = tuple(_bounds(case, service, measure, lookback))
+    measure, limit = against_capacity(measure, case.collected.checks)
     label, unit = measure.signal.label, measure.signal.unit
     query = measure.signal_query.of(measure.labels, lookback)
-    bounds = tuple(_bounds(case, service, measure, lookback))
-    symptom = Symptom(service, label, query, unit, *levels(measure, case), lookback)
+    symptom = Symptom(service, label, query, unit, *levels(measure, case), lookback, limit=limit)
     return replace(symptom, bounds=bounds, involved=tuple(case.unhealthy)[:_MOST_INVOLVED])
 
 
@@ -166,11 +168,13 @@ def _bounds(case: Case, service: Entity, lead: Measurement, lookback: float) -> 
                         levels(traffic, case)[0],
                     )
                     yield _beyond_chance(bound, measure, pace, lookback)
-    for measure in filter(None, map(case.series_faults.get, first.faults)):
+    for faulty in filter(None, map(case.series_faults.get, first.faults)):
+        measure, limit = against_capacity(faulty, case.collected.checks)
         normal, during = levels(measure, case)
-        if measure is not lead and measure.signal.bad == "high" and during > normal:
+        if faulty is not lead and measure.signal.bad == "high" and (limit or during > normal):
             query, signal = measure.signal_query.of(measure.labels, lookback), measure.signal
-            yield Bound(first.entity, signal.label, query, signal.unit, (normal + during) / 2)
+            limit = limit or (normal + during) / 2
+            yield Bound(first.entity, signal.label, query, signal.unit, limit)
 
 
 def _beyond_chance(bound: Bound, measure: Measurement, pace: float, lookback: float) -> Bound:
@@ -191,7 +195,7 @@ async def latest_of(reader: MetricReader, case: Case, symptom: Symptom | None) -
     lead = leading_measure(case)
     if not (lead and symptom and case.is_present):
         return None
-    (_, measure), end = lead, case.scope.window.end
+    (measure, _), end = against_capacity(lead[1], case.collected.checks), case.scope.window.end
     start = min(max(case.trouble.start, end - _LATEST_SECONDS), end - 1)
     grid = Grid.over(Window(start, end), _FINE_POINTS)
     fine = await reader.again(measure, grid, symptom.lookback)

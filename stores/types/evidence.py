@@ -115,6 +115,8 @@ class Symptom:
     suspects: tuple[Entity, ...] = ()
     # All that was in trouble with it. Any trouble that is left in these is no recovery.
     involved: tuple[Entity, ...] = ()
+    # The highest healthy level, for a signal that need not fall back to `normal` to recover.
+    limit: float | None = None
 
     @property
     def entities(self) -> set[Entity]:

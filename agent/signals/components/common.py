@@ -103,6 +103,7 @@ def cache_memory(used: str, most: str) -> Check:
         f"max<by>({used})",
         f"max<by>({most}) > 0",
         rise=1.25,
+        unlimited=f"max<by>({most}) == 0",
     )
 
 

@@ -25,6 +25,10 @@ REDIS = Component(
             "max<by>($redis_memory_used_bytes)"
             ' and max<by>($redis_instance_info{maxmemory_policy="noeviction"})',
             "max<by>($redis_memory_max_bytes) > 0",
+            unlimited=(
+                "max<by>($redis_memory_max_bytes) == 0",
+                '0 * max<by>($redis_instance_info{maxmemory_policy=~"(allkeys|volatile)-.+"})',
+            ),
         ),
         common.refusals(
             "out_of_memory",

@@ -54,6 +54,8 @@ class Check:
     capacity: Templates = ()
     rise: float | None = None
     rule: Rule = "lasting"
+    # Gives 0 for an instance to which no capacity applies, such as one whose limit was removed.
+    unlimited: Templates = ()
 
     @property
     def name(self) -> str:
@@ -113,6 +115,8 @@ class CheckSeries:
     query: str
     # Seconds between scrapes.
     interval: float
+    # The PromQL for `values` as a share of the capacity, if the check has one.
+    share_query: str = ""
 
 
 def gauge(
