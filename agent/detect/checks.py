@@ -240,16 +240,13 @@ def _fault(series: CheckSeries, grid: Grid, stretch: Stretch, left: float | None
 def _sentence(series: CheckSeries, index: int, left: float | None) -> str:
     unit, value = series.check.signal.unit, float(series.values[index])
     capacity = math.nan if series.capacity is None else float(series.capacity[index])
-    if series.check.rule != "overdue" and value > capacity:
-        # Usage can exceed the limit: a database admits administrators when it is full.
-        value = capacity
     sentence, usual = series.check.sentence, _usual(series, series.values)
     if math.isnan(usual):
         sentence = sentence.replace(_USUALLY, "")
     return sentence.format(
         value=quantity(value, unit),
         capacity=quantity(capacity, unit),
-        share=f"{math.floor(100 * value / capacity)}%" if capacity > 0 else "",
+        share=f"{min(math.floor(100 * value / capacity), 100)}%" if capacity > 0 else "",
         usual=quantity(usual, unit),
         left=_roughly(left or 0),
     )

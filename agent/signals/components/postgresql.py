@@ -56,7 +56,8 @@ POSTGRESQL = Component(
         Check(
             gauge("locks", "sessions blocked by locks", floor=2),
             "outage",
-            "has {value} sessions blocked by a lock",
+            # With an older exporter, the number is an estimate.
+            "has about {value} sessions blocked by a lock",
             _BLOCKED,
             rise=3,
         ),

@@ -191,7 +191,7 @@ EXPORTERS = [
             "down": (silent(_OLD_POSTGRES, pg_up=0), "is down or refuses connections"),
             "connections": (
                 {'pg_stat_database_numbackends{datname="shop"}': 38},
-                "has used 37 of 37 connections",
+                "has used 38 of 37 connections",
             ),
             "locks": (
                 {
@@ -200,7 +200,7 @@ EXPORTERS = [
                     'pg_stat_activity_max_tx_duration{state="idle in transaction"}': 30,
                     'pg_locks_count{mode="accessexclusivelock"}': 1,
                 },
-                "has 5 sessions blocked by a lock",
+                "has about 5 sessions blocked by a lock",
             ),
             "slow": (
                 {'pg_stat_database_active_time{datname="shop"}': PerSecond(1500)},
@@ -240,7 +240,7 @@ EXPORTERS = [
                     f"pg_stat_activity_count{_BLOCKED}": 4,
                     f"pg_stat_activity_max_tx_duration{_BLOCKED}": 20,
                 },
-                "has 4 sessions blocked by a lock",
+                "has about 4 sessions blocked by a lock",
             ),
             "slow": (
                 {'pg_stat_database_active_time_seconds_total{datname="shop"}': PerSecond(50)},
@@ -257,8 +257,8 @@ EXPORTERS = [
         {
             "down": (silent(_REDIS, redis_up=0), "is down"),
             "full": (
-                {"redis_memory_used_bytes": GIB},
-                "is out of memory (1 GiB of 1 GiB used, with eviction turned off)",
+                {"redis_memory_used_bytes": 2 * GIB},
+                "is out of memory (2 GiB of 1 GiB used, with eviction turned off)",
             ),
             "out_of_memory": (
                 {'redis_errors_total{err="OOM"}': PerSecond(2)},
