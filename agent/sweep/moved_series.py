@@ -27,6 +27,7 @@ _POINTS = 40
 # These are optional, so the sweep waits only this many seconds for them.
 _PATIENCE = 1.0
 _COUNTERS = ".+_(total|count|sum)"
+_MANY_FALLS = 3
 # Metrics to skip: clocks, constants, and those that the scrape itself adds.
 _NO_LEVELS = ".*(_created|_info|start_time|uptime|timestamp).*|(scrape|promhttp)_.+|ALERTS.*"
 
@@ -131,7 +132,13 @@ async def _read(
             )
             everywhere = _common([*counters, *gauges])
             totals, levels = (_keyed(each, everywhere, grid) for each in (counters, gauges))
-            return [*_of_counters(totals, grid), *_of_gauges(levels)]
+            sums = {key: each for key, each in totals.items() if not _is_counter(key, totals)}
+            counted = {key: each for key, each in totals.items() if key not in sums}
+            return [
+                *_of_counters(counted, grid),
+                *_of_gauges(sums, "sum"),
+                *_of_gauges(levels, "max"),
+            ]
     return []
 
 
@@ -151,9 +158,21 @@ def _keyed(found: Sequence[Series], common: set[tuple[str, str]], grid: Grid) ->
     }
 
 
-def _of_gauges(levels: Mapping[_Key, Floats]) -> Iterator[_Candidate]:
+def _is_counter(key: _Key, totals: Mapping[_Key, Floats]) -> bool:
+    """Whether a series that is named like a counter is one. Many gauges have such names."""
+    (name, labels), values = key, totals[key]
+    steps = np.diff(values[np.isfinite(values)])
+    rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
+    if name.endswith("_count") and (f"{name.removesuffix('_count')}_sum", labels) not in totals:
+        # Some libraries' timers have no `_sum`, but their count climbs in most steps.
+        return not falls and 2 * rises > len(steps)
+    # A counter falls only at a restart.
+    return not name.endswith("_total") or falls < max(_MANY_FALLS, rises / 2)
+
+
+def _of_gauges(levels: Mapping[_Key, Floats], how: str) -> Iterator[_Candidate]:
     for (name, labels), values in levels.items():
-        template = f"max({series_of(name, '<match>')})"
+        template = f"{how}({series_of(name, '<match>')})"
         yield _Candidate(name, dict(sorted(labels)), _unit(name), values, template)
 
 
