@@ -1,5 +1,6 @@
 """Answers requests for logs, traces, pods or counts by calling the model's tools directly."""
 
+import asyncio
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,9 +9,10 @@ from datetime import UTC, datetime
 from agent.incidents.incident import Incident
 from agent.parsing.clauses import tidy
 from agent.parsing.times import find_window
+from agent.tools.tool import AnyTool
 from agent.turn.context import Turn
 from agent.wording import excerpt, plain
-from stores.errors import StoreError
+from stores.errors import BadQuery, StoreError
 from stores.types.evidence import Reading
 from stores.types.telemetry import MINUTE, Entity, Window
 
@@ -19,6 +21,7 @@ ASKS_TO_SEE = re.compile(
 )
 
 _MOST_READINGS = 2
+_MOST_CALLERS = 3
 # How far back a question about now reads.
 _PRESENT = 5 * MINUTE
 _ERRORS = re.compile(r"\b(err|fail|exception|5xx|500)")
@@ -32,6 +35,15 @@ class _Lookup:
     # The first of these tools that exists is used.
     tools: Sequence[str]
     arguments: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def shows_impact(self) -> bool:
+        """Whether it is about the requests that suffer, and not about where the cause runs."""
+        return self.tools == ("break_down",) and self.arguments.get("by") in (
+            None,
+            "route",
+            "status",
+        )
 
 
 _WHICH = r"\b(?:which|what|by|per|every|all|one|other) (?:\w+ )?"
@@ -105,6 +117,23 @@ async def look_up(incident: Incident | None, turn: Turn, *, is_about_now: bool =
         else _trouble(incident, entity, scope.now)
     )
     window = find_window(text, scope.now, scope.zone) or usual
+    text, is_empty = await _read(lookup, tool, entity, window, turn)
+    if not (is_empty and lookup.shows_impact and incident and not named):
+        return text
+    # A suspect that is dead, or is a database, counts no requests. Its callers do.
+    callers = incident.affected[:_MOST_CALLERS]
+    found = await asyncio.gather(*(_read(lookup, tool, each, window, turn) for each in callers))
+    if not (shown := [each for each, is_empty in found if not is_empty]):
+        return text
+    lead = f"I see no requests of {plain(entity.name)} in that time. It affects these services:"
+    return "\n".join([lead, *shown])
+
+
+async def _read(
+    lookup: _Lookup, tool: AnyTool, entity: Entity, window: Window | None, turn: Turn
+) -> tuple[str, bool]:
+    """Returns the answer for one entity, and whether the entity has no such data."""
+    text, scope = turn.question.text, turn.scope
     given = {"service": entity.name, "name": entity.name, "namespace": entity.namespace}
     given |= {**lookup.arguments, **_times(window)}
     arguments = tool.arguments.model_validate(
@@ -114,9 +143,11 @@ async def look_up(incident: Incident | None, turn: Turn, *, is_about_now: bool =
     try:
         readings = await tool.run(arguments, scope)
     except StoreError as error:
-        return f"I could not read that. {plain(excerpt(str(error), 400))}"
+        text = f"I could not read that. {plain(excerpt(str(error), 400))}"
+        return text, isinstance(error, BadQuery)
     title = f"{lookup.what.capitalize()}, for {plain(entity.name)}"
-    return "\n".join(quoted(title, each, turn) for each in readings[:_MOST_READINGS])
+    text = "\n".join(quoted(title, each, turn) for each in readings[:_MOST_READINGS])
+    return text, all(each.status == "empty" for each in readings)
 
 
 def quoted(title: str, reading: Reading, turn: Turn) -> str:
