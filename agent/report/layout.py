@@ -190,8 +190,10 @@ def _incident(diagnosis: Diagnosis, found: Attribution, catalog: Catalog) -> Rep
 
 def _about_the_cause(diagnosis: Diagnosis, found: Attribution) -> tuple[Fact, ...]:
     case, cause = diagnosis.case, found.cause
-    figures, logged = facts.metric_facts(case, cause), log_facts(diagnosis.outcome, cause)
+    figures = facts.metric_facts(case, cause)
     faults = [each for each in cause.faults if each != stated_fault(found)]
+    follows_another = not (figures or faults) and bool(asked_facts(diagnosis, found))
+    logged = log_facts(diagnosis.outcome, cause, follows_another=follows_another)
     example = trace_fact(case, cause.entity, found.example, logged) if found.example else None
     return (
         *about("evidence", *facts.fault_facts(case, faults)),

@@ -21,17 +21,20 @@ from stores.types.telemetry import Query
 _SHIFTS_SHOWN = 2
 
 
-def log_facts(outcome: Outcome, cause: Cause) -> dict[str, Fact]:
-    """Returns the log facts, keyed by the message that each quotes so that none is quoted twice."""
+def log_facts(outcome: Outcome, cause: Cause, *, follows_another: bool) -> dict[str, Fact]:
+    """Returns the log facts, keyed by the message that each quotes so that none is quoted twice.
+
+    After a line about another service, "its" would be misread, so the cause is named.
+    """
     case, log_changes = outcome.case, outcome.log_changes
+    whose = f"{title(case, cause.entity)}'s" if follows_another else "its"
     facts: dict[str, Fact] = {}
     if last := outcome.last_lines:
-        facts[gist(last.lines[-1].text)] = _last_lines_fact(case, last)
+        facts[gist(last.lines[-1].text)] = _last_lines_fact(case, last, whose)
     if log_changes:
         for shift in reportable_patterns(log_changes)[:_SHIFTS_SHOWN]:
-            facts.setdefault(
-                gist(shift.example.text), _shift_fact(case, cause, shift, log_changes.has_past)
-            )
+            fact = _shift_fact(case, cause, shift, log_changes.has_past, whose)
+            facts.setdefault(gist(shift.example.text), fact)
     if error := outcome.pod_error:
         facts.setdefault(gist(error.group.lines[-1].text), pod_fact(case, error, cause))
     if not facts and (logged := callers_error(case, cause)):
@@ -62,12 +65,12 @@ def pod_fact(case: Case, error: PodError, cause: Cause | None = None) -> Fact:
     return Fact(f"{lead}: {code(gist(last.text))}", (reading,))
 
 
-def _last_lines_fact(case: Case, last: LastLines) -> Fact:
+def _last_lines_fact(case: Case, last: LastLines, whose: str) -> Fact:
     said = "\n".join(excerpt(line.text, 600) for line in last.lines)
     heading = f"The last lines of pod {last.pod}, until {clock(last.query.window.end, case.scope)}"
     reading = Reading(last.query, "observed", "logs", f"{heading}:\n{said}")
     quoted = ", ".join(code(gist(line.text)) for line in last.lines)
-    return Fact(f"Its last lines: {quoted}", (reading,))
+    return Fact(f"{'Its' if whose == 'its' else whose} last lines: {quoted}", (reading,))
 
 
 def _shown(case: Case, cause: Cause) -> tuple[Trouble, ...]:
@@ -75,22 +78,24 @@ def _shown(case: Case, cause: Cause) -> tuple[Trouble, ...]:
 
 
 def _nothing_new(case: Case, cause: Cause, log_changes: LogChanges) -> Fact:
-    text = "Nothing new in its logs" if log_changes.has_past else "No errors in its logs"
-    text = text if log_changes.has_lines else "No log lines from it since then"
+    name = title(case, cause.entity)
+    text = f"{'Nothing new' if log_changes.has_past else 'No errors'} in {name}'s logs"
+    text = text if log_changes.has_lines else f"No log lines from {name} since then"
     when = period(log_changes.query.window, case.scope)
-    said = f"{case.topology.title(cause.entity)}, {when}: {text}."
+    said = f"{when}: {text}."
     status: Status = "observed" if log_changes.has_lines else "empty"
     return Fact(text, (Reading(log_changes.query, status, "logs", said),))
 
 
-def _shift_fact(case: Case, cause: Cause, shift: PatternCounts, has_past: bool) -> Fact:
+def _shift_fact(case: Case, cause: Cause, shift: PatternCounts, has_past: bool, whose: str) -> Fact:
     if not shift.during:
-        lead, counts = "Gone from its logs", f"{counted(shift.before, 'line')} before"
+        lead, counts = f"Gone from {whose} logs", f"{counted(shift.before, 'line')} before"
     elif not shift.before:
-        lead = "New in its logs" if has_past else "In its logs"
+        lead = f"New in {whose} logs" if has_past else f"In {whose} logs"
         counts = counted(shift.during, "line")
     else:
-        lead, counts = "Surging in its logs", f"{shift.before:,} → {counted(shift.during, 'line')}"
+        lead = f"Surging in {whose} logs"
+        counts = f"{shift.before:,} → {counted(shift.during, 'line')}"
     about = "about " if shift.estimated else ""
     trace_id = trace_id_of(shift.example)
     said = (

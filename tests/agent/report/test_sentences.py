@@ -14,6 +14,7 @@ from agent.diagnosis.supporting_evidence import reportable_patterns, supports_ca
 from agent.health.proof import Vital
 from agent.parsing.inquiry import Inquiry
 from agent.report.gaps import doubt_clause
+from agent.report.log_facts import log_facts
 from agent.report.result import Fact, Report, with_each_query_once
 from agent.signals.components import COMPONENTS, components_in
 from agent.signals.components.schema import gauge as check_gauge
@@ -159,3 +160,22 @@ def test_a_query_is_listed_once_with_all_that_it_showed():
 
     assert once.readings == (Reading(QUERY, "observed", "logs", "One.\nTwo.", (trouble,)),)
     assert once.conclusion.readings == once.facts[0].readings == once.readings
+
+
+@pytest.mark.parametrize(
+    ("patterns", "expected"),
+    [(0, "No log lines from pricing since then"), (1, "New in pricing's logs (9 lines)")],
+)
+def test_a_line_about_logs_names_the_service_after_a_line_about_another(patterns, expected):
+    pricing, line = Entity("pricing"), LogLine(time=1, text="ERROR no rates", labels={})
+    case = SimpleNamespace(
+        topology=Topology([[pricing]], {}), scope=scope_at(60), trouble=QUERY.window
+    )
+    shifts = [PatternCounts(line, True, 0, 9, QUERY)] * patterns
+    changes = LogChanges(QUERY, has_lines=bool(patterns), has_past=True, shifts=shifts)
+    outcome = SimpleNamespace(case=case, log_changes=changes, last_lines=None, pod_error=None)
+    cause = SimpleNamespace(entity=pricing, anomalies=(), faults=())
+
+    [fact] = log_facts(outcome, cause, follows_another=True).values()
+
+    assert fact.text.startswith(expected)
