@@ -86,6 +86,11 @@ class Sweeper:
         self._recent: dict[tuple[Subject, ZoneInfo, tuple[SeenRollout, ...]], _Recent] = {}
         self._deep_slots = asyncio.Semaphore(_DEEP_AT_ONCE)
 
+    async def aclose(self) -> None:
+        """Stops the reads that go on in the background. Call it before closing the sources."""
+        await self._discovery.aclose()
+        await self._rules.aclose()
+
     async def sweep(self, inquiry: Inquiry) -> Report:
         reader = await self._reader(inquiry)
         if not (self._sweeps and abs(inquiry.scope.now - self._moment) < _SAME_MOMENT):

@@ -14,4 +14,6 @@ from stores.db.database import open_database
 async def open_sweeper(settings: Settings, config: Config) -> AsyncIterator[Sweeper]:
     async with open_database(settings.database_url) as database, AsyncExitStack() as stack:
         sources = (await connect(settings, config, database, stack)).sources()
-        yield Sweeper(sources, config.services, settings.oncall.deadlines)
+        sweeper = Sweeper(sources, config.services, settings.oncall.deadlines)
+        stack.push_async_callback(sweeper.aclose)
+        yield sweeper

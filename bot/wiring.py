@@ -80,7 +80,7 @@ async def open_core(settings: Settings, *, load_model: bool = True) -> AsyncIter
 
         async def build(within: Confinement) -> Core:
             sources = connections.sources(within)
-            sweeper = _sweeper(sources, settings, config)
+            sweeper = _sweeper(sources, settings, config, stack)
             actions, alertmanager = None, open_alertmanager(settings, stack, within)
             if sources.clusters or alertmanager:
                 reached = sources.clusters, sources.metrics, sweeper.confirm, sweeper.topology
@@ -132,19 +132,23 @@ async def open_read_only(
     async with AsyncExitStack() as stack:
         connections = await connect(settings, config, None, stack)
         sources = connections.sources()
-        sweeper = _sweeper(sources, settings, config)
+        sweeper = _sweeper(sources, settings, config, stack)
         yield ReadOnlyAgent(sources, sweeper, read_only_tools(sources, sweeper)), connections.links
 
 
-def _sweeper(sources: Sources, settings: Settings, config: Config) -> Sweeper:
+def _sweeper(
+    sources: Sources, settings: Settings, config: Config, stack: AsyncExitStack
+) -> Sweeper:
     services = {
         name: entry
         for name, entry in config.services.items()
         if not sources.confinement.excludes("", entry.namespace)
     }
-    return Sweeper(
+    sweeper = Sweeper(
         sources, services, settings.oncall.deadlines, settings.oncall.series_cache_seconds
     )
+    stack.push_async_callback(sweeper.aclose)
+    return sweeper
 
 
 def _runbooks(config: Config, within: Confinement) -> Runbooks | None:

@@ -175,6 +175,11 @@ class Discovery:
         self._found: Catalog | None = None
         self._last: Catalog | None = None
 
+    async def aclose(self) -> None:
+        for cached in (self._metrics, self._logs, self._traced, *self._workloads.values()):
+            if cached:
+                await cached.aclose()
+
     async def known(self, reads: Reads, now: float) -> Catalog:
         """Returns the last catalog unless it is empty, so that a follow-up need not wait."""
         if self._last and self._last.known.services:

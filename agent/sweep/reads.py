@@ -89,6 +89,11 @@ class Cached(Generic[T]):
             raise result
         return result
 
+    async def aclose(self) -> None:
+        """Stops a load that nobody waits for, which must not outlive the client that it uses."""
+        if self._loading and self._loading.cancel():
+            await asyncio.wait([self._loading])
+
     async def _refresh(self, now: float) -> T | StoreError:
         try:
             value, gaps = await with_gaps(partial(self._load, now), current_call().patience)

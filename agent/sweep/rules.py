@@ -73,6 +73,10 @@ class RuleDiscovery:
         self._cached = {ruler: Cached(partial(_list, ruler)) for ruler in rulers if ruler}
         self._last: tuple[list[_Listed | None], KnownRules] | None = None
 
+    async def aclose(self) -> None:
+        for cached in self._cached.values():
+            await cached.aclose()
+
     async def known(self, now: float, *, for_an_alert: bool) -> KnownRules:
         async def get(cached: Cached[_Listed]) -> _Listed | None:
             with suppress(StoreError, TimeoutError):
