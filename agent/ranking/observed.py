@@ -125,6 +125,7 @@ def _onsets(detector: Detector, period: Period) -> dict[Entity, float]:
         (fault.entity, fault.since)
         for fault in detector.faults
         if fault.until is None and fault.since is not None and period.is_timely(fault.since)
+        if fault.since <= period.end
     ]
     return dict(sorted(signs, key=lambda sign: -sign[1]))
 

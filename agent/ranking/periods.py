@@ -213,12 +213,26 @@ def _current(detector: Detector) -> list[float]:
         # first.
         troubled = detector.spikes[0].weight >= INCIDENT_WEIGHT
         found.append((lead.weight / (_STATED_WEIGHT if troubled else CURRENT_WEIGHT), lead.start))
-    if (anomaly := _strongest_sampled(detector)) and anomaly.since is not None:
+    anomaly = _strongest_sampled(detector)
+    if anomaly and anomaly.since is not None and not _is_seen_to_end(detector, anomaly):
         # An old change in a sample of logs or traces must not hide a sudden new problem.
         is_old = any(anomaly.since < start - _SLACK_SECONDS for start in sudden)
         margin = anomaly.strength / _INCIDENT_STRENGTH
         found.append((min(margin, 1) if is_old else margin, anomaly.since))
     return [start for margin, start in sorted(found, key=lambda f: -f[0]) if margin >= 1]
+
+
+def _is_seen_to_end(detector: Detector, sampled: Anomaly) -> bool:
+    """Whether metrics show the same problem as this anomaly in traces or logs, and its end.
+
+    A sample is too thin to show an end itself.
+    """
+    own = [s for s in detector.spikes if s.entity == sampled.entity and _is_telling(s)]
+    alike = (s for s in own if (s.signal.kind == "latency") == (sampled.symptom == "latency"))
+    return all(_end(detector, spike) < math.inf for spike in own) and any(
+        s.weight >= INCIDENT_WEIGHT and s.start - RATE_SECONDS <= (sampled.since or 0) <= s.end
+        for s in alike
+    )
 
 
 def _heaviest(spikes: Iterable[Spike]) -> Spike | None:

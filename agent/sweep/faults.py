@@ -21,6 +21,7 @@ from stores.types.telemetry import DAY, Entity, Window
 SeriesFaults = Mapping[Fault, Measurement]
 
 _LASTING_SECONDS = 120.0
+_MAIN_SHARE = 0.2
 
 
 def check_faults(
@@ -67,12 +68,12 @@ def main_services(
 ) -> set[Entity]:
     """Returns the services that were asked about, have a caller, or are among the busiest.
 
-    That means at least half as busy as the busiest. Only their traffic matters, since a small
+    That means at least a fifth as busy as the busiest. Only their traffic matters, since a small
     service with no caller may be a batch job.
     """
     usual = {e: m.typical for (e, signal), m in measures.items() if signal == standard.REQUESTS}
     busiest = max(usual.values(), default=0)
-    return {e for e in usual if e in named or graph.callers[e] or 2 * usual[e] >= busiest}
+    return {e for e in usual if e in named or graph.callers[e] or usual[e] >= _MAIN_SHARE * busiest}
 
 
 def with_evidence(

@@ -96,7 +96,10 @@ def _terms_of_sign(sign: Sign, candidate: FoundEpisode) -> Iterator[tuple[str, f
     said: list[str] = ["queue of messages" if sign.entity.kind == "queue" else sign.entity.kind]
     if sign.fault:
         said.append(sign.fault.kind)
-        said += ["down"] * (sign.fault.severity == "symptom")
+        if sign.fault.severity == "symptom":
+            said.append("down")
+            # People also call a standstill "broken" or "failing".
+            yield "errors", _SYMPTOM * math.sqrt(share) / 3
         said += ["errors"] * (sign.fault.severity == "outage" and sign.entity.kind != "queue")
         yield from ((term, _DETAIL * role) for term in terms_in(sign.fault.detail))
     elif sign.signal and sign.kind not in _SYMPTOM_OF:

@@ -9,9 +9,9 @@ from agent.detect.detector import Detector
 from agent.detect.observations import Change, Fault
 from agent.detect.recording import Hint, Log, Recording, Telemetry
 from agent.ranking.episodes import episodes
-from agent.ranking.ranker import rank
+from agent.ranking.ranker import rank, rank_detected
 from agent.topology.graph import Edge
-from stores.types.telemetry import DAY, Entity, Span, Trace
+from stores.types.telemetry import DAY, Entity, Span, Trace, Window
 from tests.agent.ranking.recordings import (
     CART,
     DB,
@@ -420,3 +420,23 @@ def test_an_old_change_in_the_logs_does_not_hide_a_sudden_slowdown():
     logs = [*lines("mail", "INFO sent {n}"), *lines("mail", "ERROR no icon", start=NOW - 3000)]
 
     assert rank(recording(series, logs=sorted(logs))).suspects[0].entity == DB
+
+
+def test_a_slowdown_that_metrics_show_to_be_over_is_not_kept_open_by_its_traces():
+    start, end = NOW - 1500, NOW - 600
+    series = add(metrics(), "web cart db", "latency_mean", 0.7, start=start, end=end)
+    sampled = [trace(time, work=0.7 * (start <= time <= end)) for time in TIMES[50:].tolist()]
+    ranking = rank(recording(series, traces=sampled))
+
+    assert (ranking.suspects[0].entity, ranking.end) == (DB, end)
+
+
+def test_a_fault_that_began_after_an_episode_is_not_its_onset():
+    faults = [
+        Fault(MAIL, "down", since=ONSET, until=ONSET + 120),
+        Fault(MAIL, "down", since=NOW - 60),
+    ]
+    detector = Detector.of(recording(metrics(), faults=faults))
+    ranking = rank_detected(detector, Window(ONSET, ONSET + 120))
+
+    assert (ranking.onset, ranking.end) == (ONSET, ONSET + 120)

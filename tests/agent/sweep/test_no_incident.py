@@ -60,3 +60,9 @@ async def test_a_service_that_has_failed_since_its_first_sample_is_not_as_usual(
     assert sweep.verdict == "no_data"
     assert sweep.conclusion.text.startswith("**I have no earlier data on payment,")
     assert "(error rate 100%)" in findings_text(sweep)
+
+
+async def test_a_worker_that_stops_is_found_though_nothing_calls_it():
+    async with asking(*requests("web"), *requests("mailer", good=15 * ~LATELY)) as ask:
+        sweep = await ask("anything broken?")
+    assert sweep.conclusion.text.startswith("**Likeliest cause: mailer has lost its traffic")
