@@ -14,6 +14,7 @@ _ROOTS |= {"java", "kotlin", "scala"}
 _SCRIPT = re.compile(r"\.(?:[cm]?[jt]s|[jt]sx)$")
 _NOT_SHIPPED = re.compile(
     r"(?:^|/)(?:tests?|__tests__|specs?|testdata|e2e|docs?|\.github)/"
+    r"|(?:^|/)(?:_*mock\w*|fixtures|examples?)/"
     r"|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$|[a-z]Tests?\.\w+$"
     r"|\.(?:md|rst|lock|sum|snap)$|-lock\.\w+$"
 )
@@ -24,7 +25,7 @@ def is_code(path: str) -> bool:
 
 
 def is_shipped(path: str) -> bool:
-    """Whether the file can change what the program does. Tests, docs and lock files are not."""
+    """Whether the file is part of the program, and not a test, a mock, a doc or a lock file."""
     return not _NOT_SHIPPED.search(path)
 
 

@@ -304,6 +304,7 @@ def test_the_first_frame_of_a_recorded_trace_is_the_one_that_the_findings_quote(
         ("/app/main.py", ["tools/main.py", "src/main.py"], "src/main.py"),
         ("/app/billing/util.py", ["admin/util.py"], None),
         ("handler.go", ["a/handler.go", "b/handler.go"], None),
+        ("quote.go", ["internal/quote.go", "tools/mockcarrier/quote.go"], "internal/quote.go"),
     ],
 )
 def test_a_frame_is_one_file_or_none(printed, paths, wanted):
