@@ -41,7 +41,7 @@ spec:
       containers:
         - name: oncall-bot
           # Replace with the image that you built and pushed.
-          image: oncall-bot:0.1.0
+          image: oncall-bot:0.2.0
           # oncall.toml is looked for here.
           workingDir: /etc/oncall
           envFrom:

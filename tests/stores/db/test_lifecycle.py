@@ -26,6 +26,7 @@ from stores.types.telemetry import Entity
 from tests.running import ask, oncall
 
 RELEASED = sorted((Path(__file__).parents[2] / "db" / "released").glob("*.db"))
+ROLLED_OUT_AT = {"0.1.0": "11:26", "0.2.0": "20:15"}
 
 
 async def anywhere(_):
@@ -114,8 +115,9 @@ async def test_a_released_database_opens_whole(released, moved, new_core, model,
         assert (await oncall("move", env=env))[0] == 0
     core = await new_core(**model.env, **env)
 
-    # The key of the tokens for personal data is added.
-    counts["memos"] += 1
+    rolled_out = f"the {ROLLED_OUT_AT[released.stem]} rollout of payment"
+    # Version 0.1.0 had no key for the tokens of personal data.
+    counts["memos"] += released.stem == "0.1.0"
     assert {name: await rows(core.database, name) for name in counts} == counts
     thread = max(await core.threads.activity())
     (proposal,) = await core.ledger.in_thread(thread)
@@ -127,11 +129,11 @@ async def test_a_released_database_opens_whole(released, moved, new_core, model,
     assert "card gateway timed out" in model.requests[0].text
     postmortem = (await ask(core, "postmortem", thread)).answer.text
     assert postmortem.startswith("# Postmortem: payment,")
-    assert "Findings: the 11:26 rollout of payment. [e1]" in postmortem
+    assert f"Findings: {rolled_out}. [e1]" in postmortem
     assert "## Evidence\n\n- payment: error rate" in postmortem
     signature = Signature("rollout", frozenset(), frozenset({"errors"}), frozenset())
     (recalled,) = await core.deps.memory.recall(Entity("payment", "shop"), signature, anywhere)
-    assert "confirmed: the 11:26 rollout of payment. This fixed it: Roll back" in recalled.text
+    assert f"confirmed: {rolled_out}. This fixed it: Roll back" in recalled.text
 
 
 async def test_a_move_into_a_database_in_use_is_refused(new_core, postgres_url):
