@@ -36,6 +36,7 @@ _CHANGE_WEIGHT = 1.5
 # A caller's errors must rise about sevenfold to explain its callee's lost traffic.
 _SHEDDING = 2.0
 _UNCONNECTED_SHARE = 0.75
+_TOGETHER_SECONDS = 90.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,11 +169,28 @@ def _is_explained(fault: Fault, given: BlameInput) -> bool:
     callers = given.of(given.known.callers[fault.entity])
     if fault.kind == TRAFFIC_LOST and any(_has_stopped_calling(own, fault) for own in callers):
         return True
+    if fault.kind == TRAFFIC_LOST and _is_lost_further_out(fault, given):
+        return True
     if is_effect(fault) and any(
         own.affects_callers for own in given.of(given.graph.below(fault.entity))
     ):
         return True
     return "outage" in _faults_below(fault.entity, given)
+
+
+def _is_lost_further_out(lost: Fault, given: BlameInput) -> bool:
+    """Whether a proxy or a busier service lost its traffic too, and may be an unknown caller."""
+
+    def outwardness(entity: Entity) -> tuple[bool, float]:
+        return entity.kind == "proxy", given.traffic.get(entity, 0)
+
+    others = given.observed.keys() - given.known.below(lost.entity)
+    return any(
+        fault.kind == TRAFFIC_LOST
+        and abs((fault.since or 0) - (lost.since or 0)) <= _TOGETHER_SECONDS
+        for own in given.of(e for e in others if outwardness(e) > outwardness(lost.entity))
+        for fault in own.faults
+    )
 
 
 def _has_stopped_calling(caller: Observed, lost: Fault) -> bool:

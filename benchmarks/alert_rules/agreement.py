@@ -3,7 +3,8 @@
     python -m benchmarks.alert_rules.agreement FOLDER... [-v]
 
 Prometheus evaluates rules only in the present, so their past is worked out with range queries and
-written back as the series that it would have written.
+written back as the series that it would have written. Prometheus takes only an hour of that, so a
+recording must be shorter.
 """
 
 import argparse

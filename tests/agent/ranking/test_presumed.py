@@ -3,6 +3,7 @@
 import pytest
 
 from agent.detect.observations import Change, Fault
+from agent.detect.service_faults import TRAFFIC_LOST
 from agent.ranking.ranker import rank
 from agent.topology.graph import Edge
 from stores.types.telemetry import Entity
@@ -168,3 +169,10 @@ def test_a_busy_database_explains_errors_only_if_its_caller_waits_long(waits, ca
     busy = Fault(POSTGRES, "active_sessions", since=ONSET, severity="pressure")
 
     assert first(series, busy, edges=[Edge(WEB, CART), Edge(CART, POSTGRES)]).entity == cause
+
+
+def test_of_two_that_lose_their_traffic_together_the_busier_is_the_cause():
+    series = add(metrics(("web",), rate=100) | metrics(("cart",), rate=30), "cart", "cpu", 0.3)
+    lost = [Fault(each, TRAFFIC_LOST, since=ONSET, severity="symptom") for each in (CART, WEB)]
+
+    assert first(series, *lost).entity == WEB
