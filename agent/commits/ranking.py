@@ -22,7 +22,7 @@ _MECHANICAL = 0.6
 
 
 @dataclass(frozen=True)
-class Step:
+class ReleaseStep:
     """A commit that a release adds, or takes out, with the files that it changes."""
 
     commit: Commit
@@ -50,14 +50,17 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class TiedCommit:
-    step: Step
+    step: ReleaseStep
     # The strongest first.
     ties: Sequence[Tie]
     score: float
 
 
 def rank_commits(
-    steps: Sequence[Step], focuses: Iterable[Focus], clues: FaultClues, folders: Collection[str]
+    steps: Sequence[ReleaseStep],
+    focuses: Iterable[Focus],
+    clues: FaultClues,
+    folders: Collection[str],
 ) -> list[TiedCommit]:
     """Returns the commits that have a tie, the likeliest first.
 
@@ -83,12 +86,12 @@ def rank_commits(
     return sorted(ranked, key=lambda each: each.score)[::-1]
 
 
-def _named_ties(step: Step, clues: FaultClues, folders: Collection[str]) -> Iterator[Tie]:
+def _named_ties(step: ReleaseStep, clues: FaultClues, folders: Collection[str]) -> Iterator[Tie]:
     for path, (_, edits) in step.edits.items():
         yield from named_ties(path, edits or (), clues, folders)
 
 
-def _blamed(steps: Sequence[Step], focus: Focus) -> Iterator[tuple[int, Tie]]:
+def _blamed(steps: Sequence[ReleaseStep], focus: Focus) -> Iterator[tuple[int, Tie]]:
     """Yields the index of each step that changed the focus's lines, with its strongest tie.
 
     It follows the lines from the newest step to the oldest, as `git blame` does.
@@ -139,7 +142,7 @@ def _weakened(tie: Tie, share: float) -> Tie:
     return replace(tie, weight=tie.weight * share)
 
 
-def _changed_terms(step: Step) -> set[str]:
+def _changed_terms(step: ReleaseStep) -> set[str]:
     """Returns the identifiers that the commit's edits added or removed."""
     edits = (e for path, (_, own) in step.edits.items() if is_shipped(path) for e in own or ())
     return {

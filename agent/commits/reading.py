@@ -10,7 +10,7 @@ from agent.commits.data_flow import SourceFile
 from agent.commits.origins import Repository
 from agent.commits.patches import edits_in
 from agent.commits.paths import file_name, is_code, is_shipped, is_within, source_of
-from agent.commits.ranking import Step, TiedCommit, rank_commits
+from agent.commits.ranking import ReleaseStep, TiedCommit, rank_commits
 from agent.commits.routes import is_named_after
 from agent.commits.ties import (
     Focus,
@@ -22,7 +22,7 @@ from agent.commits.ties import (
     used_names,
 )
 from agent.wording import counted
-from stores.code.host import Commit, Comparison, FileDiff, Paged
+from stores.code.host import Commit, CommitComparison, FileDiff, Paged
 from stores.types.telemetry import DAY
 
 MAX_DIFFS = 250
@@ -36,7 +36,7 @@ class Side:
     """The commits that one release has and the other lacks, without merges. Oldest first."""
 
     head: str
-    comparison: Comparison
+    comparison: CommitComparison
     commits: Sequence[Commit]
     # Those in the service's own folders.
     own: Sequence[Commit]
@@ -186,7 +186,7 @@ async def _frame_paths(
 
 async def _steps(
     repository: Repository, side: Side, clues: FaultClues, sources: set[str]
-) -> tuple[list[Step], list[str]]:
+) -> tuple[list[ReleaseStep], list[str]]:
     """Returns the commits that may have a tie, with their diffs, and what was left unread."""
     host, diffs = repository.host, dict[Commit, Paged[FileDiff]]()
     wanted, followed = {*await _worth_reading(repository, side, clues, sources)}, {*sources}
@@ -202,7 +202,9 @@ async def _steps(
         gaps.append(f"the diffs of {counted(skipped, 'older commit')}")
     if large := sum(not diff.is_whole for diff in diffs.values()):
         gaps.append(f"some files of {counted(large, 'very large commit')}")
-    return [Step(c, visible(repository, diffs[c].items)) for c in side.commits if c in diffs], gaps
+    return [
+        ReleaseStep(c, visible(repository, diffs[c].items)) for c in side.commits if c in diffs
+    ], gaps
 
 
 async def _worth_reading(

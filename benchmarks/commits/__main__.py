@@ -51,14 +51,17 @@ async def is_right(case, kind, git, guilty, *, verbose):
     async with kind({NAME: git}).serving() as server, aclosing(server.client()) as host:
         repository = Repository(host, NAME, folders)
         release = ServiceRelease(case["service"], repository, Build(BEFORE), Build(AFTER))
+        began = time.monotonic()
         found = await look_up(release, clues)
+        seconds = time.monotonic() - began
     order = [each.step.commit.sha for each in found.range.tied]
     is_first = order[:1] == ([guilty] if guilty else [])
     place = f"guilty is {order.index(guilty) + 1}" if guilty in order else "guilty is not tied"
     print(
         f"{'ok  ' if is_first else 'MISS'} {case['name']} on {kind.source}: "
         f"{len(found.range.added.comparison.commits.items)} commits, {len(order)} tied, "
-        f"{place if guilty else 'none is guilty'}, {len(server.requests)} requests"
+        f"{place if guilty else 'none is guilty'}, {len(server.requests)} requests, "
+        f"{seconds:.2f} s"
     )
     if verbose:
         print(commits_event(found, Window(0, 0), lambda _: "e1").text, end="\n\n")

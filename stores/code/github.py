@@ -11,7 +11,7 @@ from urllib.parse import quote, urlsplit
 from stores.code.host import (
     CodeSource,
     Commit,
-    Comparison,
+    CommitComparison,
     DeployRecord,
     FileDiff,
     Paged,
@@ -59,7 +59,7 @@ class GitHub:
     async def tagged(self, repository: str, tag: str) -> Commit | None:
         return await self._commit_at(repository, quote(f"tags/{tag}", safe=""))
 
-    async def compare(self, repository: str, base: str, head: str) -> Comparison:
+    async def compare(self, repository: str, base: str, head: str) -> CommitComparison:
         path = f"{self._root(repository)}/compare/{base}...{head}"
 
         async def page(number: int) -> tuple[int, list[Commit], Paged[FileDiff]]:
@@ -70,7 +70,7 @@ class GitHub:
         wanted = range(1, math.ceil(total / PAGE_SIZE) + 1)[-MAX_PAGES:]
         later = await asyncio.gather(*(page(number) for number in wanted if number > 1))
         commits = [*(first if 1 in wanted else ()), *(c for _, some, _ in later for c in some)]
-        return Comparison(Paged(commits, len(commits) >= total), files)
+        return CommitComparison(Paged(commits, len(commits) >= total), files)
 
     async def touching(self, repository: str, head: str, path: str, since: float) -> Paged[str]:
         params = {"sha": head, "path": path, "since": iso_of(since)}

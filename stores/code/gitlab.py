@@ -9,7 +9,7 @@ from urllib.parse import quote
 from stores.code.host import (
     CodeSource,
     Commit,
-    Comparison,
+    CommitComparison,
     DeployRecord,
     FileDiff,
     Paged,
@@ -49,7 +49,7 @@ class GitLab:
         path = f"tags/{quote(tag, safe='')}"
         return await self._find(repository, path, lambda row: _commit(row["commit"]))
 
-    async def compare(self, repository: str, base: str, head: str) -> Comparison:
+    async def compare(self, repository: str, base: str, head: str) -> CommitComparison:
         path = f"{self._root(repository)}/repository/compare"
         return await self._api.get(path, _compared, {"from": base, "to": head})
 
@@ -120,12 +120,12 @@ class GitLab:
             raise
 
 
-def _compared(document: Any, is_cut: bool) -> Comparison:
+def _compared(document: Any, is_cut: bool) -> CommitComparison:
     """A comparison is one page with every commit. `compare_timeout` means files are missing."""
     commits = parsed(document["commits"], _commit, is_cut="diffs" not in document)
     newest = commits.items[-MAX_PAGES * PAGE_SIZE :]
     files = parsed(document.get("diffs", ()), _file, is_cut=is_cut)
-    return Comparison(
+    return CommitComparison(
         Paged(newest, commits.is_whole and len(newest) == len(commits.items)),
         Paged(files.items, files.is_whole and not document["compare_timeout"]),
     )

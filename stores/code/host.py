@@ -52,7 +52,7 @@ class FileDiff:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class CommitComparison:
     """What one commit has that another lacks."""
 
     # Oldest first.
@@ -101,7 +101,7 @@ class CodeHost(Protocol):
     async def tagged(self, repository: str, tag: str) -> Commit | None:
         """Returns the tag's commit. A branch of that name does not count, since it moves."""
 
-    async def compare(self, repository: str, base: str, head: str) -> Comparison: ...
+    async def compare(self, repository: str, base: str, head: str) -> CommitComparison: ...
 
     async def touching(self, repository: str, head: str, path: str, since: float) -> Paged[str]:
         """Returns the IDs of the commits up to `head` that change a file or a folder."""
