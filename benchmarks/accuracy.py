@@ -15,7 +15,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent.detect.recording import is_service
 from agent.ranking.ranker import rank
 from agent.ranking.result import Ranking
 from agent.recordings.reader import load
@@ -38,11 +37,15 @@ def baro_rankings(folders: Sequence[Path]) -> list[list[str]]:
     script = Path(__file__).with_name("baro_ranking.py")
     command = ["uv", "run", "--quiet", "--isolated", "--no-project", "--with", _BARO]
     run = subprocess.run([*command, script, *folders], stdout=subprocess.PIPE, check=True)
-    return [list(filter(is_service, json.loads(line))) for line in run.stdout.splitlines()]
+    return [json.loads(line) for line in run.stdout.splitlines()]
 
 
 def judge(folder: Path, cause: str, baro: list[str]) -> Result:
     recording = load(folder)
+    # Totals and machines are never the labelled cause, so BARO's ranking leaves them out too.
+    columns = recording.telemetry.metrics
+    services = {entity.name for entity, _ in columns if entity not in recording.totals}
+    baro = [name for name in baro if name in services]
     began = time.process_time()
     stated = rank(recording)
     seconds = time.process_time() - began
