@@ -46,6 +46,17 @@ class Levels:
     least_noise: Floats
     # Usual requests a second, for the services that have a traffic metric.
     traffic: dict[Entity, float]
+    # The row of each service's traffic metric.
+    traffic_rows: dict[Entity, int]
+
+    def traffic_fall(self, entity: Entity, start: float, end: float) -> float:
+        """Returns how far traffic was below its earlier level between two times. NaN if unknown."""
+        if entity not in self.traffic_rows:
+            return np.nan
+        levels = self.levels[[self.traffic_rows[entity]]]
+        before = self.times < start - RATE_SECONDS
+        during = (self.times >= start) & (self.times < end)
+        return float(medians(levels[:, before])[0] - medians(levels[:, during])[0])
 
 
 def levels_of(recording: Recording) -> Levels:
@@ -55,10 +66,10 @@ def levels_of(recording: Recording) -> Levels:
     values = np.hstack([_table(recent, columns), _table(recording.baseline, columns)])
     values[~np.isfinite(values)] = np.nan
     step = float(np.median(np.diff(recent.times))) if len(recent.times) > 1 else RATE_SECONDS
+    traffic_rows = {c.entity: row for row, c in enumerate(columns) if c.signal.kind == "traffic"}
     rates = {
-        entity: values[row] / (step if signal.unit == "count" else 1)
-        for row, (entity, signal) in enumerate(columns)
-        if signal.kind == "traffic"
+        entity: values[row] / (step if columns[row].signal.unit == "count" else 1)
+        for entity, row in traffic_rows.items()
     }
     plenty = np.full(values.shape[1], np.nan)
     requests = np.array([rates.get(column.entity, plenty) for column in columns])
@@ -98,7 +109,7 @@ def levels_of(recording: Recording) -> Levels:
     usual_rates = medians(np.array([*rates.values()]).reshape(len(rates), values.shape[1]))
     traffic = dict(zip(rates, np.nan_to_num(usual_rates).tolist(), strict=True))
     parts = values[:, :split], levels[:, :split], levels[:, split:]
-    return Levels(columns, recent.times, step, *parts, least_noise, traffic)
+    return Levels(columns, recent.times, step, *parts, least_noise, traffic, traffic_rows)
 
 
 def _telling(telemetry: Telemetry) -> Iterator[Column]:

@@ -70,13 +70,18 @@ def traffic_lost(
     jitter = float(np.median(np.abs(known[: len(known) // 4 + 1] / usual - 1)))
     noise = max(1.5 * jitter, 1 / math.sqrt(usual * traffic.rate))
     limit = min(max(1 - _DEVIATIONS * noise, _LOST_SHARE), _HALVED_SHARE)
-    low, faults = values < limit * usual, []
-    for start, end in stretches(low):
+    faults = []
+    # Traffic that hovers around the limit is one loss, which lasts until it is halfway back.
+    for first, over in stretches(values < (1 + limit) / 2 * usual):
+        if not (low := stretches(values[first:over] < limit * usual)):
+            continue
+        start, end = first + low[0][0], first + low[-1][1]
         before = values[:start][np.isfinite(values[:start])]
         just_before = before[-max(round(_FALL_SECONDS / grid.step), 2) :]
         sudden = (just_before >= (limit + _LOST_SHARE) * usual).any()
         # A rate also fades when its target is no longer scraped.
-        counted = end - start >= _FEWEST_POINTS and np.isfinite(values[end : end + 1]).all()
+        is_long = any(stop - begin >= _FEWEST_POINTS for begin, stop in low)
+        counted = is_long and np.isfinite(values[over : over + 1]).all()
         is_usual = yesterday and values[end - 1] > limit * yesterday.values[end - 1]
         steady = len(before) and (before >= limit * usual).mean() >= _STEADY_SHARE
         if counted and sudden and steady and not is_usual:
@@ -87,9 +92,8 @@ def traffic_lost(
             detail = (
                 f"has {'stopped serving' if fails else 'lost'} {much}its traffic ({was} → {now})"
             )
-            faults.append(
-                _during(Fault(entity, TRAFFIC_LOST, detail, severity="symptom"), start, end, grid)
-            )
+            fault = Fault(entity, TRAFFIC_LOST, detail, severity="symptom")
+            faults.append(_during(fault, start, over, grid))
     return faults
 
 

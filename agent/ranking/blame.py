@@ -11,6 +11,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from agent.detect.levels import Levels
 from agent.detect.observations import Anomaly, AnomalyKind, Fault
 from agent.detect.period import Period
 from agent.detect.recording import Hint
@@ -51,8 +52,12 @@ class BlameInput:
     known: DependencyGraph
     graph: DependencyGraph
     alert: Hint
-    # Usual requests a second.
-    traffic: Mapping[Entity, float]
+    table: Levels
+
+    @property
+    def traffic(self) -> Mapping[Entity, float]:
+        """Usual requests a second."""
+        return self.table.traffic
 
     def of(self, entities: Iterable[Entity]) -> Iterator[Observed]:
         """Yields the observations of those entities that have any."""
@@ -166,10 +171,10 @@ def _is_explained(fault: Fault, given: BlameInput) -> bool:
             for own in given.of(others)
             for f in own.faults
         )
-    callers = given.of(given.known.callers[fault.entity])
-    if fault.kind == TRAFFIC_LOST and any(_has_stopped_calling(own, fault) for own in callers):
-        return True
-    if fault.kind == TRAFFIC_LOST and _is_lost_further_out(fault, given):
+    if fault.kind == TRAFFIC_LOST and (
+        any(_calls_less(caller, fault, given) for caller in given.known.above(fault.entity))
+        or _is_lost_further_out(fault, given)
+    ):
         return True
     if is_effect(fault) and any(
         own.affects_callers for own in given.of(given.graph.below(fault.entity))
@@ -193,10 +198,23 @@ def _is_lost_further_out(lost: Fault, given: BlameInput) -> bool:
     )
 
 
-def _has_stopped_calling(caller: Observed, lost: Fault) -> bool:
-    """Whether a caller has lost its own traffic, is down, or fails many of its requests."""
-    return any(f.kind == lost.kind or f.severity == "outage" for f in caller.faults) or any(
-        a.kind in ("errors", "rejections") and a.strength >= _SHEDDING for a in caller.anomalies
+def _calls_less(caller: Entity, lost: Fault, given: BlameInput) -> bool:
+    """Whether a direct or indirect caller is down, fails, skips steps or lost traffic too.
+
+    Slowness alone is no reason, since a caller is also slow while it waits for a hung callee.
+    """
+    if (own := given.observed.get(caller)) is None:
+        return False
+    fall, callees_fall = (
+        given.table.traffic_fall(each, lost.since or 0, lost.until or math.inf)
+        for each in (caller, lost.entity)
+    )
+    failing = (each for each in own.anomalies if each.kind in ("errors", "rejections"))
+    return (
+        any(f.kind == lost.kind or f.severity == "outage" for f in own.faults)
+        or any(each.strength >= _SHEDDING for each in failing)
+        or (not own.is_slow and any(a.kind in _SKIPPED and a.noticeable for a in own.anomalies))
+        or fall >= COMPARABLE * callees_fall > 0
     )
 
 

@@ -52,15 +52,8 @@ def _rank_in(detector: Detector, period: Period, known: DependencyGraph) -> Rank
     graph = DependencyGraph(
         [*known.edges, *presumed_edges(observed, known, period, detector.table.traffic)]
     )
-    given = BlameInput(
-        observed,
-        period,
-        DependencyGraph(detector.traced.edges),
-        known,
-        graph,
-        alert,
-        detector.table.traffic,
-    )
+    traced = DependencyGraph(detector.traced.edges)
+    given = BlameInput(observed, period, traced, known, graph, alert, detector.table)
     causes = blame(given)[:MAX_SUSPECTS]
     telling = (each for each in causes if not _is_coincidence(each, detector, period, graph))
     if not any(_stands_out(cause, alert) for cause in telling) or causes[0].score < _LEAST_SCORE:

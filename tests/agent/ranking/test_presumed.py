@@ -7,7 +7,18 @@ from agent.detect.service_faults import TRAFFIC_LOST
 from agent.ranking.ranker import rank
 from agent.topology.graph import Edge
 from stores.types.telemetry import Entity
-from tests.agent.ranking.recordings import CART, NOW, ONSET, WEB, add, column, metrics, recording
+from tests.agent.ranking.recordings import (
+    CART,
+    MAIL,
+    NOW,
+    ONSET,
+    WEB,
+    add,
+    column,
+    metrics,
+    recording,
+    traces,
+)
 
 POSTGRES = Entity("postgres", kind="database")
 DISK = Entity("/data", kind="volume")
@@ -176,3 +187,19 @@ def test_of_two_that_lose_their_traffic_together_the_busier_is_the_cause():
     lost = [Fault(each, TRAFFIC_LOST, since=ONSET, severity="symptom") for each in (CART, WEB)]
 
     assert first(series, *lost).entity == WEB
+
+
+@pytest.mark.parametrize(("callers_loss", "cause"), [(20, WEB), (0, CART)])
+def test_a_slow_caller_explains_lost_traffic_only_if_its_own_fell_too(callers_loss, cause):
+    series = add(add(metrics(), "web", "latency_mean", 1), "cart", "requests", -25)
+    add(series, "web", "requests", -callers_loss)
+    lost = Fault(CART, TRAFFIC_LOST, since=ONSET, severity="symptom")
+
+    assert first(series, lost, edges=[Edge(WEB, CART)]).entity == cause
+
+
+def test_a_caller_that_returns_early_explains_its_callees_lost_traffic():
+    lost = Fault(MAIL, TRAFFIC_LOST, since=ONSET, severity="symptom")
+    series = add(metrics(), "mail", "requests", -35)
+
+    assert first(series, lost, traces=traces(returns_early=True)).entity == CART
