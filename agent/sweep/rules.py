@@ -26,7 +26,7 @@ from stores.errors import StoreError
 from stores.fanout.gaps import PartDown, current_call, with_gaps
 from stores.logs.store import LogQLStore, speaks_logql
 from stores.namespaces import is_readable
-from stores.prometheus.rules import ActiveAlert, RuleDefinition, Ruler, if_offered
+from stores.prometheus.rules import ActiveAlert, RuleDefinition, Ruler, alerts_of, rules_of
 from stores.prometheus.store import MetricStore
 from stores.sources import Sources
 from stores.types.telemetry import MINUTE, Entity, Window, source_title
@@ -97,7 +97,7 @@ class RuleDiscovery:
 
 
 async def _list(ruler: Ruler, _now: float) -> _Listed:
-    rules = await if_offered(ruler.rules())
+    rules = await rules_of(ruler)
     return _Listed(rules, all(gap.is_covered or gap.part for gap in current_call().gaps or ()))
 
 
@@ -236,7 +236,7 @@ class RuleReader:
         try:
             async with asyncio.timeout(seconds):
                 found, gaps = await with_gaps(
-                    lambda: if_offered(ruler.alerts()), seconds / 2, self.reads.gaps
+                    lambda: alerts_of(ruler), seconds / 2, self.reads.gaps
                 )
         except (StoreError, TimeoutError):
             self.reads.cuts.add(failed)

@@ -13,7 +13,7 @@ from stores.fanout.gaps import current_call
 from stores.fanout.labels import for_source
 from stores.fanout.roster import Member, shards
 from stores.namespaces import PLAIN_CLUSTER_LABELS, cluster_in
-from stores.prometheus.rules import ActiveAlert, RuleDefinition, Ruler, if_offered
+from stores.prometheus.rules import ActiveAlert, RuleDefinition, Ruler, alerts_of, rules_of
 from stores.samples import Samples
 from stores.selectors import any_of, written
 from stores.types.telemetry import Series
@@ -25,16 +25,12 @@ Merge = Callable[[Sequence[Series]], Series]
 class QueriedFanOut(FanOut[C]):
     async def rules(self) -> list[RuleDefinition]:
         """A rule that several members have is given once."""
-        answers = await self._ask(
-            lambda client, _: if_offered(cast(Ruler, client).rules()), one_kind=True
-        )
+        answers = await self._ask(lambda client, _: rules_of(cast(Ruler, client)), one_kind=True)
         found = chain(*answers.by_member.values())
         return list({repr(rule): rule for rule in found}.values())
 
     async def alerts(self) -> list[ActiveAlert]:
-        answers = await self._ask(
-            lambda client, _: if_offered(cast(Ruler, client).alerts()), one_kind=True
-        )
+        answers = await self._ask(lambda client, _: alerts_of(cast(Ruler, client)), one_kind=True)
         found = (
             replace(alert, labels={**member.labels, **alert.labels})
             for member, alerts in answers.by_member.items()

@@ -1,14 +1,14 @@
 """The rules API, which Prometheus, Mimir, Thanos, vmalert and Loki's ruler share."""
 
-from collections.abc import Awaitable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from stores.errors import BadQuery, Denied, NoSuchApi
 from stores.types.telemetry import Source
 
-T = TypeVar("T")
+_REFUSALS = (NoSuchApi, Denied, BadQuery)
 
 # Maps each active state to whether it is pending. Grafana says "Alerting", and may add a reason in
 # brackets.
@@ -50,15 +50,25 @@ class Ruler(Protocol):
     async def alerts(self) -> list[ActiveAlert]: ...
 
 
-async def if_offered(listing: Awaitable[list[T]]) -> list[T]:
-    """Returns a ruler's rules or alerts, or none if it lacks that API or does not permit its use.
+async def rules_of(ruler: Ruler) -> list[RuleDefinition]:
+    """Returns a ruler's rules, or none if it lacks that API or does not permit its use.
 
     Many stores have no ruler, so only an outage or an answer that cannot be used is an error.
     """
     try:
-        return await listing
-    except (NoSuchApi, Denied, BadQuery):
+        return await ruler.rules()
+    except _REFUSALS:
         return []
+
+
+async def alerts_of(ruler: Ruler) -> list[ActiveAlert]:
+    """Returns a ruler's alerts. A refusal is an error only if the ruler has alerting rules."""
+    try:
+        return await ruler.alerts()
+    except _REFUSALS:
+        if all(rule.is_recording for rule in await rules_of(ruler)):
+            return []
+        raise
 
 
 def parse_rules(source: Source, document: Any, cut: bool) -> list[RuleDefinition]:

@@ -88,7 +88,8 @@ def sweep(sweeper, question, at=NOW):
         (413, FIRING, "the alert `Backlog` is firing for web"),
         (500, QUIET, ""),
         *((lacking, lacking, "") for lacking in (404, 403, 405, 501, "<html>")),
-        (RULES, 403, ""),
+        (RULES, 403, UNREAD),
+        (RULES, 404, UNREAD),
     ],
 )
 async def test_a_ruler_that_fails_is_told_from_one_that_is_not_offered(
