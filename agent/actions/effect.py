@@ -37,6 +37,7 @@ async def ending(
         return Ending(Status.DONE, result.unchanged, changes | {"already_clear": True})
     found = credit(proposal, thread, trouble)
     changes |= {"cleared_at": trouble.end, "announces_recovery": found.announces}
+    changes["has_other_trouble"] = result.has_other_trouble
     figures = result.text if found.announces else ""
     return Ending(found.status, f"{figures} {found.remark}".strip(), changes)
 

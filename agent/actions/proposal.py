@@ -92,6 +92,8 @@ class Proposal(BaseModel):
     cleared_at: float | None = None
     # Of several actions that see one recovery, only one tells the thread.
     announces_recovery: bool = False
+    # Whether something outside the incident was still wrong at the recovery.
+    has_other_trouble: bool = False
     # Markdown: a measurement that showed the symptom still bad while the action was under way.
     bad_news: str = ""
 

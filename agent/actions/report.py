@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from agent.actions.proposal import Proposal, Status
 from agent.actions.targets import ALERT
 from agent.events import Prose
+from agent.health.recovery import NO_ALL_CLEAR
 from agent.scope import Scope
 from agent.wording import clock, code, counted, duration, plain
 from stores.kubernetes import WORKLOADS, FieldChange, Kind
@@ -49,6 +50,8 @@ def headline(proposal: Proposal) -> str:
         text = f"{proposal.bad_news} I keep {stage}, and will say if it recovers."
     elif proposal.already_clear or (status is Status.DONE and proposal.cleared_at):
         text = "**Applied.**"
+    elif proposal.has_other_trouble and proposal.announces_recovery:
+        text = NO_ALL_CLEAR
     elif status is Status.UNKNOWN and proposal.announces_recovery:
         text = "**Back to normal, but I cannot tell whether this helped.**"
     elif status is Status.MEASURING:

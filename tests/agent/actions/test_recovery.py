@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from agent.actions import Status, outcome
-from agent.health.recovery import measure
+from agent.health.recovery import NO_ALL_CLEAR, measure
 from agent.parsing.inquiry import Inquiry
 from agent.sweeper import Sweeper
 from lab.servers.remote_write import Samples
@@ -180,9 +180,16 @@ async def test_the_chain_waits_out_the_window_then_ends_the_card(
     assert ending in outcome(await site.advance(proposal))
 
 
-async def test_a_card_is_not_recovered_while_a_crash_loop_goes_on(site):
+@pytest.mark.parametrize(
+    ("case", "lead", "doubt"),
+    [
+        ("a crash loop", "**Applied, but not recovered.**", "But web's"),
+        ("a new incident", NO_ALL_CLEAR, "Elsewhere, cart's"),
+    ],
+)
+async def test_a_card_is_no_all_clear_while_something_else_is_wrong(site, case, lead, doubt):
     now = int(time.time())
-    async with holding(*CASES["a crash loop"][0], now=now) as metrics:
+    async with holding(*CASES[case][0], now=now) as metrics:
         sweeper = Sweeper(Sources(metrics=metrics), {})
         during = await sweeper.sweep(Inquiry("", scope_at(now - 360)))
         site.configure(metrics=metrics)
@@ -195,5 +202,5 @@ async def test_a_card_is_not_recovered_while_a_crash_loop_goes_on(site):
 
         ending = outcome(await site.advance(proposal))
 
-    assert "**Applied, but not recovered.** web error rate: 50% before, 0% now" in ending
-    assert "But web's" in ending
+    assert f"{lead} web error rate: 50% before, 0% now" in ending
+    assert doubt in ending
