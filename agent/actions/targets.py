@@ -15,6 +15,7 @@ from agent.topology.names import GetTopology
 from agent.wording import code, listing
 from stores.errors import Denied
 from stores.kubernetes import ARGO_HASH_LABEL, Cluster, Forbidden, Kind, Object, Refused
+from stores.kubernetes.commands import in_context
 
 # Telemetry often knows a service by one of these rather than by its workload's name.
 _NAME_LABELS = ("app.kubernetes.io/name", "app.kubernetes.io/component", "app")
@@ -119,9 +120,10 @@ async def find(
     return found[0]
 
 
-def cannot_edit(config_maps: Sequence[str], namespace: str) -> str:
+def cannot_edit(config_maps: Sequence[str], namespace: str, cluster: Cluster) -> str:
     """Returns why no action changes these ConfigMaps, with the command that does."""
-    command = code(f"kubectl -n {namespace} edit configmap {' '.join(config_maps[:5])}")
+    edit = f"kubectl -n {namespace} edit configmap {' '.join(config_maps[:5])}"
+    command = code(in_context(edit, cluster.context))
     return (
         "I cannot read or edit a ConfigMap, and a rollback will not help: it leaves ConfigMaps as "
         f"they are. Change it in Git or with {command}, and then restart what reads it."
@@ -132,7 +134,7 @@ async def _refuse_config_map(cluster: Cluster, namespace: str, name: str) -> Non
     """Raises `Impossible` if the name is a ConfigMap's."""
     with suppress(Denied):
         for found in (await cluster.list(Kind.CONFIG_MAP, namespace, fields=_named(name))).items:
-            raise Impossible(cannot_edit([found.name], found.namespace))
+            raise Impossible(cannot_edit([found.name], found.namespace, cluster))
 
 
 async def _argo_rollouts(cluster: Cluster, namespace: str) -> list[Object]:

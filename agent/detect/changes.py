@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -19,6 +19,7 @@ from stores.kubernetes import (
     predecessor,
     template_difference,
 )
+from stores.kubernetes.commands import read_in
 from stores.types.evidence import Reading
 from stores.types.telemetry import Entity, Query
 
@@ -72,7 +73,8 @@ def find_changes(snapshot: Snapshot, scope: Scope) -> list[ClusterChange]:
                 changes += _config_update(service, workload, config_map, scope)
     for service, jobs in snapshot.jobs.items():
         changes += _between_runs(service, jobs, scope)
-    return sorted(changes, key=lambda change: (-change.time, -(change.revision or 0)))
+    changes.sort(key=lambda change: (-change.time, -(change.revision or 0)))
+    return [replace(each, reading=read_in(each.reading, snapshot.context)) for each in changes]
 
 
 def history_command(workload: Object) -> str:

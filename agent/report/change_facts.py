@@ -11,6 +11,7 @@ from agent.report.facts import first, joined, title
 from agent.report.result import Fact, ListedChange
 from agent.sweep.case import Case
 from agent.wording import clock, code, lapse, period, plain
+from stores.kubernetes.commands import in_context
 from stores.types.evidence import Reading
 from stores.types.telemetry import Entity, LogLine, Query, Window
 
@@ -116,5 +117,6 @@ def _unchanged(case: Case, entity: Entity) -> Fact | None:
     command = f"kubectl {history_command(snapshot.workloads[workload])} -n {workload.namespace}"
     looked = Window(case.scope.window.start, case.trouble.start)
     said = f"{workload.name}: no rollout or config change in {period(looked, case.scope)}."
-    reading = Reading(Query("kubernetes", command, looked), "observed", "cluster", said)
+    query = Query("kubernetes", in_context(command, snapshot.context), looked)
+    reading = Reading(query, "observed", "cluster", said)
     return Fact(f"{title(case, entity)} had no rollout or config change before this", (reading,))

@@ -19,6 +19,7 @@ from agent.signals.measurement import Measurement
 from agent.sweep.case import Case
 from agent.sweep.memory_limits import memory_warning
 from agent.wording import clock, excerpt, plain, quantity, rough
+from stores.kubernetes.commands import in_context
 from stores.types.evidence import Reading, Trouble
 from stores.types.telemetry import Entity, Query
 
@@ -104,12 +105,14 @@ def last_run_fact(case: Case, entity: Entity) -> Fact | None:
     """
     snapshot = case.snapshot_of(workload := case.workload(entity))
     jobs = snapshot.jobs.get(workload, ()) if snapshot and workload else ()
-    if (job := max(jobs, key=lambda each: each.created, default=None)) is None:
+    if not (snapshot and jobs):
         return None
+    job = max(jobs, key=lambda each: each.created)
     said = (
         f"Job {job.name}, created at {clock(job.created, case.scope)}: {job_state(job, case.scope)}"
     )
-    query = Query("kubernetes", f"kubectl get job {job.name} -n {job.namespace}", case.scope.window)
+    command = in_context(f"kubectl get job {job.name} -n {job.namespace}", snapshot.context)
+    query = Query("kubernetes", command, case.scope.window)
     return Fact(f"Last run: {plain(said)}", (Reading(query, "observed", "cluster", said),))
 
 

@@ -70,5 +70,5 @@ async def config_advice(entity: Entity, turn: Turn) -> str:
                 cluster, topology, entity.name, entity.namespace, scope, since=scope.now
             )
             if found.workload and (names := sorted({*config_maps_in(found.workload.template)})):
-                return cannot_edit(names, found.workload.namespace)
+                return cannot_edit(names, found.workload.namespace, cluster)
     return ""

@@ -11,6 +11,7 @@ from agent.detect.period import UNSURE_SECONDS
 from agent.sweep.logs import SURGE
 from agent.sweep.reads import Reads
 from stores.kubernetes import Cluster, Object
+from stores.kubernetes.commands import in_context
 from stores.logs.error_lines import is_error_line
 from stores.types.telemetry import LogLine, Query, Window
 
@@ -46,7 +47,8 @@ async def last_lines(cluster: Cluster, pods: Sequence[Object], reads: Reads) -> 
     if not (log and log.lines):
         return None
     lines = (await asyncio.to_thread(events_of, log.lines))[-_LAST_LINES:]
-    query = Query("kubernetes", _command(container), Window(lines[0].time, log.lines[-1].time))
+    window = Window(lines[0].time, log.lines[-1].time)
+    query = Query("kubernetes", _command(container, cluster), window)
     return LastLines(container.pod.name, lines, query)
 
 
@@ -64,12 +66,14 @@ async def pod_error(
     group = await asyncio.to_thread(_risen, log.lines, trouble) if log else None
     if log is None or group is None:
         return None
-    query = Query("kubernetes", _command(container), trouble)
+    query = Query("kubernetes", _command(container, cluster), trouble)
     return PodError(pod.name, group, len(log.lines), query)
 
 
-def _command(container: Container) -> str:
-    return f"kubectl logs {container.pod.name} -n {container.pod.namespace} -c {container.name}"
+def _command(container: Container, cluster: Cluster) -> str:
+    pod = container.pod
+    command = f"kubectl logs {pod.name} -n {pod.namespace} -c {container.name}"
+    return in_context(command, cluster.context)
 
 
 def _risen(lines: Sequence[LogLine], trouble: Window) -> Group | None:

@@ -281,6 +281,7 @@ class _Reader:
             succeeded_pods=self._succeeded,
             whole_namespaces=frozenset([self._namespace] if has_all_pods else ()),
             whole_workloads=frozenset(self._whole),
+            context=self._cluster.context,
         )
 
     def _title(self, read: _Read) -> str:

@@ -42,6 +42,8 @@ class Snapshot:
     # all read.
     whole_namespaces: frozenset[str] = frozenset()
     whole_workloads: frozenset[str] = frozenset()
+    # The context that a kubectl command must name, if any.
+    context: str = ""
 
     def all(self, kind: Kind) -> Sequence[Object]:
         return self.objects.get(kind, ())

@@ -83,6 +83,9 @@ async def test_pod_names_prove_which_cluster_has_the_fault(both, new_core):
         server, _, asked = core.links.url(query).partition("/graph?")
         assert server == world.prometheus.url
         assert await world.prometheus.value(parse_qs(asked)["g0.expr"][0]) is not None
+    commands = [q.text for q in findings.evidence.values() if q.source == "kubernetes"]
+    us = next(each for each in core.deps.sources.clusters if each.title == "us")
+    assert {text.partition(" --context ")[2] for text in commands} == {us.context}
     assert not in_eu.suspects
     assert "Outside eu: payment in us" in in_eu.text
 

@@ -23,6 +23,7 @@ from stores.kubernetes import (
     Releases,
     Revision,
 )
+from stores.kubernetes.commands import in_context
 from stores.types.telemetry import DAY
 
 _BOOKKEEPING = ("deployment.kubernetes.io/", "kubectl.kubernetes.io/last-applied-configuration")
@@ -81,10 +82,10 @@ class Rollback(ClusterAction):
         )
         command = [*undo, f"--to-revision={wanted.number}"]
         if "workloadRef" in target.spec:
-            by_hand = code(" ".join(["kubectl", *command, "-n", target.namespace]))
+            by_hand = " ".join(["kubectl", *command, "-n", target.namespace])
             raise Impossible(
                 f"The Argo Rollout {code(target.name)} takes its template from another object, so "
-                f"I can only abort it. Run {by_hand}."
+                f"I can only abort it. Run {code(in_context(by_hand, cluster.context))}."
             )
         if is_argo:
             notes.append("Argo may take it through the Rollout's steps, with their pauses.")

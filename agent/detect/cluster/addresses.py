@@ -12,6 +12,7 @@ from agent.detect.cluster.container import containers
 from agent.scope import Scope
 from agent.topology.cluster_snapshot import Snapshot
 from stores.kubernetes import Kind, Object
+from stores.kubernetes.commands import in_context
 from stores.types.evidence import Reading
 from stores.types.telemetry import Entity, Query
 
@@ -48,7 +49,8 @@ def wrong_addresses(snapshot: Snapshot, entity: Entity, scope: Scope) -> list[Re
         for variable in container.spec.get("env", ())
     }
     found = (_mismatch(a, pod, services) for a in addresses_in(variables) if a.host not in own)
-    query = Query("kubernetes", "kubectl get services --all-namespaces", scope.window)
+    command = in_context("kubectl get services --all-namespaces", snapshot.context)
+    query = Query("kubernetes", command, scope.window)
     return [Reading(query, "observed", "cluster", text) for text in dict.fromkeys(found) if text]
 
 

@@ -15,6 +15,7 @@ from agent.signals.signal import Severity
 from agent.topology.cluster_snapshot import Snapshot, cached_per_snapshot, grouped
 from agent.wording import clock, counted, listing
 from stores.kubernetes import Kind
+from stores.kubernetes.commands import in_context
 from stores.types.evidence import Reading, Trouble
 from stores.types.telemetry import DAY, Entity, Query, Window
 
@@ -83,8 +84,9 @@ def _fault(service: Entity, alike: Sequence[Problem], snapshot: Snapshot, scope:
     age = ", long-standing" if background else ""
     flag = f" -n {about.namespace}" if about.namespace else ""
     window = Window(since or scope.window.start, until or scope.now)
+    command = f"kubectl describe {about.kind.lower()} {about.name}{flag}"
     reading = Reading(
-        Query("kubernetes", f"kubectl describe {about.kind.lower()} {about.name}{flag}", window),
+        Query("kubernetes", in_context(command, snapshot.context), window),
         "observed",
         "cluster",
         f"{name}{place}, {when}{age}: {summary}.{names}",

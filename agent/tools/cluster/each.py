@@ -10,6 +10,7 @@ from agent.tools.tool import A
 from agent.wording import listing
 from stores.errors import BadQuery, StoreError
 from stores.kubernetes import Cluster
+from stores.kubernetes.commands import read_in
 from stores.types.evidence import Reading
 from stores.types.telemetry import Query
 
@@ -24,15 +25,18 @@ async def in_each_cluster(
 
     A cluster that lacks the workload is left out if another has it.
     """
-    if len(clusters) == 1:
-        return await read(clusters[0], arguments, scope)
+
+    async def run(cluster: Cluster) -> Sequence[Reading]:
+        return [read_in(each, cluster.context) for each in await read(cluster, arguments, scope)]
 
     async def attempt(cluster: Cluster) -> Sequence[Reading] | StoreError:
         try:
-            return await read(cluster, arguments, scope)
+            return await run(cluster)
         except StoreError as error:
             return error
 
+    if len(clusters) == 1:
+        return await run(clusters[0])
     chosen = _named(clusters, getattr(arguments, "cluster", "").strip())
     results = await asyncio.gather(*map(attempt, chosen))
     is_found = not all(isinstance(result, StoreError) for result in results)
