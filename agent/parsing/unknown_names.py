@@ -21,6 +21,7 @@ _STATE = (
     r"(?:still )?(?:down|up|ok|okay|fine|alright|healthy|unhealthy|alive|dead|broken|slow|failing"
     r"|working|crashing|erroring|degraded|timing out)\b"
 )
+_MEASURED = r"errors?|latency|p\d\d|5xx|logs|pods|cpu|memory|traffic"
 _START = r"(?:^|[.?!,:] )"
 # Positions in a sentence where the word is almost certainly a service's name.
 _SURE = (
@@ -35,7 +36,8 @@ _SURE = (
 # Positions where any word can stand, so only a near miss of a known name counts.
 _POSSIBLE = (
     rf"{_START}{_NAME}(?: ?\?|$| (?:last|since|at|in|today|yesterday|{_STATE})\b)",
-    rf"\b{_NAME}(?:'s)? (?:errors?|latency|p\d\d|5xx|logs|pods|cpu|memory|traffic|service)\b",
+    rf"\b{_NAME}(?:'s)? (?:{_MEASURED}|service)\b",
+    rf"\b(?:{_MEASURED}|rate) (?:of|for) {_NAME}",
     rf"\b(?:about|and|check|graph|chart|plot|watch|restart|roll ?back|scale) {_NAME}",
 )
 _ORDINARY = re.compile(

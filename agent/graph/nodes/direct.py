@@ -12,6 +12,7 @@ from agent.parsing.links import PastedLink, links_in, with_links
 from agent.parsing.times import find_window
 from agent.parsing.trace_ids import trace_id_in
 from agent.shortcuts import abilities, shortcut_for
+from agent.shortcuts.figures import asked_figures, cited_figures
 from agent.shortcuts.follow_ups import follow_up, is_follow_up, what_changed
 from agent.shortcuts.lookups import ASKS_TO_SEE, look_up, quoted
 from agent.shortcuts.shortcut import say
@@ -63,6 +64,8 @@ async def direct(state: State, turn: Turn) -> State:
         return await _linked(links, failure, state, turn)
     if unmet := await unmet_order(incident_of(state), turn):
         return _reply(failure, unmet)
+    if figures := await asked_figures(incident_of(state), turn):
+        return _reply(failure, figures)
     if state["brief_turn"] == state["turn"]:
         asked = await look_up(incident_of(state), turn) if ASKS_TO_SEE.match(question.text) else ""
         return _reply(failure, asked or state["brief_conclusion"]) if asked or failure else State()
@@ -194,7 +197,7 @@ async def _own_figures(incident: Incident, turn: Turn) -> str:
     label = incident.symptom.label if incident.symptom else "errors"
     for words in (text, f"{text} {label}"):
         if drawn := await sweeper.charts(words, scope, onset=incident.onset):
-            return " ".join(f"{plain(r.text)} [{turn.evidence_log.cite(r)}]" for _, r in drawn)
+            return cited_figures(drawn, turn)
     return ""
 
 

@@ -3,7 +3,9 @@
 import re
 import time
 
-from agent.events import Findings, Proposed
+import pytest
+
+from agent.events import Answer, Findings, Proposed
 from tests.running import ask
 
 ANSWERS = {
@@ -26,6 +28,9 @@ ANSWERS = {
     ("how many payment requests failed?",): r"[\d,]+ requests, [\d,]+ failed",
     ("what version is payment on?",): "Revision 2",
     ("is checkout still failing?",): r"(?s)^checkout error rate.*last [1-9].*still going on",
+    ("what is checkout's p99?", "whats the p99 of checkout now"): r"^checkout p99 latency.*last \d",
+    ("what's the error rate?", "What is payment’s current error rate"): r"^payment error rate.*%",
+    ("what is chekout's p99?", "what is the p99 of chekout"): "Did you mean checkout",
     ("who wrote the payment service back in the day?",): "cannot answer that",
     ("scale cart to -1",): "1 or more",
     ("scale cart by a lot",): "not done that.*scale NAME to 5",
@@ -85,3 +90,16 @@ async def test_charts_as_people_ask_for_them(new_core, shop):
     inside = (await ask(core, f"graph payment errors since {since}")).answer.text
     last, usual = map(float, re.search(r"last ([\d.]+)%, usually ([\d.]+)%", inside).groups())
     assert usual < 2 < 20 < last
+
+
+@pytest.mark.parametrize(
+    ("question", "is_figure"),
+    [("what is checkout's p99?", True), ("what is causing latency in checkout?", False)],
+)
+async def test_a_first_question_for_a_figure_gets_it_after_the_findings(
+    new_core, shop, question, is_figure
+):
+    turn = await ask(await new_core(**shop.env), question)
+
+    assert turn.findings.suspects[0].service == "payment"
+    assert any("checkout p99" in each.text for each in turn.only(Answer)) == is_figure
