@@ -36,7 +36,8 @@ async def site(read_only_site):
     return site
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 async def metrics():
+    """A Prometheus for one test, since another's series would count as trouble at a recovery."""
     async with prometheus() as server, aclosing(Prometheus(Endpoint(server.url))) as client:
         yield server, client

@@ -45,6 +45,7 @@ def serving(site, slack, prometheus):
         "PROMETHEUS_URL": prometheus.url,
         "ONCALL_APPROVERS": APPROVERS_GROUP,
         "ONCALL_NAMESPACES": site.namespace,
+        "ONCALL_READ_NAMESPACES": site.namespace,
     }
     return ForkedBot(env, Path.cwd() / "bot")
 
