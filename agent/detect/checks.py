@@ -28,7 +28,7 @@ _FORECAST_SECONDS = DAY
 # total rise.
 _CLIMB_PARTS = 8
 _SETBACK = 0.05
-_USUALLY = ", usually {usual}"
+_USUALLY = " (usually {usual})"
 
 
 def faults_of(series: CheckSeries, grid: Grid, *, unseen: bool = False) -> list[Fault]:

@@ -25,7 +25,7 @@ from agent.signals.components.pgbouncer import PGBOUNCER
 from agent.signals.components.postgresql import POSTGRESQL
 from agent.signals.components.probes import PROBES
 from agent.signals.components.rabbitmq import RABBITMQ, RABBITMQ_BY_EXPORTER, RABBITMQ_QUEUE
-from agent.signals.components.redis import REDIS
+from agent.signals.components.redis import REDIS, REDIS_QUEUE
 from agent.signals.components.schema import Component, metrics_of, usable
 from agent.signals.components.volumes import CLAIMS, FILE_SYSTEMS
 
@@ -36,6 +36,7 @@ COMPONENTS = (
     MONGODB,
     ELASTICSEARCH,
     REDIS,
+    REDIS_QUEUE,
     MEMCACHED,
     KAFKA,
     RABBITMQ,

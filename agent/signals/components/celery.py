@@ -23,7 +23,7 @@ CELERY_QUEUE = Component(
         Check(
             gauge("failing", "share of tasks that fail", "ratio", floor=0.25),
             "outage",
-            "has {value} of its tasks failing, usually {usual}",
+            "has {value} of its tasks failing (usually {usual})",
             f"{_FAILED} / ({_FAILED} + {_SUCCEEDED} >= 0.2)",
             rise=3,
         ),

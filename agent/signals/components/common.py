@@ -67,7 +67,7 @@ def slow(what: str, seconds: Templates, floor: float) -> Check:
     return Check(
         gauge("slow", f"mean time of {what}", "seconds", floor=floor),
         "outage",
-        f"is slow: {what} take {{value}} on average, usually {{usual}}",
+        f"is slow: {what} take {{value}} on average (usually {{usual}})",
         seconds,
         rise=5,
     )
@@ -88,7 +88,7 @@ def evictions(counter: str) -> Check:
     return Check(
         gauge("evictions", "evictions", "per_second", floor=1),
         "pressure",
-        "evicts keys at {value}, usually {usual}",
+        "evicts keys at {value} (usually {usual})",
         f"sum<by>(rate({counter}[<rate>]))",
         rise=5,
     )
@@ -113,7 +113,7 @@ def misses(missed: str, hit: str) -> Check:
     return Check(
         gauge("misses", "share of reads that miss", "ratio", floor=0.6),
         "pressure",
-        "misses {value} of reads, usually {usual}",
+        "misses {value} of reads (usually {usual})",
         f"{bad} / ({bad} + {good} >= 1)",
         rise=3,
         rule="state",
@@ -124,7 +124,7 @@ def backlog(messages: Templates, what: str = "messages") -> Check:
     return Check(
         gauge("backlog", f"waiting {what}", floor=15),
         "outage",
-        f"has a backlog of {{value}} {what}, usually {{usual}}",
+        f"has a backlog of {{value}} {what} (usually {{usual}})",
         tuple(f"sum<by>({each})" for each in alternatives(messages)),
         rise=3,
         rule="growing",

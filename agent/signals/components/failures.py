@@ -40,6 +40,6 @@ def with_failure_counts(component: Component, names: Collection[str]) -> Compone
 
 
 def _check(name: str) -> Check:
-    sentence = f"counts {name} at {{value}}, usually {{usual}}"
+    sentence = f"counts {name} at {{value}} (usually {{usual}})"
     signal = gauge(name, name, "per_second", floor=0.2)
     return Check(signal, "warning", sentence, f"sum<by>(rate(${name}[<rate>]))", rise=5)

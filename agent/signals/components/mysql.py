@@ -34,14 +34,14 @@ MYSQL = Component(
         Check(
             gauge("active_sessions", "running queries", floor=6),
             "pressure",
-            "is running {value} queries at once, usually {usual}",
+            "is running {value} queries at once (usually {usual})",
             "max<by>($mysql_global_status_threads_running)",
             rise=3,
         ),
         Check(
             gauge("slow", "slow queries", "per_second", floor=0.2),
             "outage",
-            "has slow queries at {value}, usually {usual}",
+            "has slow queries at {value} (usually {usual})",
             "sum<by>(rate($mysql_global_status_slow_queries[<rate>]))",
             rise=5,
         ),

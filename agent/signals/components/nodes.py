@@ -18,7 +18,7 @@ NODES = Component(
         Check(
             gauge("cpu", "CPU in use", "ratio", floor=0.9),
             "pressure",
-            "is at {value} CPU usage, usually {usual}",
+            "is at {value} CPU usage (usually {usual})",
             f"1 - avg<by>(irate({_IDLE}[<rate>]))"
             ' - avg<by>(irate($node_cpu_seconds_total{mode="iowait"}[<rate>]))',
             rise=1.25,
@@ -26,7 +26,7 @@ NODES = Component(
         Check(
             gauge("run_queue", "runnable tasks for each core", floor=3),
             "pressure",
-            "has {value} runnable tasks for each core, usually {usual}",
+            "has {value} runnable tasks for each core (usually {usual})",
             # The load average takes minutes to follow, so it comes second.
             (
                 f"max<by>($node_procs_running) / count<by>({_IDLE})",
@@ -44,7 +44,7 @@ NODES = Component(
         Check(
             gauge("disk_io", "time that its busiest disk works", "ratio", floor=0.9),
             "pressure",
-            "has a disk that is busy {value} of the time, usually {usual}",
+            "has a disk that is busy {value} of the time (usually {usual})",
             "max<by>(irate($node_disk_io_time_seconds_total[<rate>]))",
             rise=2,
         ),

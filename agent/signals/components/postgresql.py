@@ -69,7 +69,7 @@ POSTGRESQL = Component(
         Check(
             gauge("active_sessions", "running queries", floor=5),
             "outage",
-            "is running {value} queries at once, usually {usual}",
+            "is running {value} queries at once (usually {usual})",
             # A burst of fast queries is only traffic.
             f"{_ACTIVE} and {_OLDEST_QUERY} >= 1 or clamp_max({_ACTIVE}, 4)",
             rise=3,
@@ -84,7 +84,7 @@ POSTGRESQL = Component(
         Check(
             gauge("slower", "mean time of transactions", "seconds", floor=0.005),
             "pressure",
-            "is slower than usual: transactions take {value} on average, usually {usual}",
+            "is slower than usual: transactions take {value} on average (usually {usual})",
             _MEAN_TIME,
             rise=8,
         ),
@@ -92,7 +92,7 @@ POSTGRESQL = Component(
             # A dropped index or a bad plan shows here long before it shows in the mean.
             gauge("rows_read", "rows read", "per_second", floor=100_000),
             "pressure",
-            "reads rows at {value}, usually {usual}",
+            "reads rows at {value} (usually {usual})",
             "sum<by>(rate($pg_stat_database_tup_returned[<rate>]))",
             rise=50,
         ),

@@ -17,7 +17,7 @@ PROBES = Component(
         Check(
             gauge("slow", "probe time", "seconds", floor=1),
             "pressure",
-            "takes {value}, usually {usual}",
+            "takes {value} (usually {usual})",
             "max<by>($probe_duration_seconds and probe_success == 1)",
             rise=5,
         ),

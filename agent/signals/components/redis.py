@@ -2,7 +2,7 @@
 
 from agent.signals.components import common
 from agent.signals.components.schema import Check, Component, gauge
-from agent.topology.components import server
+from agent.topology.components import by_label, server
 
 # Leaves out commands that block by design, and those that the exporter itself sends.
 _WORK = '{cmd!~"b[lrz].*|xread.*|wait.*|p?sync|(info|config|latency|slowlog|client).*"}'
@@ -65,4 +65,15 @@ REDIS = Component(
         ),
         common.hangs("$redis_up"),
     ),
+)
+
+# The exporter reports only the keys that it was told to watch, which are mostly lists of jobs.
+REDIS_QUEUE = Component(
+    "Redis queue",
+    "queue",
+    "$redis_key_size",
+    by_label("key"),
+    prefixes=("redis_key_size",),
+    phrase="Redis key {name}",
+    checks=(common.backlog("$redis_key_size", "entries"),),
 )

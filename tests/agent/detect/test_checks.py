@@ -44,7 +44,7 @@ def test_the_usual_level_holds_when_two_fifths_of_the_window_were_other_incident
 
     *_, last = faults(MYSQL, "active_sessions", running)
 
-    assert (last.since, last.detail) == (3540, "is running 40 queries at once, usually 3")
+    assert (last.since, last.detail) == (3540, "is running 40 queries at once (usually 3)")
 
 
 def test_a_level_that_is_always_high_is_usual():
@@ -102,7 +102,7 @@ def test_a_long_climb_is_measured_from_its_start_even_if_scrapes_are_rare():
 
     [fault] = faults(RABBITMQ_QUEUE, "backlog", messages, interval=60)
 
-    assert (fault.until, fault.detail) == (None, "has a backlog of 3,300 messages, usually 0")
+    assert (fault.until, fault.detail) == (None, "has a backlog of 3,300 messages (usually 0)")
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from agent.signals.components.pgbouncer import PGBOUNCER
 from agent.signals.components.postgresql import POSTGRESQL
 from agent.signals.components.probes import PROBES
 from agent.signals.components.rabbitmq import RABBITMQ, RABBITMQ_BY_EXPORTER, RABBITMQ_QUEUE
-from agent.signals.components.redis import REDIS
+from agent.signals.components.redis import REDIS, REDIS_QUEUE
 from agent.signals.components.schema import Component
 from agent.signals.components.volumes import CLAIMS, FILE_SYSTEMS
 from stores.types.telemetry import DAY, HOUR
@@ -204,22 +204,22 @@ EXPORTERS = [
             ),
             "slow": (
                 {'pg_stat_database_active_time{datname="shop"}': PerSecond(1500)},
-                "is slow: transactions take 300 ms on average, usually 2 ms",
+                "is slow: transactions take 300 ms on average (usually 2 ms)",
             ),
             "slower": (
                 {'pg_stat_database_active_time{datname="shop"}': PerSecond(100)},
-                "is slower than usual: transactions take 20 ms on average, usually 2 ms",
+                "is slower than usual: transactions take 20 ms on average (usually 2 ms)",
             ),
             "rows_read": (
                 {'pg_stat_database_tup_returned{datname="shop"}': PerSecond(1_000_000)},
-                "reads rows at 1,000,000/s, usually 200/s",
+                "reads rows at 1,000,000/s (usually 200/s)",
             ),
             "active_sessions": (
                 {
                     'pg_stat_activity_count{state="active"}': 9,
                     'pg_stat_activity_max_tx_duration{state="active"}': 2,
                 },
-                "is running 9 queries at once, usually 1",
+                "is running 9 queries at once (usually 1)",
             ),
             "long_query": (
                 {'pg_stat_activity_max_tx_duration{state="active"}': 40},
@@ -244,7 +244,7 @@ EXPORTERS = [
             ),
             "slow": (
                 {'pg_stat_database_active_time_seconds_total{datname="shop"}': PerSecond(50)},
-                "is slow: transactions take 100 ms on average, usually 4 ms",
+                "is slow: transactions take 100 ms on average (usually 4 ms)",
             ),
             "replication_lag": ({"pg_replication_lag_seconds": 300}, "is 5 min behind its primary"),
         },
@@ -275,12 +275,12 @@ EXPORTERS = [
             ),
             "slow": (
                 {'redis_commands_duration_seconds_total{cmd="get"}': PerSecond(0.5)},
-                "is slow: commands take 50 ms on average, usually 10 µs",
+                "is slow: commands take 50 ms on average (usually 10 µs)",
             ),
             "memory": ({"redis_memory_used_bytes": GIB}, "has reached its memory limit of 1 GiB"),
             "misses": (
                 {"redis_keyspace_hits_total": PerSecond(0)},
-                "misses 100% of reads, usually 10%",
+                "misses 100% of reads (usually 10%)",
             ),
             "replication_broken": ({"redis_master_link_up": 0}, "has lost the link to its primary"),
             "hangs": hanging(_REDIS),
@@ -294,7 +294,7 @@ EXPORTERS = [
         {
             "evictions": (
                 {"redis_evicted_keys_total": PerSecond(900)},
-                "evicts keys at 900/s, usually 50/s",
+                "evicts keys at 900/s (usually 50/s)",
             )
         },
         {"job": "sessions"},
@@ -319,7 +319,7 @@ EXPORTERS = [
             ),
             "backlog": (
                 {"rabbitmq_queue_messages": lambda t: 45 + t},
-                "has a backlog of 45 messages, usually 0",
+                "has a backlog of 45 messages (usually 0)",
             ),
         },
         {"job": "rabbitmq"},
@@ -366,7 +366,7 @@ EXPORTERS = [
                 ),
                 "backlog": (
                     {f'{prefix}_messages{{queue="emails"}}': lambda t: 45 + t},
-                    "has a backlog of 45 messages, usually 1",
+                    "has a backlog of 45 messages (usually 1)",
                 ),
             },
         )
@@ -391,11 +391,22 @@ EXPORTERS = [
             ),
             "backlog": (
                 {'celery_queue_length{queue_name="default"}': lambda t: 45 + t},
-                "has a backlog of 45 tasks, usually 0",
+                "has a backlog of 45 tasks (usually 0)",
             ),
             "failing": (
                 {'celery_task_failed_total{queue_name="default"}': PerSecond(3)},
-                "has 75% of its tasks failing, usually 0%",
+                "has 75% of its tasks failing (usually 0%)",
+            ),
+        },
+    ),
+    Exporter(
+        REDIS_QUEUE,
+        "Redis key celery",
+        {'redis_key_size{db="db0",key="celery"}': 0},
+        {
+            "backlog": (
+                {'redis_key_size{db="db0",key="celery"}': lambda t: 45 + t},
+                "has a backlog of 45 entries (usually 0)",
             ),
         },
     ),
@@ -423,11 +434,11 @@ EXPORTERS = [
             ),
             "active_sessions": (
                 {"mysql_global_status_threads_running": 12},
-                "is running 12 queries at once, usually 2",
+                "is running 12 queries at once (usually 2)",
             ),
             "slow": (
                 {"mysql_global_status_slow_queries": PerSecond(1)},
-                "has slow queries at 1/s, usually 0/s",
+                "has slow queries at 1/s (usually 0/s)",
             ),
             "replication_broken": (
                 {"mysql_slave_status_slave_sql_running": 0},
@@ -489,11 +500,11 @@ EXPORTERS = [
             ),
             "evictions": (
                 {"memcached_items_evicted_total": PerSecond(80)},
-                "evicts keys at 80/s, usually 2/s",
+                "evicts keys at 80/s (usually 2/s)",
             ),
             "misses": (
                 {'memcached_commands_total{command="get",status="hit"}': PerSecond(0)},
-                "misses 100% of reads, usually 10%",
+                "misses 100% of reads (usually 10%)",
             ),
             "hangs": hanging(_MEMCACHED),
         },
@@ -517,7 +528,7 @@ EXPORTERS = [
             ),
             "slow": (
                 {'mongodb_ss_opLatencies_latency{op_type="reads"}': PerSecond(4e6)},
-                "is slow: operations take 400 ms on average, usually 1 ms",
+                "is slow: operations take 400 ms on average (usually 1 ms)",
             ),
             "replication_lag": (
                 {"mongodb_mongod_replset_member_replication_lag": 180},
@@ -548,7 +559,7 @@ EXPORTERS = [
             ),
             "slow": (
                 {'mongodb_mongod_op_latencies_latency_total{type="read"}': PerSecond(4e6)},
-                "is slow: operations take 400 ms on average, usually 1 ms",
+                "is slow: operations take 400 ms on average (usually 1 ms)",
             ),
         },
     ),
@@ -616,16 +627,16 @@ EXPORTERS = [
         {
             "cpu": (
                 {'node_cpu_seconds_total{cpu="0",mode="idle"}': PerSecond(0)},
-                "is at 100% CPU usage, usually 40%",
+                "is at 100% CPU usage (usually 40%)",
             ),
             "run_queue": (
                 {"node_procs_running": 9},
-                "has 9 runnable tasks for each core, usually 1",
+                "has 9 runnable tasks for each core (usually 1)",
             ),
             "memory": ({"node_memory_MemAvailable_bytes": 0}, "has used 8 GiB of 8 GiB of memory"),
             "disk_io": (
                 {'node_disk_io_time_seconds_total{device="sda"}': PerSecond(1)},
-                "has a disk that is busy 100% of the time, usually 10%",
+                "has a disk that is busy 100% of the time (usually 10%)",
             ),
             "conntrack": (
                 {"node_nf_conntrack_entries": 65536},
@@ -746,7 +757,7 @@ EXPORTERS = [
         {"probe_success": 1, "probe_duration_seconds": 0.1},
         {
             "failing": ({"probe_success": 0}, "fails"),
-            "slow": ({"probe_duration_seconds": 4}, "takes 4 s, usually 100 ms"),
+            "slow": ({"probe_duration_seconds": 4}, "takes 4 s (usually 100 ms)"),
         },
         {"target": "https://monitor:hunter2@shop.example/health?token=abc"},
     ),
