@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from agent.signals.signal import Signal
 from agent.sweep.discovery import Catalog
 from agent.sweep.metrics import MetricReader
 from agent.sweep.reads import Reads
-from agent.sweep.signal_lookup import queries_for
+from agent.sweep.signal_lookup import ServiceQuery, queries_for
 from agent.wording import duration, listing, period, quantity
 from stores.types.evidence import Reading
 from stores.types.telemetry import DAY, HOUR, Entity, Query, Window
@@ -84,13 +85,9 @@ async def _draw(
 ) -> Drawn:
     """Draws one signal. If there are too many services, it keeps those with the highest peaks."""
     grid = Grid.over(window, _POINTS)
-    wanted = {
-        service: found
-        for service in services[:MOST_COMPARED]
-        if (found := next((q for s in signals for q in queries_for(service, s, catalog)), None))
-    }
-    read = await asyncio.gather(*(reader.one(s, *found, grid) for s, found in wanted.items()))
-    known = [m for m in read if m and np.isfinite(m.values).any()]
+    wanted = {each: _queries(each, signals, catalog) for each in services[:MOST_COMPARED]}
+    read = await asyncio.gather(*(_worst(s, found, grid, reader) for s, found in wanted.items()))
+    known = list(filter(None, read))
     known.sort(key=lambda m: -np.nanmax(m.values) if len(services) > MAX_NAMED else 0)
     if measures := {catalog.known.title(m.service): m for m in known[:MAX_NAMED]}:
         drawn, past = chart(measures, grid, {}), Grid.over(before, _BASELINE_POINTS)
@@ -109,7 +106,7 @@ async def _draw(
         )
     texts = (
         signal_query.of(labels, reader.rate(signal_query, grid))
-        for signal_query, labels in wanted.values()
+        for signal_query, labels in chain(*wanted.values())
     )
     query = Query("prometheus", next(texts, ""), window)
     if error := reads.failures.get("prometheus"):
@@ -117,6 +114,28 @@ async def _draw(
     name, label = catalog.known.title(services[0]), signals[0].label
     said = f"No data for {name}'s {label} in {period(window, scope)}."
     return None, Reading(query, "empty", "metrics", said)
+
+
+def _queries(service: Entity, signals: Sequence[Signal], catalog: Catalog) -> list[ServiceQuery]:
+    """Returns the best query for the first signal that the service has.
+
+    For an error rate it adds the proxy's, which counts the requests that never reached the service.
+    """
+    found = [each for signal in signals for each in queries_for(service, signal, catalog)]
+    if not found or found[0][0].signal != standard.ERRORS or not found[0][0].family:
+        return found[:1]
+    return list({bool(each[0].proxy): each for each in reversed(found)}.values())
+
+
+async def _worst(
+    service: Entity, wanted: Sequence[ServiceQuery], grid: Grid, reader: MetricReader
+) -> Measurement | None:
+    """Reads the queries, and returns the series that is highest lately, or else in all."""
+    read = await asyncio.gather(*(reader.one(service, *each, grid) for each in wanted))
+    known = (each for each in read if each and np.isfinite(each.values).any())
+    return max(
+        known, key=lambda m: (np.nansum(m.values[grid.recent]), np.nansum(m.values)), default=None
+    )
 
 
 def _signals_in(text: str, catalog: Catalog) -> tuple[Signal, ...]:

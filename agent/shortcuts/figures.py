@@ -10,7 +10,7 @@ from agent.turn.context import Turn
 from agent.wording import plain
 
 _QUESTION = re.compile(
-    r"\bwhat(?:'?s| is| was) (?:the |our )?(?:current )?(?:(?P<owner>[\w./-]+?)(?:'s)? )??"
+    r"\bwhat(?:'?s| is| was) (?:the |our )?(?:current )?(?:(?P<owner>[\w./-]+?)(?:'s?)? )??"
     r"(?:current )?(?:p\d\d|\d\dth|median|(?:mean |average )?(?:latency|response time)"
     r"|(?:error|request) rate|traffic|throughput|cpu|memory)\b"
     r"(?! (?:problem|issue|spike|leak|alert|caused|from|about))"

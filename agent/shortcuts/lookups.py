@@ -24,6 +24,8 @@ _MOST_READINGS = 2
 _MOST_CALLERS = 3
 # How far back a question about now reads.
 _PRESENT = 5 * MINUTE
+# The first failures come up to a scrape or two before the onset that a rate shows.
+_ONSET_LAG = 30
 _ERRORS = re.compile(r"\b(err|fail|exception|5xx|500)")
 
 
@@ -126,7 +128,7 @@ async def look_up(incident: Incident | None, turn: Turn, *, is_about_now: bool =
     if not (shown := [each for each, is_empty in found if not is_empty]):
         return text
     lead = f"I see no requests of {plain(entity.name)} in that time. It affects these services:"
-    return "\n".join([lead, *shown])
+    return "\n\n".join([lead, *shown])
 
 
 async def _read(
@@ -160,7 +162,8 @@ def _trouble(incident: Incident | None, entity: Entity, now: float) -> Window | 
     """Returns the time of the incident, if the entity has a part in it."""
     if incident is None or not incident.involves(entity):
         return None
-    return Window(incident.onset, max(incident.end or now, min(incident.onset + 60, now)))
+    end = max(incident.end or now, min(incident.onset + MINUTE, now))
+    return Window(incident.onset - _ONSET_LAG, end)
 
 
 def _times(window: Window | None) -> dict[str, str]:

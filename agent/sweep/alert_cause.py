@@ -69,8 +69,7 @@ def focused_on_alert(
 
 def _is_of_all_requests(about: AlertObject, evaluation: Evaluation, catalog: MetricCatalog) -> bool:
     """Whether the rule measures requests across all services, and not one backend of a proxy."""
-    metrics = evaluation.main.condition.metrics
-    found = (catalog.families.get(key) for m in metrics for key in (m, m.rpartition("_")[0]))
+    found = map(catalog.family_of, evaluation.main.condition.metrics)
     return any(each and not (each.family.proxy and about.details) for each in found)
 
 

@@ -97,6 +97,15 @@ class MetricCatalog:
         found = self.families.get(family)
         return found.quantile(percent, self.names) if found else None
 
+    def family_of(self, metric: str) -> FamilyQueries | None:
+        """Returns the request metric that has this name, with or without a suffix like `_count`."""
+        return self.families.get(metric) or self.families.get(metric.rpartition("_")[0])
+
+    def backend(self, labels: Mapping[str, str], metric: str) -> Entity | None:
+        """Returns the service behind a proxy that a series of the proxy's `metric` is about."""
+        proxy = found.family.proxy if (found := self.family_of(metric)) else None
+        return self.entity(labels, proxy) if proxy and proxy.backend else None
+
     def entity(self, labels: Mapping[str, str], proxy: ProxyView | None = None) -> Entity | None:
         """Returns the entity that a series is about. `proxy` is set for a proxy's metric."""
         if not (proxy and proxy.backend):

@@ -260,8 +260,10 @@ class RuleReader:
     def _object(
         self, labels: Mapping[str, str], metrics: Sequence[str], rule: RuleDefinition | None = None
     ) -> AlertObject:
+        catalog = self.catalog
+        backend = catalog.metrics.backend(labels, next(iter(metrics), ""))
         about = object_of(
-            labels, metrics, self.catalog.known, self._entity_of, self.catalog.addresses
+            labels, metrics, catalog.known, self._entity_of, catalog.addresses, backend
         )
         # Leave out the rule's routing labels, and those already shown in the name of what it
         # measures.

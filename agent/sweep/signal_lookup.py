@@ -8,11 +8,12 @@ from agent.signals.signal import Signal
 from agent.sweep.discovery import Catalog
 from stores.types.telemetry import Entity
 
+# A query, and the labels that select one service in it.
+ServiceQuery = tuple[SignalQuery, Mapping[str, str]]
 
-def queries_for(
-    service: Entity, signal: Signal, catalog: Catalog
-) -> Iterator[tuple[SignalQuery, Mapping[str, str]]]:
-    """Yields the queries for a signal of a service, each with the service's labels, best first."""
+
+def queries_for(service: Entity, signal: Signal, catalog: Catalog) -> Iterator[ServiceQuery]:
+    """Yields the queries for a signal of a service, best first."""
     team = queries.team_queries(catalog.entry(service, catalog.known).queries)
     yield from ((signal_query, {}) for signal_query in team if signal_query.signal == signal)
     metrics = catalog.metrics

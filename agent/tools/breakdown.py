@@ -31,6 +31,8 @@ _SIGNALS = (standard.REQUESTS, standard.ERRORS, standard.REJECTIONS, standard.ME
 _USUAL = ("route", "status", "instance")
 _SYNONYMS = {"pod": "instance", "path": "route", "endpoint": "route", "code": "status"}
 _ROWS = 24
+# Two counts of the same failures differ a little, since they are scraped at different times.
+_MORE_FAILURES = 1.2
 
 
 class BreakDown(Timed):
@@ -75,10 +77,10 @@ async def _break_down(
 ) -> list[Reading]:
     window, catalog = given.window(scope, store.source, LONGEST), await sweeper.catalog(scope.now)
     service = await _service(given, sweeper, catalog, scope)
-    found = {signal: source for signal in _SIGNALS if (source := _source(service, signal, catalog))}
+    found = _sources(service, catalog, prefers_proxy=False)
     main = found.get(standard.ERRORS) or found.get(standard.REQUESTS)
     if main is None:
-        raise BadQuery(store.source, f"{service.name} has no request metrics", "Use search_logs.")
+        raise BadQuery(store.source, f"{service.name} has no request metrics", "Try its logs.")
     by = [given.by] if given.by else [name for name in _USUAL if _labels(main, name, catalog)]
     if given.by and not _labels(main, given.by, catalog):
         known = catalog.metrics.families[main.base.family].labels
@@ -90,8 +92,9 @@ async def _break_down(
     query = Query(store.source, main.text(main.trials(clause), 300), window)
     heading = f"{catalog.known.title(service)}, {period(window, scope)}, from {main.base.metric}"
     total = whole.rows.get("", _Row())
+    missed = await _missed_failures(store, service, total, catalog, window, scope)
     if not total.requests:
-        return [Reading(query, "empty", main.base.origin, f"{heading}: no requests.")]
+        return [*missed, Reading(query, "empty", main.base.origin, f"{heading}: no requests.")]
     rows = [
         f"{heading}: {_totals(total, found)}.",
         await _left_out(store, main, total, catalog, window),
@@ -101,7 +104,26 @@ async def _break_down(
         rows += _describe(table, total, limit)
     is_cut = any(table.is_cut or len(table.rows) > limit for table in tables)
     status: Status = "truncated" if is_cut else "observed"
-    return [Reading(query, status, main.base.origin, fit(rows))]
+    return [*missed, Reading(query, status, main.base.origin, fit(rows))]
+
+
+async def _missed_failures(
+    store: MetricStore, service: Entity, own: _Row, catalog: Catalog, window: Window, scope: Scope
+) -> list[Reading]:
+    """Returns the proxy's totals for the service, if it counted clearly more failures."""
+    found = _sources(service, catalog, prefers_proxy=True)
+    if not ((main := found.get(standard.ERRORS)) and main.base.proxy):
+        return []
+    total = (await _table(store, found, main, "", catalog, window)).rows.get("", _Row())
+    if total.failed < _MORE_FAILURES * own.failed + 1:
+        return []
+    text = (
+        f"{catalog.known.title(service)}, {period(window, scope)}, as its proxy counted in "
+        f"{main.base.metric}: {_totals(total, found)}.\n"
+        "A service's own metrics miss the requests that never reached it."
+    )
+    query = Query(store.source, main.text(main.amounts(""), 300), window)
+    return [Reading(query, "observed", main.base.origin, text)]
 
 
 async def _service(given: BreakDown, sweeper: Sweeper, catalog: Catalog, scope: Scope) -> Entity:
@@ -116,14 +138,16 @@ async def _service(given: BreakDown, sweeper: Sweeper, catalog: Catalog, scope: 
     return named[0]
 
 
-def _source(service: Entity, signal: Signal, catalog: Catalog) -> SplitSource | None:
-    """Returns the best metric for the signal. A service's own comes before its proxy's."""
-    families = catalog.metrics.families
-    found = [each for each in queries_for(service, signal, catalog) if each[0].family in families]
-    if not found:
-        return None
-    query, labels = min(found, key=lambda each: bool(each[0].proxy))
-    return request_source(families[query.family], labels, signal)
+def _sources(
+    service: Entity, catalog: Catalog, *, prefers_proxy: bool
+) -> dict[Signal, SplitSource]:
+    """Returns the best metric for each signal, from the service itself or from its proxy."""
+    families, sources = catalog.metrics.families, {}
+    for signal in _SIGNALS:
+        if found := [q for q in queries_for(service, signal, catalog) if q[0].family in families]:
+            query, labels = max(found, key=lambda each: bool(each[0].proxy) == prefers_proxy)
+            sources[signal] = request_source(families[query.family], labels, signal)
+    return sources
 
 
 def _labels(source: SplitSource, name: str, catalog: Catalog) -> Sequence[str]:

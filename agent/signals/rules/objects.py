@@ -43,17 +43,19 @@ def object_of(
     topology: Topology,
     entity_of: EntityOf,
     addresses: Mapping[str, Entity],
+    backend: Entity | None = None,
 ) -> AlertObject:
     """Returns the object that an alert with these labels is about.
 
-    It tries a known component, then a Kubernetes object, then the scraped program. `metrics` are
-    those that the rule measures. `addresses` gives the entity of an instance.
+    It tries a proxy's `backend`, a known component, a Kubernetes object and the scraped program, in
+    that order. `metrics` are those that the rule measures. `addresses` gives an instance's entity.
     """
     # On a name clash Prometheus renames the series' own label to `exported_…`, so prefer that.
     labels = {**labels, **{k[9:]: v for k, v in labels.items() if k.startswith("exported_")}}
     metric, part = next(iter(metrics), ""), without_secrets(labels.get("instance", ""))
     entity, title = (
-        _component(labels, metric, topology, entity_of)
+        ((backend, topology.title(topology.resolve(backend))) if backend else None)
+        or _component(labels, metric, topology, entity_of)
         or _cluster_object(labels, metric)
         or _program(labels, metric, topology, addresses.get(part))
     )

@@ -37,5 +37,5 @@ async def test_the_affected_routes_of_a_dead_suspect_are_its_callers(suspect):
             )
             return await look_up(incident, turn)
 
-        assert "/buy: 25,000 requests" in await answer("which routes are affected?")
+        assert "/buy: 26,500 requests" in await answer("which routes are affected?")
         assert "checkout" not in await answer(f"which routes of {suspect} are affected?")
