@@ -253,7 +253,8 @@ def _impact(episodes: Sequence[ThreadEpisode], scope: Scope) -> Iterator[str]:
 
 def _span(episode: ThreadEpisode, scope: Scope) -> str:
     end = f" to {clock(episode.end, scope)}" if episode.end else ""
-    return f"from {clock(episode.onset, scope)}{end}"
+    note = "" if episode.was_swept else " (cause not checked)"
+    return f"from {clock(episode.onset, scope)}{end}{note}"
 
 
 def _shown_in(incident: Incident, *, figures: bool) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from agent.diagnosis.result import Attribution, Diagnosis
 from agent.ranking.result import Cause
-from agent.report.facts import joined, title
+from agent.report.facts import joined, metric_facts, title
 from agent.report.headline import cause_phrase
 from agent.report.history import episode_fact
 from agent.report.no_incident import figures
@@ -13,6 +13,9 @@ from agent.report.summaries import summary_of
 from agent.sweep.case import Case
 from agent.wording import clock, code, excerpt, period
 from stores.types.telemetry import Entity
+
+_MOST_FIGURES = 2
+_OFF_TIME = "**The incident that fits best is not at the time that you gave.**"
 
 
 def unread_time(case: Case) -> Fact | None:
@@ -29,7 +32,7 @@ def mismatch(diagnosis: Diagnosis) -> Fact | None:
     """Returns a line saying that no incident matches the question, if none does."""
     case, outcome = diagnosis.case, diagnosis.outcome
     if not outcome.is_mismatch:
-        return None
+        return Fact(_OFF_TIME) if outcome.is_off_time else None
     names = " or ".join(title(case, each) for each in case.subject.noticed)
     looked = case.subject.asked or (outcome.history.case if outcome.history else case).scope.window
     text = f"**I found no incident {f'in {names}' if names else 'like that'}"
@@ -96,6 +99,7 @@ def _answer(diagnosis: Diagnosis, found: Attribution, entity: Entity) -> Fact:
     name, verb = title(case, entity), "is" if found.status == "ongoing" else "was"
     if own := case.unhealthy.get(entity):
         state = "affected" if entity in found.cause.affected else "in trouble too"
-        return joined(f"{name} {verb} {state}: ", [summary_of(case, own)])
+        shown = [] if own.faults else metric_facts(case, own)[:_MOST_FIGURES]
+        return joined(f"{name} {verb} {state}: ", shown or [summary_of(case, own)])
     unproven = Fact(f"{name} is not a suspect, but I cannot confirm that it is healthy")
     return figures(diagnosis, entity) or unproven

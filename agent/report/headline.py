@@ -13,6 +13,7 @@ from agent.report.gaps import doubt_clause, unread_part
 from agent.report.result import Fact
 from agent.signals import standard
 from agent.sweep.case import Case, notable_anomalies
+from agent.sweep.symptoms import calm_logs_since
 from agent.wording import clock, code, excerpt, lapse, plain, rough
 from guards.answers.sufficiency import ORIGINS, single_source_note, what_is_unknown
 from stores.types.evidence import Reading
@@ -119,6 +120,11 @@ def _when(diagnosis: Diagnosis, found: Attribution, where: str) -> str:
             return f"from {start} until at least {end}{where}"
     if (fault := stated_fault(found)) and fault.severity == "warning":
         return f"(first seen at {start}){where}"
+    if not found.cause.faults and (calm := calm_logs_since(case)):
+        return (
+            f"from {start} until at least {clock(calm, scope)}{where}. "
+            "The errors in the logs have stopped, but too recently to call it over"
+        )
     brief = stated_fault(found) or (found.blamed and found.blamed.undo)
     return f"since {start}{where}" if brief else f"since {start}, for {lasted} now{where}"
 

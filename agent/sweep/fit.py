@@ -51,6 +51,8 @@ class Fit:
     is_mismatch: bool
     # Whether it covers the moment that was named.
     is_on_time: bool
+    # Whether it is clearly before or after every moment that was named.
+    is_off_time: bool
     # Whether the question describes it by a name, a symptom or any other word.
     has_words: bool
     has_symptom: bool
@@ -133,7 +135,10 @@ def _fit(candidate: FoundEpisode, subject: Subject) -> Fit | None:
     is_mismatch = not on_time and _is_mismatch(candidate, terms, subject)
     has_words = not (is_mismatch or _stated(asked).isdisjoint(terms))
     has_symptom = any(terms.get(term, 0) > _SYMPTOM / 2 for term in _stated(asked) & SYMPTOMS)
-    return Fit(candidate, score, is_mismatch, on_time, has_words, has_symptom)
+    off_time = bool(subject.times and not subject.is_about_now) and all(
+        p.is_moment and not p.is_onset and _gap(when, p) > p.precision for p in subject.times
+    )
+    return Fit(candidate, score, is_mismatch, on_time, off_time, has_words, has_symptom)
 
 
 def _word_score(terms: Mapping[str, float], asked: Mapping[str, float]) -> float:

@@ -64,6 +64,8 @@ class Outcome:
     runner_up: RunnerUp | None = None
     # Whether there was an incident in the time asked about, but not of the kind asked about.
     is_mismatch: bool = False
+    # Whether the incident was clearly before or after the moment that was named.
+    is_off_time: bool = False
     deploys: Deploys = Deploys()
     # The first suspect's log changes, failed traces, pod logs and other changed series.
     log_changes: LogChanges | None = None

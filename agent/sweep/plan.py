@@ -95,7 +95,12 @@ class SweepPlan:
                 runner_up = (
                     RunnerUp(second, await self._examine(second, present)) if second else None
                 )
-                outcome = replace(outcome, runner_up=runner_up, is_mismatch=fit.is_mismatch)
+                outcome = replace(
+                    outcome,
+                    runner_up=runner_up,
+                    is_mismatch=fit.is_mismatch,
+                    is_off_time=fit.is_off_time,
+                )
                 return await self._beside(present, outcome)
         return await self._beside(present, await self._without_a_fit(present, history, fits))
 

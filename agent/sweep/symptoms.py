@@ -38,6 +38,8 @@ _MOST_INVOLVED = 50
 _MOST_READ_AGAIN = 30
 # A series counts as recovering once no more than this share of its rise is left.
 _RISE_LEFT = 1 / 3
+# Error lines count as normal once no more than this share of their rise is left.
+_LOG_NOISE = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +97,19 @@ def levels(measure: Measurement, case: Case) -> tuple[float, float]:
         return normal, normal
     # Among few requests, most samples of a share are zero even while it fails.
     return normal, float(np.quantile(during, 0.75) or during.mean())
+
+
+def calm_logs_since(case: Case) -> float | None:
+    """For an incident that shows only in error lines: since when their rate is normal, if it is."""
+    lead = leading_measure(case)
+    if lead is None or lead[1].signal != standard.ERROR_LOGS:
+        return None
+    measure, times = lead[1], case.collected.grid.times
+    normal, during = levels(measure, case)
+    raised = np.flatnonzero(~(measure.values <= normal + _LOG_NOISE * (during - normal)))
+    if not len(raised) or raised[-1] == len(times) - 1:
+        return None
+    return max(float(times[raised[-1] + 1]) - measure.rate, case.trouble.start)
 
 
 async def sharp_onset(reader: MetricReader, case: Case) -> float | None:

@@ -6,8 +6,12 @@ from pathlib import Path
 
 from aiohttp import web
 
+from agent.incidents.episodes import ThreadEpisode
+from agent.incidents.record import _impact
 from benchmarks.timeline.judge import Facts, contradictions
+from lab.sweeping import scope_at
 from stores.types.telemetry import Window
+from tests.agent.shortcuts.test_outdated_findings import ONGOING
 from tests.running import ask, run_program
 from tests.stores.servers import answering
 
@@ -87,3 +91,11 @@ async def test_alerts_shows_the_alert_that_another_bot_posted(start_bot, slack):
     listed = await slack.wait_for("Another bot", thread=slack.mention("alerts", thread=root))
 
     assert "HighErrorRate checkout" in listed.visible
+
+
+def test_a_later_episode_that_no_sweep_saw_is_not_given_the_first_ones_cause():
+    episodes = [ThreadEpisode(600, 900, ONGOING), ThreadEpisode(1500, 1800, ONGOING, False)]
+
+    first, *_ = _impact(episodes, scope_at(2000))
+
+    assert first.endswith("to 00:15, and again from 00:25 to 00:30 (cause not checked).")

@@ -30,7 +30,7 @@ from stores.sources import Sources
 from stores.types.evidence import Reading, Trouble
 from stores.types.telemetry import Entity, LogLine, Query, Window
 from tests.agent.health.test_proof import redis
-from tests.agent.sweep.counters import AGES, LATELY, asking, gauge, holding, requests
+from tests.agent.sweep.counters import AGES, LATELY, asking, gauge, holding, requests, timed
 
 QUERY = Query("loki", '{app="web"}', Window(0, 60))
 
@@ -75,6 +75,15 @@ async def test_a_victim_that_was_asked_about_is_named_once():
     [line] = [fact for fact in sweep.facts if "web" in fact.text]
     assert line == sweep.facts[0]
     assert line.text.startswith("web is affected: error rate 0% →")
+
+
+async def test_a_victim_that_is_slow_and_fails_gets_both_figures():
+    slow = timed("http_request_duration_seconds", {"app": "web"}, 50, 0.01 + 3 * LATELY)
+    async with asking(*requests("web", bad=10 * LATELY), *slow, *redis(1.0 * ~LATELY)) as ask:
+        line = (await ask("is web ok?")).facts[0].text
+
+    assert "error rate 0% →" in line
+    assert "latency 10 ms →" in line
 
 
 async def test_a_source_that_is_not_there_is_not_said_to_show_nothing():

@@ -95,6 +95,18 @@ async def test_loki_alone_finds_the_service_its_new_error_and_its_deploy_line():
 
 
 @pytest.mark.skipif(not on_path("loki"), reason="needs Loki")
+@pytest.mark.parametrize(("ended", "said"), [(1, "min now"), (110, "too recently to call it over")])
+async def test_error_lines_that_have_just_stopped_are_neither_going_on_nor_over(ended, said):
+    now = int(time.time())
+    usual, errors = ("served", range(1, 4000, 5)), ("ERROR login refused", range(ended, 400))
+    async with loki() as server, aclosing(Loki(Endpoint(server.url))) as logs:
+        await server.write([stream("mailer", "shop", now, usual, errors)])
+        sweep = await Sweeper(Sources(logs=logs), {}).sweep(Inquiry("", scope_at(now)))
+    assert said in sweep.conclusion.text
+    assert sweep.doubt
+
+
+@pytest.mark.skipif(not on_path("loki"), reason="needs Loki")
 @pytest.mark.parametrize(("errors", "confidence"), [(2, "likely"), (40, "confirmed")])
 async def test_a_stray_error_line_does_not_confirm_that_a_service_is_slow(errors, confidence):
     async with (

@@ -113,6 +113,12 @@ async def test_that_nothing_fits_is_said_first_and_is_no_all_clear(ask):
     assert (sweep.verdict, sweep.suspects) == ("no_data", ())
 
 
+async def test_an_incident_that_is_not_at_the_time_given_is_said_not_to_be(ask):
+    sweep = await ask(f"what happened to shipping at {clock(2.25)}?")
+    assert sweep.conclusion.text.startswith("**The incident that fits best is not at the time")
+    assert sweep.suspects[0].service == "shipping"
+
+
 async def test_naming_a_service_changes_no_cause(ask):
     plain, named = await ask(QUESTION), await ask("is cart slow?")
     assert named.suspects == plain.suspects
