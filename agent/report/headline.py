@@ -123,7 +123,7 @@ def _when(diagnosis: Diagnosis, found: Attribution, where: str) -> str:
     if not found.cause.faults and (calm := calm_logs_since(case)):
         return (
             f"from {start} until at least {clock(calm, scope)}{where}. "
-            "The errors in the logs have stopped, but too recently to call it over"
+            "The extra error lines have stopped, but too recently to call it over"
         )
     brief = stated_fault(found) or (found.blamed and found.blamed.undo)
     return f"since {start}{where}" if brief else f"since {start}, for {lasted} now{where}"
