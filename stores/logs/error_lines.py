@@ -8,12 +8,15 @@ The first of these rules that applies to a line decides:
 4. A line with another status, or with another level in a label, is not an error.
 5. A line with none of these is an error if it has a word such as "failed".
 
-Python and Loki run the same expressions, so these use only what RE2 and Python share.
+Loki runs the same expressions with RE2, and so does this module: Python's own engine backtracks,
+and can take hours on a short line.
 """
 
-import re
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
+
+import re2  # type: ignore[import-untyped]
 
 from stores.types.telemetry import LogLine
 
@@ -119,11 +122,10 @@ LEVEL_RULES = (_START, _PREFIX, _FIELD)
 
 def is_error(text: str, labels: Mapping[str, str] | None = None) -> bool:
     """Whether a line with this text and these labels is an error, by the rules above."""
-    text = text[:_SEARCHED_CHARACTERS]
     levels = [labels[name] for name in LEVEL_LABELS if name in labels] if labels else []
     if _search(CONTINUATION, text):
         return False
-    if any(_compiled(BAD_LABEL).fullmatch(level) for level in levels):
+    if any(_search(f"^(?:{BAD_LABEL})$", level) for level in levels):
         return True
     if not _has_hint(text):
         return False
@@ -132,15 +134,15 @@ def is_error(text: str, labels: Mapping[str, str] | None = None) -> bool:
         return True
     for rule in LEVEL_RULES:
         if found := _search(rule, text):
-            return str(found.lastgroup).startswith("e")
-    if status or any(_compiled(CALM_LABEL).fullmatch(level) for level in levels):
+            return bool(found.lastgroup.startswith("e"))
+    if status or any(_search(f"^(?:{CALM_LABEL})$", level) for level in levels):
         return False
     return has_failure_word(text)
 
 
 def has_failure_word(text: str) -> bool:
     """Whether the line has a word such as "failed" or "refused", whatever its level."""
-    return bool((found := _search(WORDS_RULE, text[:_SEARCHED_CHARACTERS])) and found.lastgroup)
+    return bool((found := _search(WORDS_RULE, text)) and found.lastgroup)
 
 
 def is_error_line(line: LogLine) -> bool:
@@ -149,24 +151,26 @@ def is_error_line(line: LogLine) -> bool:
 
 def states_level(text: str) -> bool:
     """Whether the line holds a level, as the first line of a log record usually does."""
-    return any(_search(rule, text[:_SEARCHED_CHARACTERS]) for rule in (_PREFIX, _FIELD))
+    return any(_search(rule, text) for rule in (_PREFIX, _FIELD))
 
 
 def status_of(text: str) -> str:
     """The HTTP status that the line reports, or ""."""
-    found = _search(STATUS_RULE, text[:_SEARCHED_CHARACTERS])
-    return found["c6"] if found else ""
+    found = _search(STATUS_RULE, text)
+    return found["c6"].decode() if found else ""
 
 
 def _has_hint(text: str) -> bool:
+    text = text[:_SEARCHED_CHARACTERS]
     lowered = text.lower()
     return any(map(lowered.__contains__, HINTS_IN_ANY_CASE)) or any(map(text.__contains__, HINTS))
 
 
-def _search(pattern: str, text: str) -> re.Match[str] | None:
-    return _compiled(pattern).search(text)
+def _search(pattern: str, text: str) -> Any:
+    line = text[:_SEARCHED_CHARACTERS].removesuffix("\n")
+    return _compiled(pattern).search(line.encode(errors="replace"))
 
 
 @lru_cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)
+def _compiled(pattern: str) -> Any:
+    return re2.compile(pattern)

@@ -39,7 +39,7 @@ class LogSearch:
     texts: tuple[str, ...] = ()
     # The line names one of these traces, in its text or in a field.
     trace_ids: tuple[str, ...] = ()
-    # The line matches all of these expressions, which use only what RE2 and Python share.
+    # The line matches all of these RE2 expressions.
     patterns: tuple[str, ...] = ()
     # On the fields of a line. Nested names are joined by dots.
     fields: tuple[LabelMatch, ...] = ()

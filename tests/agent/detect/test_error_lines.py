@@ -1,6 +1,5 @@
 """What counts as an error line, and that Loki and Python agree about it."""
 
-import time
 from contextlib import aclosing
 
 import pytest
@@ -163,11 +162,16 @@ def test_no_words_make_an_info_line_an_error(words):
     assert not any(is_error(form % message) for form in forms)
 
 
-@pytest.mark.parametrize("piece", ["a", " ", ":00", "GET ", "GET / -", "1m", "[a", "err", "HTTP/1"])
-def test_a_long_line_is_judged_quickly(piece):
-    started = time.process_time()
-    is_error("< " + piece * 100_000)
-    assert time.process_time() - started < 0.2
+@pytest.mark.parametrize("piece", ["a", " ", "- ", "am", ":00", "GET ", "[a", "HTTP/1", "\ud800"])
+def test_a_repetitive_line_is_judged_by_how_it_ends(piece):
+    """A backtracking engine never finishes some of these."""
+    start = "< GET /cart " + piece * 2000
+    assert not is_error(f"{start} done")
+    assert is_error(f"{start} failed")
+
+
+def test_a_line_break_at_the_end_hides_no_error():
+    assert is_error("gave up with ConnectionError\n")
 
 
 def test_the_numbers_in_a_filter_support_no_figure_in_an_answer():
