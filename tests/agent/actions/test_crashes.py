@@ -35,6 +35,8 @@ STEPS = {
     "following": Status.APPLIED,
 }
 FOREVER = 3600
+# The servers are shared, so other tests' trouble may rightly withhold the all-clear.
+RECOVERED = ["Recovered.", "That symptom is gone"]
 
 
 def serving(site, slack, prometheus):
@@ -147,15 +149,18 @@ async def test_a_kill_at_any_step_leaves_one_write_and_a_true_card(
         await until(all_written, "every write")
         await errors(0, seconds=240)
         for step in STEPS:
-            ending = "Could not tell whether it helped" if step == "announcing" else "Recovered."
+            endings = ["Could not tell whether it helped"] if step == "announcing" else RECOVERED
             await slack.wait_for(
-                lambda each, step=step, ending=ending: (
-                    f"Action: Roll back `{step}`" in each.visible and ending in each.visible
+                lambda each, step=step, endings=endings: (
+                    f"Action: Roll back `{step}`" in each.visible
+                    and any(ending in each.visible for ending in endings)
                 ),
                 within=90,
             )
-            assert ending in cards[step].visible
+            assert any(ending in cards[step].visible for ending in endings)
 
+    ended = dict.fromkeys(STEPS, Status.RECOVERED) | {"announcing": Status.UNKNOWN}
+    assert await statuses() == ended
     assert sorted(site.gate.written) == sorted(STEPS)
     assert {image_of(await site.get(step)) for step in STEPS} == {"app:1"}
     events = await site.cluster.list(Kind.EVENT, site.namespace, fields="reason=ActionApproved")
