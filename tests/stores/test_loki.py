@@ -100,10 +100,12 @@ async def test_labels_and_their_values(loki, window):
     assert await loki.label_values("trace_id", window) == []
 
 
-async def test_a_time_without_logs_has_no_labels(loki, window):
-    # The lab's Loki holds three days in memory, and lists those labels for any time within them.
-    end = window.end - (87_000 if window == RECORDED_WINDOW else 7 * 86400)
-    assert await loki.label_names(Window(end - 86400, end)) == []
+async def test_a_reply_without_labels_is_an_empty_list(server, window):
+    # A running Loki lists the labels in its memory for any time, so it is asked as a new tenant.
+    tenant = TENANT if window == RECORDED_WINDOW else "new"
+    end = window.end - 87_000
+    async with aclosing(Loki(replace(server.endpoint, tenant=tenant))) as loki:
+        assert await loki.label_names(Window(end - 86400, end)) == []
 
 
 async def test_fields_come_with_their_parser(loki, window):
