@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from guards.answers.review import CheckContext, Edit
 from guards.answers.vocabulary import THAT, UNASSERTED, UNASSERTED_AFTER
@@ -20,6 +21,10 @@ _CODE = re.compile(
 _SENTENCE_END = re.compile(
     r"(?:(?<!\bca)(?<!approx)(?<!\bvs)(?<!e\.g)[.!?](?=\s|\[e)|[。！？])(?: ?\[e\d+\])*|\n"
 )
+# Each claim is read with its whole sentence, so a run-on is split to keep the checks quick. A claim
+# that the split parts from its denial or hedge is then checked as a statement.
+LONGEST_SENTENCE = 800
+_RUN_ON_PART = re.compile(rf"(?s).{{1,{LONGEST_SENTENCE}}}(?:\Z|(?<=\s))|.{{{LONGEST_SENTENCE}}}")
 _CLAUSE_END = re.compile(
     r"[,;:](?=\s)|[，；：、]|\s[—–-]\s|—|\s(?=(?:but|while|whereas|although|so|aber|während|pero"
     r"|mientras|mais|но)\s)|但是?|而"
@@ -84,14 +89,10 @@ class Draft:
         return self.code[index - 1] if index and position < self.code[index - 1].end else None
 
     def sentence_at(self, position: int) -> tuple[int, int]:
-        index = min(bisect_right(self._sentence_ends, position), len(self._sentence_ends) - 1)
-        return self._sentence_ends[index - 1], self._sentence_ends[index]
+        return _part_at(self._sentence_ends, position)
 
     def clause_at(self, position: int) -> tuple[int, int]:
-        start, end = self.sentence_at(position)
-        breaks = [found.end() for found in _CLAUSE_END.finditer(self.text, start, end)]
-        index = bisect_right(breaks, position)
-        return [start, *breaks][index], [*breaks, end][index]
+        return _part_at(self._clause_ends, position)
 
     def last_word_end(self, start: int, end: int) -> int:
         """Returns where a sentence's words end, before its full stop and its citations."""
@@ -179,4 +180,20 @@ class Draft:
             for found in _SENTENCE_END.finditer(self.text)
             if found[0] == "\n" or not self.code_at(found.start())
         )
-        return [0, *ends, len(self.text)]
+        sentences = pairwise([0, *ends, len(self.text)])
+        parts = (part for span in sentences for part in _RUN_ON_PART.finditer(self.text, *span))
+        return [0, *(part.end() for part in parts)]
+
+    @cached_property
+    def _clause_ends(self) -> list[int]:
+        sentences = pairwise(self._sentence_ends)
+        breaks = (
+            each.end() for span in sentences for each in _CLAUSE_END.finditer(self.text, *span)
+        )
+        return sorted({*self._sentence_ends, *breaks})
+
+
+def _part_at(ends: list[int], position: int) -> tuple[int, int]:
+    """Returns the span between two of `ends` that holds `position`, or else the last one."""
+    index = min(bisect_right(ends, position), len(ends) - 1)
+    return ends[index - 1], ends[index]

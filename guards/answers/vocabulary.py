@@ -10,7 +10,8 @@ import re
 def words(spaced: str, unspaced: str = "") -> re.Pattern[str]:
     """Returns a pattern for whole words of alphabets, and for words of scripts without spaces."""
     letter = "[a-zà-öø-ÿа-яё]"
-    whole = rf"(?<!{letter})(?:{spaced})(?!{letter})"
+    # A `\w+` that began in a script without spaces would scan the rest of it from each character.
+    whole = rf"(?<!{letter})(?={letter}|[\W\d])(?:{spaced})(?!{letter})"
     return re.compile(f"{whole}|{unspaced}" if unspaced else whole, re.IGNORECASE)
 
 

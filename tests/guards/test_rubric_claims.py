@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks.rubric.scoring import DATA
 from benchmarks.rubric.threads import THREADS
+from guards.answers.draft import LONGEST_SENTENCE, Draft
 from guards.answers.rubric import review
 from guards.answers.tags import without_tags
 
@@ -205,3 +206,20 @@ def test_tags_come_off_and_keep_their_places(pieces):
 async def test_an_earlier_revisions_version_is_not_the_current_one(thread, marked):
     result = await reviewed(thread, marked.replace("§", ""))
     assert result.text == marked.replace("§", " (not the current version)")
+
+
+@given(
+    st.lists(st.sampled_from(["cart is fine", "恢复" * 300, ", ", ". ", " ", "\n", "a b " * 150])),
+    st.data(),
+)
+def test_every_position_is_in_a_clause_of_a_short_sentence(pieces, data):
+    draft = Draft("".join(pieces) + "x")
+    position = data.draw(st.integers(0, len(draft.text) - 1))
+    (start, end), (opens, closes) = draft.sentence_at(position), draft.clause_at(position)
+    assert start <= opens <= position < closes <= end <= start + LONGEST_SENTENCE
+
+
+@pytest.mark.parametrize("filler", ["and so on ", "that cart, and then, ", "然后"])
+async def test_good_news_at_the_end_of_a_run_on_is_corrected(filler):
+    text = filler * (5 * LONGEST_SENTENCE // len(filler)) + " payment has recovered"
+    assert (await reviewed("failing", text)).text.startswith("**Correction")
