@@ -31,6 +31,9 @@ _CONTROLLERS = (
     "statefulset"
 )
 
+# A claim that the controller sees before its volume waits for the next pass, by default 15 s away.
+_QUICK_BINDING = "--pvclaimbinder-sync-period=1s"
+
 
 @dataclass(frozen=True)
 class ControlPlane:
@@ -83,7 +86,7 @@ async def control_plane(*, controllers: bool = True) -> AsyncIterator[ControlPla
         storage = await stack.enter_async_context(etcd())
         api, kubeconfig = await stack.enter_async_context(_api_server(storage))
         for name, *flags in (
-            ("kube-controller-manager", f"--controllers={_CONTROLLERS}"),
+            ("kube-controller-manager", f"--controllers={_CONTROLLERS}", _QUICK_BINDING),
             ("kube-scheduler",),
         ):
             if controllers:
