@@ -4,6 +4,9 @@ from agent.signals.components import common
 from agent.signals.components.schema import Check, Component, gauge
 from agent.topology.components import server
 
+_RUNNING = "max<by>($mysql_global_status_threads_running)"
+_STARTED = "sum<by>(irate($mysql_global_status_questions[<rate>]))"
+
 MYSQL = Component(
     "MySQL",
     "database",
@@ -31,11 +34,20 @@ MYSQL = Component(
             "max<by>($mysql_global_status_innodb_row_lock_current_waits)",
             rise=3,
         ),
+        # Table and metadata locks have no gauge by default. With more queries running than start
+        # in a second, the average one takes over a second, so they are stuck and not just many.
+        Check(
+            gauge("stuck", "stuck queries", floor=6),
+            "outage",
+            "has {value} queries stuck, as behind a table lock",
+            f"{_RUNNING} * ({_RUNNING} > bool {_STARTED})",
+            rise=3,
+        ),
         Check(
             gauge("active_sessions", "running queries", floor=6),
             "pressure",
             "is running {value} queries at once (usually {usual})",
-            "max<by>($mysql_global_status_threads_running)",
+            _RUNNING,
             rise=3,
         ),
         Check(

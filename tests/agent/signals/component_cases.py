@@ -112,6 +112,7 @@ _MYSQL = {
     'mysql_global_status_connection_errors_total{error="max_connections"}': PerSecond(0),
     "mysql_global_status_innodb_row_lock_current_waits": 0,
     "mysql_global_status_threads_running": 2,
+    "mysql_global_status_questions": PerSecond(200),
     "mysql_global_status_slow_queries": PerSecond(0),
     "mysql_slave_status_slave_io_running": 1,
     "mysql_slave_status_slave_sql_running": 1,
@@ -431,6 +432,13 @@ EXPORTERS = [
             "locks": (
                 {"mysql_global_status_innodb_row_lock_current_waits": 5},
                 "has 5 sessions blocked by a lock",
+            ),
+            "stuck": (
+                {
+                    "mysql_global_status_threads_running": 12,
+                    "mysql_global_status_questions": PerSecond(5),
+                },
+                "has 12 queries stuck, as behind a table lock",
             ),
             "active_sessions": (
                 {"mysql_global_status_threads_running": 12},
