@@ -98,9 +98,11 @@ def candidates(names: Collection[str], with_outcomes: Collection[str]) -> list[F
             return is_counted_name(family.name)
         return is_about_requests(family.name) or subject_of(family.name)[:2] in counted
 
-    def order(family: Family) -> tuple[bool, bool, bool]:
+    def order(family: Family) -> tuple[bool, ...]:
         judged = family.metric in with_outcomes
-        return not is_about_requests(family.name), not judged, not family.times
+        # A doubtful counter is accepted only while it is busy, so it must not displace a sure one.
+        unsure = family.form == "counter" and family.is_doubtful
+        return not is_about_requests(family.name), not judged, not family.times, unsure
 
     return [*of_proxies, *sorted(filter(is_wanted, shaped), key=order)]
 

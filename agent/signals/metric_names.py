@@ -18,10 +18,9 @@ _PLATFORM = re.compile(
     r"|traces_service_graph|spring_security)_|ALERTS|.*:"
 )
 
-_REQUEST_WORDS = {
-    *("request", "requests", "req", "reqs", "response", "responses", "call", "calls"),
-    *("handled", "handling"),
-}
+_REQUEST_WORDS = {"request", "requests", "req", "reqs", "response", "responses", "call", "calls"}
+# Words that say nothing of what is counted: connections and messages are handled too.
+_COUNTING_WORDS = {"total", "count", "received", "handled", "handling"}
 _PROTOCOL_WORDS = {"http", "grpc", "rpc", "api", "graphql", "span", "spanmetrics"}
 _PER_SECOND = {
     **dict.fromkeys(("seconds", "secs"), 1),
@@ -30,7 +29,7 @@ _PER_SECOND = {
     **dict.fromkeys(("nanoseconds", "ns"), 10**9),
 }
 _DURATION_WORDS = {"duration", "durations", "latency", "latencies", "time", *_PER_SECOND}
-_FILLERS = {"total", "count", "received", "summary", "histogram"} | _REQUEST_WORDS | _DURATION_WORDS
+_FILLERS = {"summary", "histogram"} | _COUNTING_WORDS | _REQUEST_WORDS | _DURATION_WORDS
 # Words that mark outgoing calls.
 _OUTGOING_WORDS = {
     *("client", "httpclient", "okhttp", "feign", "outgoing", "outbound", "egress", "upstream"),
@@ -93,9 +92,13 @@ def is_about_requests(name: str) -> bool:
 
 
 def is_counted_name(name: str) -> bool:
-    """Whether the name ends like `requests_total`, `request_count` or `calls`."""
-    last = [word for word in _words(name) if word not in ("total", "count", "received")][-1:]
-    return last in (["request"], ["requests"], ["calls"], ["handled"])
+    """Whether the name ends like `requests_total`, `request_count` or `calls`.
+
+    So does a name with only a protocol for what is handled, such as `grpc_server_handled_total`.
+    """
+    words = [word for word in _words(name) if word not in {*_COUNTING_WORDS, "server"}]
+    counted = {"request", "requests", "calls", *(_PROTOCOL_WORDS if "_handled" in name else ())}
+    return bool(counted.intersection(words[-1:]))
 
 
 def is_duration(name: str) -> bool:

@@ -110,7 +110,10 @@ def _among(one: FamilyQueries, others: Sequence[FamilyQueries], *, exactly: bool
         if one.family.proxy or other.family.proxy:
             return one.family.proxy == other.family.proxy
         a, b = sorted((subject_of(one.family.name), subject_of(other.family.name)), key=len)
-        return one.origin == other.origin and (a == b if exactly or not a else a == b[: len(a)])
+        # `shop_jobs_total` begins like `shop_requests_total`, but cannot stand in for it.
+        same_work = is_about_requests(one.family.name) == is_about_requests(other.family.name)
+        is_related = bool(a) and same_work and a == b[: len(a)]
+        return one.origin == other.origin and (a == b or (is_related and not exactly))
 
     return any(map(is_alike, others))
 

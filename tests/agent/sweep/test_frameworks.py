@@ -208,6 +208,26 @@ async def test_what_is_not_a_services_requests_is_not_taken_for_them():
         assert read.ends("cart", REQUESTS) == (50, 50)
 
 
+async def test_a_request_counter_wins_over_other_counters_with_similar_names():
+    async with reading(
+        counter("nginx_connections_handled", {"job": "nginx"}, 0.1),
+        counter("nginx_http_requests_total", {"job": "nginx"}, 10),
+        counter("nginx_connections_handled", {"job": "tunnel"}, 0.1),
+        counter("shop_jobs_total", {"job": "shop", "result": "success"}, 30),
+        counter("shop_requests_total", {"job": "shop"}, 10),
+        counter("till_request_count", {"job": "till"}, 10),
+        counter("till_requests_total", {"job": "till"}, 10),
+    ) as read:
+        chosen = {
+            e.name: m.signal_query.metric for (e, s), m in read.measures.items() if s == REQUESTS
+        }
+    assert chosen == {
+        "nginx": "nginx_http_requests_total",
+        "shop": "shop_requests_total",
+        "till": "till_requests_total",
+    }
+
+
 async def test_busy_and_healthy_http_does_not_hide_failing_grpc_or_jobs():
     def work(name, app, label, good, bad):
         rates = ((good, 4 - 2 * LATELY), (bad, 2 * LATELY))
