@@ -256,6 +256,13 @@ class MetricReader:
 
         return (self._store and await self._reads.alone("prometheus", read, self._store)) or []
 
+    async def is_gauge(self, metric: str) -> bool:
+        """Whether the store's metadata says that the metric is a gauge."""
+        if self._store is None:
+            return False
+        types = await self._reads.ask("prometheus", self._store.declared_types, metric)
+        return types == frozenset({"gauge"})
+
     def rate(self, signal_query: SignalQuery, grid: Grid) -> float:
         """Returns the range, in seconds, for the query's rates on this grid."""
         return max(grid.step, _LEAST_RATE, shortest_rate(self.catalog.interval(signal_query)))

@@ -1,15 +1,18 @@
 """Searches all of the first suspect's series for others that changed at the onset."""
 
 import asyncio
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from agent.detect.period import longest_calm
 from agent.detect.steps import LevelShift, level_shift
+from agent.signals import standard
 from agent.signals.dimensions import dimensions_in
 from agent.signals.measurement import Floats, Grid, shortest_rate
 from agent.signals.metric_names import is_duration, is_platform_metric, units_per_second
@@ -19,7 +22,7 @@ from agent.sweep.discovery import Catalog
 from agent.sweep.metrics import MetricReader
 from stores.selectors import escape, matcher, series_of, written
 from stores.types.evidence import Unit
-from stores.types.telemetry import Query, Series, Window
+from stores.types.telemetry import MINUTE, Query, Series, Window
 
 _SHOWN = 3
 _SIDE_SECONDS = 1200.0
@@ -28,10 +31,16 @@ _POINTS = 40
 _PATIENCE = 1.0
 _COUNTERS = ".+_(total|count|sum)"
 _MANY_FALLS = 3
+# A rate must change this many times more than the traffic to be news.
+_BEYOND_TRAFFIC = 2.0
+_MOST_LOOKED_UP = 2 * _SHOWN
+# The smallest level that counts for something: one thing, or one event a minute.
+_ONE_EVENT: Mapping[Unit, float] = {"count": 1.0, "per_second": 1 / MINUTE}
 # Metrics to skip: clocks, constants, and those that the scrape itself adds.
 _NO_LEVELS = ".*(_created|_info|start_time|uptime|timestamp).*|(scrape|promhttp)_.+|ALERTS.*"
 
 _Key = tuple[str, frozenset[tuple[str, str]]]
+_Values = Mapping[_Key, Floats]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +54,12 @@ class MovedSeries:
     shift: LevelShift
     query: Query
 
+    @property
+    def size(self) -> float:
+        """How far it moved, rounded so that equal changes compare as equal."""
+        one = _ONE_EVENT.get(self.unit)
+        return round(_size(self.shift, one) if one else self.shift.strength, 6)
+
 
 @dataclass(frozen=True, slots=True)
 class _Candidate:
@@ -54,6 +69,20 @@ class _Candidate:
     values: Floats
     # PromQL, with a `<match>` placeholder for the matchers.
     template: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Sides:
+    """The two times that are compared: a normal one, and all after the onset."""
+
+    calm: Window
+    onset: float
+
+    def before(self, values: Floats, grid: Grid) -> Floats:
+        return values[(grid.times >= self.calm.start) & (grid.times <= self.calm.end)]
+
+    def shift(self, values: Floats, grid: Grid) -> LevelShift | None:
+        return level_shift(self.before(values, grid), values[grid.times > self.onset])
 
 
 async def moved_series(reader: MetricReader, catalog: Catalog, case: Case) -> list[MovedSeries]:
@@ -66,20 +95,60 @@ async def moved_series(reader: MetricReader, catalog: Catalog, case: Case) -> li
     interval = max((metric.interval for metric in catalog.metrics.metrics.values()), default=1)
     grid = Grid.over(window, min(_POINTS, int(window.seconds / shortest_rate(interval))))
     calm = longest_calm(Window(window.start, trouble.start - grid.step), case.ranking.earlier)
-    times, found = grid.times, []
-    for each in _news(await _read(reader, own, _of_requests(catalog), grid), case):
-        before = each.values[(times >= calm.start) & (times <= calm.end)]
-        if shift := level_shift(before, each.values[times > trouble.start]):
+    sides = _Sides(calm, trouble.start)
+    totals, levels = await _read(reader, own, _of_requests(catalog), grid)
+    gauges = await _gauges_among(reader, totals, grid, sides)
+    candidates = [
+        *_of_counters({key: each for key, each in totals.items() if key not in gauges}, grid),
+        *_of_gauges({key: totals[key] for key in gauges}, "sum"),
+        *_of_gauges(levels, "max"),
+    ]
+    traffic, found = _traffic_shift(case, sides), []
+    for each in _news(candidates, case):
+        shift = sides.shift(each.values, grid)
+        if shift and not (each.unit == "per_second" and traffic and _follows(shift, traffic)):
             matchers = [*own, *(matcher(*label) for label in each.labels.items())]
             text = each.template.replace("<match>", ",".join(matchers))
             query = Query("prometheus", text, window)
             found.append(MovedSeries(each.metric, each.labels, each.unit, shift, query))
-    # Put runtime metrics last: they mostly reflect the problem, and the service's own may explain
-    # it.
-    found.sort(key=lambda each: (is_platform_metric(each.metric), -each.shift.strength))
-    return [
-        each for at, each in enumerate(found) if all(e.metric != each.metric for e in found[:at])
-    ][:_SHOWN]
+    return _most_telling(found)
+
+
+def _most_telling(found: Sequence[MovedSeries]) -> list[MovedSeries]:
+    """Returns the series that changed most, one for each metric.
+
+    Runtime metrics mostly reflect the problem, while the service's own may explain it. So they come
+    last, and only if they changed more than one of those, or there are none.
+    """
+    largest: dict[str, MovedSeries] = {}
+    for each in sorted(found, key=lambda each: (-each.size, each.metric, [*each.labels.items()])):
+        largest.setdefault(each.metric, each)
+    own = [each for name, each in largest.items() if not is_platform_metric(name)]
+    least = own[-1].size if own else 0
+    runtime = [e for name, e in largest.items() if is_platform_metric(name) and e.size >= least]
+    return [*own, *runtime][:_SHOWN]
+
+
+def _size(shift: LevelShift, one: float) -> float:
+    """The strength of a count's shift: 0 → 200 is far more than 0 → 2, and so is 1 → 99."""
+    return abs(math.log((abs(shift.after) + one) / (abs(shift.before) + one)))
+
+
+def _follows(rate: LevelShift, traffic: LevelShift) -> bool:
+    """Whether a rate changed as the traffic did, or less. It then only repeats that change."""
+    is_same_way = (rate.after > rate.before) == (traffic.after > traffic.before)
+    return is_same_way and rate.strength <= traffic.strength + math.log(_BEYOND_TRAFFIC)
+
+
+def _traffic_shift(case: Case, sides: _Sides) -> LevelShift | None:
+    """Returns how the suspect's traffic changed, once its rate had caught up with the onset."""
+    measure = case.measures.get((case.suspects[0], standard.REQUESTS))
+    if measure is None:
+        return None
+    grid, end = case.collected.grid, min(case.trouble.end, sides.onset + _SIDE_SECONDS)
+    caught_up = min(sides.onset + measure.rate, end - 2 * grid.step)
+    settled = replace(sides, onset=max(sides.onset, caught_up))
+    return settled.shift(np.where(grid.times <= end, measure.values, np.nan), grid)
 
 
 def _of_requests(catalog: Catalog) -> list[str]:
@@ -105,7 +174,8 @@ def _news(found: Sequence[_Candidate], case: Case) -> list[_Candidate]:
 
 async def _read(
     reader: MetricReader, own: Sequence[str], skipped: Sequence[str], grid: Grid
-) -> list[_Candidate]:
+) -> tuple[_Values, _Values]:
+    """Returns the series that are named like counters, and the others."""
     known = [label for metric in reader.catalog.metrics.values() for label in metric.labels]
     places = {
         name for key, names in dimensions_in(known).items() if key != "queue" for name in names
@@ -131,15 +201,34 @@ async def _read(
                 reader.if_allowed(query("max", "!~"), grid),
             )
             everywhere = _common([*counters, *gauges])
-            totals, levels = (_keyed(each, everywhere, grid) for each in (counters, gauges))
-            sums = {key: each for key, each in totals.items() if not _is_counter(key, totals)}
-            counted = {key: each for key, each in totals.items() if key not in sums}
-            return [
-                *_of_counters(counted, grid),
-                *_of_gauges(sums, "sum"),
-                *_of_gauges(levels, "max"),
-            ]
-    return []
+            return _keyed(counters, everywhere, grid), _keyed(gauges, everywhere, grid)
+    return {}, {}
+
+
+async def _gauges_among(
+    reader: MetricReader, totals: _Values, grid: Grid, sides: _Sides
+) -> list[_Key]:
+    """Returns the series that are named like counters but are gauges.
+
+    A gauge that has only climbed looks just like a counter, so the store's metadata is asked for
+    the few that moved and were not counting steadily before.
+    """
+    sizes: dict[str, float] = {}
+    for key, values in totals.items():
+        if _is_counter(key, totals) and not _is_histogram(key, totals):
+            rises = _rises(values)
+            earlier = sides.before(rises, grid)
+            is_steady = 2 * np.count_nonzero(earlier > 0) > len(earlier)
+            shifts = filter(None, (sides.shift(each, grid) for each in (values, rises)))
+            if not is_steady and (size := max((_size(each, 1) for each in shifts), default=0)):
+                sizes[key[0]] = max(size, sizes.get(key[0], 0))
+    names = sorted(sizes, key=lambda name: (is_platform_metric(name), -sizes[name], name))
+    declared: set[str] = set()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_PATIENCE):
+            answers = await asyncio.gather(*map(reader.is_gauge, names[:_MOST_LOOKED_UP]))
+            declared.update(compress(names, answers))
+    return [key for key in totals if key[0] in declared or not _is_counter(key, totals)]
 
 
 def _common(found: Sequence[Series]) -> set[tuple[str, str]]:
@@ -158,25 +247,31 @@ def _keyed(found: Sequence[Series], common: set[tuple[str, str]], grid: Grid) ->
     }
 
 
-def _is_counter(key: _Key, totals: Mapping[_Key, Floats]) -> bool:
-    """Whether a series that is named like a counter is one. Many gauges have such names."""
-    (name, labels), values = key, totals[key]
+def _is_histogram(key: _Key, totals: _Values) -> bool:
+    """Whether the series is a `_sum` or a `_count` that has the other beside it."""
+    stem, _, suffix = key[0].rpartition("_")
+    return suffix != "total" and all((f"{stem}_{s}", key[1]) in totals for s in ("sum", "count"))
+
+
+def _is_counter(key: _Key, totals: _Values) -> bool:
+    """Whether a series that is named like a counter behaves as one."""
+    name, values = key[0], totals[key]
     steps = np.diff(values[np.isfinite(values)])
     rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
-    if name.endswith("_count") and (f"{name.removesuffix('_count')}_sum", labels) not in totals:
+    if name.endswith("_count") and not _is_histogram(key, totals):
         # Some libraries' timers have no `_sum`, but their count climbs in most steps.
         return not falls and 2 * rises > len(steps)
     # A counter falls only at a restart.
     return not name.endswith("_total") or falls < max(_MANY_FALLS, rises / 2)
 
 
-def _of_gauges(levels: Mapping[_Key, Floats], how: str) -> Iterator[_Candidate]:
+def _of_gauges(levels: _Values, how: str) -> Iterator[_Candidate]:
     for (name, labels), values in levels.items():
         template = f"{how}({series_of(name, '<match>')})"
         yield _Candidate(name, dict(sorted(labels)), _unit(name), values, template)
 
 
-def _of_counters(totals: Mapping[_Key, Floats], grid: Grid) -> Iterator[_Candidate]:
+def _of_counters(totals: _Values, grid: Grid) -> Iterator[_Candidate]:
     """Yields the rate of each counter, and the mean of each histogram."""
 
     def rate(name: str) -> str:

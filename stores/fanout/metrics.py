@@ -52,6 +52,10 @@ class MetricFanOut(QueriedFanOut[Prometheus]):
         answers = await self._ask(lambda client, _: client.is_native_histogram(metric, time))
         return any(answers.by_member.values())
 
+    async def declared_types(self, metric: str) -> frozenset[str]:
+        answers = await self._ask(lambda client, _: client.declared_types(metric))
+        return frozenset().union(*answers.by_member.values())
+
     async def metric_names(self, window: Window, match: str = "") -> list[str]:
         return await self.label_values("__name__", window, match)
 

@@ -80,6 +80,17 @@ class Prometheus:
         query = f"count({every}) > (count(abs({every})) or vector(0))"
         return bool((await self.instant(query, time)).series)
 
+    async def declared_types(self, metric: str) -> frozenset[str]:
+        """Returns the types, such as "gauge", that the metric's exporters declare for it.
+
+        Empty if the server does not say. Many keep no metadata for pushed samples.
+        """
+        parse = partial(_parse_types, metric)
+        try:
+            return await self._reader.get("api/v1/metadata", parse, {"metric": metric})
+        except StoreError:
+            return frozenset()
+
     async def metric_names(self, window: Window, match: str = "") -> list[str]:
         return await self.label_values("__name__", window, match)
 
@@ -211,6 +222,10 @@ def _parse_external_labels(document: Any, _cut: bool) -> dict[str, str]:
         if section:
             return dict(yaml.load(section[0], yaml.BaseLoader)["global"].get("external_labels", {}))
     return {}
+
+
+def _parse_types(metric: str, document: Any, _cut: bool) -> frozenset[str]:
+    return frozenset(each["type"] for each in document["data"].get(metric, ()))
 
 
 def _says_3_or_later(document: Any, _cut: bool) -> bool:
