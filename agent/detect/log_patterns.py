@@ -50,6 +50,8 @@ _CLUTTER = re.compile(
 )
 _RAISED = re.compile(EXCEPTION)
 _FRAME = re.compile(r" \(at \S+:\d+(?: in \S+)?\)$")
+# What nginx, and the gateways built on it, append to a message: which request it happened in.
+_REQUEST_CONTEXT = re.compile(r'(?<=, request: )"[A-Z]+ [^"]*"(?:, \w+: "[^"]*")*\s*$')
 # If otherwise equal lines have this many different words at one position, that word is a variable,
 # such as a user name.
 _VARIANTS = 5
@@ -140,7 +142,8 @@ def group_lines(lines: Iterable[LogLine]) -> list[Group]:
     """Groups similar lines, and sorts the groups by `Group.rank`.
 
     A stack trace is grouped by its deepest cause, a structured line by its level, message and
-    error, an access line by its status, and any other line by its whole text.
+    error, an access line by its status, and any other line by its whole text, apart from the
+    request that it happened in.
     """
     alike: dict[_Form, dict[str, list[LogLine]]] = defaultdict(lambda: defaultdict(list))
     for line in lines:
@@ -168,6 +171,9 @@ def _form_and_template(line: LogLine) -> tuple[_Form, str]:
     if fields and (status := status_of(line.text)):
         # The status comes first as plain text, which a store finds much faster.
         return _Form(conditions=(status, _status_pattern(status), *_level_conditions(fields))), ""
+    context = _REQUEST_CONTEXT.search(line.text, 0, 8 * _HEAD)
+    if context and context.start() <= _HEAD:
+        return _Form(is_whole=True), f"{_template(line.text[: context.start()], _HEAD)} {HOLE}…"
     return _Form(is_whole=True), _template(line.text, _HEAD)
 
 

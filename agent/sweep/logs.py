@@ -188,8 +188,7 @@ class LogReader:
         if not (store and search):
             return None
         seconds = math.ceil(min(max(trouble.seconds, 30), _COUNTED_SECONDS))
-        during = Window(trouble.end - seconds, trouble.end)
-        before = latest_calm(min(trouble.start, during.start) - UNSURE_SECONDS, seconds, episodes)
+        before, during = _compared(trouble, seconds, episodes)
         earlier, later, errors = await asyncio.gather(
             self._lines(search, before, _SAMPLE_LINES),
             self._lines(search, during, _SAMPLE_LINES),
@@ -198,8 +197,11 @@ class LogReader:
         if earlier is None or later is None or errors is None:
             return None
         groups = await asyncio.to_thread(_candidates, earlier.lines, later.lines, errors)
+        # Onsets are found late, so a new pattern's first lines come before the trouble's start.
+        widened = _compared(trouble, seconds, episodes, _lead_seconds(during.start, episodes))
+        windows = (widened if g.lines[0].time > before.end else (before, during) for g in groups)
         counted = await asyncio.gather(
-            *(self._shift(store, search, group, before, during) for group in groups)
+            *(self._shift(store, search, g, *w) for g, w in zip(groups, windows, strict=True))
         )
         shifts = [shift for shift in counted if shift and shift.is_news]
         if not shifts and not all(counted):
@@ -305,6 +307,21 @@ def _values(services: set[Entity], catalog: LogCatalog, topology: Topology) -> t
     """Returns the values of the log store's service label that stand for these services."""
     spelled = {value: service_of({catalog.label: value}) for value in catalog.names}
     return tuple(value for value, s in spelled.items() if s and services & {*topology.alike(s)})
+
+
+def _compared(
+    trouble: Window, seconds: float, episodes: Sequence[Window], lead: float = 0
+) -> tuple[Window, Window]:
+    """Returns two equal windows: a normal one, and the trouble's last `seconds` plus `lead`."""
+    start = trouble.end - seconds
+    before = latest_calm(min(trouble.start, start) - UNSURE_SECONDS, seconds + lead, episodes)
+    return before, Window(start - lead, trouble.end)
+
+
+def _lead_seconds(start: float, episodes: Sequence[Window]) -> int:
+    """Returns how much earlier than `start` the trouble may have begun, after other episodes."""
+    gaps = (max(start - each.end, 0) for each in episodes if each.start < start)
+    return math.floor(min([UNSURE_SECONDS, *gaps]))
 
 
 def _whole_only(lines: Sequence[LogLine]) -> list[LogLine]:

@@ -94,6 +94,23 @@ async def test_loki_alone_finds_the_service_its_new_error_and_its_deploy_line():
     assert in_prod.verdict == "nothing_unusual"
 
 
+LIMITED = (
+    "2027/01/05 17:41:40 [error] 7043#7043: *17771 limiting requests, excess: 5.184 by zone "
+    '"perip", client: 127.0.0.1, server: , request: "%s HTTP/1.1", host: "127.0.0.1:8080"'
+)
+
+
+@pytest.mark.skipif(not on_path("loki"), reason="needs Loki")
+async def test_a_new_error_is_counted_from_its_first_line_and_for_every_path():
+    now, usual = int(time.time()), ("served", range(1, 4000, 5))
+    asked = ("GET /", "GET /products/183", "POST /checkout")
+    errors = [(LIMITED % each, range(1, 89)) for each in asked]
+    async with loki() as server, aclosing(Loki(Endpoint(server.url))) as logs:
+        await server.write([stream("nginx", "shop", now, usual, *errors)])
+        sweep = await Sweeper(Sources(logs=logs), {}, PATIENT).sweep(Inquiry("", scope_at(now)))
+    assert re.findall(r"New in its logs \((.*?)\)", findings_text(sweep)) == ["264 lines"]
+
+
 @pytest.mark.skipif(not on_path("loki"), reason="needs Loki")
 @pytest.mark.parametrize(("ended", "said"), [(1, "min now"), (110, "too recently to call it over")])
 async def test_error_lines_that_have_just_stopped_are_neither_going_on_nor_over(ended, said):
