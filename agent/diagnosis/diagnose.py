@@ -10,6 +10,7 @@ from agent.diagnosis.changes import (
     is_surge,
     rollback_of,
 )
+from agent.diagnosis.mismatch import mismatch_of
 from agent.diagnosis.remedies import remedy_of
 from agent.diagnosis.result import Attribution, Diagnosis, Status
 from agent.diagnosis.signature import signature_of
@@ -22,6 +23,7 @@ from agent.ranking.result import DECISIVE_LEAD, RIVAL_SHARE, Cause
 from agent.sweep.assembly import ranked
 from agent.sweep.case import Case
 from agent.sweep.discovery import Catalog
+from agent.sweep.episode_lists import is_examined_in
 from agent.sweep.outcome import FoundEpisode, Outcome
 from agent.sweep.reads import Reads
 from guards.answers.sufficiency import Confidence
@@ -33,6 +35,8 @@ from stores.types.telemetry import Entity
 def diagnose(outcome: Outcome, catalog: Catalog, reads: Reads) -> Diagnosis:
     """Returns the verdict, the likeliest cause and the gaps in coverage of one sweep."""
     case = outcome.case
+    if outcome.runner_up and is_examined_in(outcome.runner_up.found, case):
+        outcome = replace(outcome, runner_up=None)
     blamed = blamed_change(case) if case.suspects else None
     found = [*_of_alert(outcome), *_doubts(outcome, reads)]
     attribution = _attribute(outcome, blamed, found) if case.suspects else None
@@ -44,6 +48,7 @@ def diagnose(outcome: Outcome, catalog: Catalog, reads: Reads) -> Diagnosis:
         healthy=frozenset(
             each for each in case.named if is_healthy(case, reads, each) and not _of_alert(outcome)
         ),
+        mismatch=mismatch_of(outcome, found) if outcome.is_mismatch else None,
         other_episodes=_other_episodes(outcome),
         runner_up=_cause_of(outcome.runner_up.case) if outcome.runner_up else None,
         live=_live(outcome.present, reads) if outcome.present else None,
@@ -198,12 +203,7 @@ def _other_episodes(outcome: Outcome) -> list[FoundEpisode]:
         return list(found)
 
     def is_shown(each: FoundEpisode) -> bool:
-        window, lead, step = each.episode.window, each.episode.lead, each.case.collected.grid.step
-        middle = window.start + (window.seconds - step) / 2
-        is_within = case.trouble.start - step <= middle <= case.trouble.end + step
-        is_live = each.is_ongoing and outcome.present is not None
-        is_same = lead.entity == case.suspects[0] and window.overlaps(case.trouble)
-        return is_live or is_same or (is_within and lead.entity in case.unhealthy)
+        return (each.is_ongoing and outcome.present is not None) or is_examined_in(each, case)
 
     second = outcome.runner_up and outcome.runner_up.found
     return [each for each in found if each is not second and not is_shown(each)]

@@ -7,6 +7,7 @@ from typing import Literal
 from agent.detect.changes import ClusterChange
 from agent.detect.observations import Anomaly
 from agent.diagnosis.changes import BlamedChange, NotBlamedReason, RollbackTarget
+from agent.diagnosis.mismatch import Mismatch
 from agent.diagnosis.remedies import Remedy
 from agent.diagnosis.signature import Signature
 from agent.diagnosis.supporting_evidence import TraceExample
@@ -72,6 +73,8 @@ class Diagnosis:
     doubts: Sequence[Vital]
     # The entities asked about that are proven to be healthy.
     healthy: frozenset[Entity]
+    # What is known of the trouble that was asked about, if the examined incident is not it.
+    mismatch: Mismatch | None
     # The episodes in the searched time range, other than the one that was examined.
     other_episodes: Sequence[FoundEpisode]
     # The cause of the outcome's runner-up, if anything points to one.

@@ -5,7 +5,7 @@ began. A problem that pauses for up to five minutes stays one episode.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -94,6 +94,11 @@ class Episode:
     @property
     def keys(self) -> set[tuple[Entity, str | None]]:
         return {sign.key for sign in self.signs}
+
+    def led_by(self, entities: Collection[Entity]) -> "Episode":
+        """Returns a copy with the signs of these entities first."""
+        signs = sorted(self.signs, key=lambda sign: sign.entity not in entities)
+        return replace(self, signs=tuple(signs))
 
     def including(self, signs: Iterable[Sign]) -> "Episode":
         """Returns a copy with more signs, and the same time range and lead sign."""

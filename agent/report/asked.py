@@ -1,16 +1,19 @@
 """Writes the lines that relate the findings to the services and time in the question."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.diagnosis.result import Attribution, Diagnosis
 from agent.ranking.result import Cause
 from agent.report.facts import joined, metric_facts, title
+from agent.report.gaps import doubt_clause
 from agent.report.headline import cause_phrase
 from agent.report.history import episode_fact
 from agent.report.no_incident import figures
 from agent.report.result import Fact
 from agent.report.summaries import summary_of
 from agent.sweep.case import Case
+from agent.sweep.outcome import FoundEpisode
 from agent.wording import clock, code, excerpt, period
 from stores.types.telemetry import Entity
 
@@ -29,15 +32,32 @@ def unread_time(case: Case) -> Fact | None:
 
 
 def mismatch(diagnosis: Diagnosis) -> Fact | None:
-    """Returns a line saying that no incident matches the question, if none does."""
-    case, outcome = diagnosis.case, diagnosis.outcome
-    if not outcome.is_mismatch:
-        return Fact(_OFF_TIME) if outcome.is_off_time else None
+    """Returns a line saying that the examined incident is not the one asked about, if so."""
+    case, found = diagnosis.case, diagnosis.mismatch
+    if found is None:
+        return Fact(_OFF_TIME) if diagnosis.outcome.is_off_time else None
+    if found.episodes:
+        return _incident_asked_about(diagnosis, found.episodes)
     names = " or ".join(title(case, each) for each in case.subject.noticed)
-    looked = case.subject.asked or (outcome.history.case if outcome.history else case).scope.window
-    text = f"**I found no incident {f'in {names}' if names else 'like that'}"
+    when = period(found.window, case.scope)
+    what = f"incident {f'in {names}' if names else 'like that'} in {when}"
     then = " I did find a different problem." if diagnosis.attribution else ""
-    return Fact(f"{text} in {period(looked, case.scope)}.**{then}")
+    if found.doubts:
+        why = doubt_clause(diagnosis, found.doubts[0])
+        return Fact(f"**I cannot rule out an {what}:** {why}.{then}")
+    return Fact(f"**I found no {what}.**{then}")
+
+
+def _incident_asked_about(diagnosis: Diagnosis, episodes: Sequence[FoundEpisode]) -> Fact:
+    """Returns a line about the largest of the episodes that the question may mean."""
+    case, largest = diagnosis.case, episodes[0]
+    entity, shown = largest.episode.lead.entity, episode_fact(largest)
+    state = "is in trouble" if largest.is_ongoing else "was in trouble"
+    if entity in diagnosis.healthy and case.is_present and not largest.is_ongoing:
+        state = f"is as usual now, but {state}"
+    more = f" That is the largest of {len(episodes)} such incidents." if episodes[1:] else ""
+    then = " The rest is about a different problem." if diagnosis.attribution else ""
+    return Fact(f"**{title(case, entity)} {state}** {shown.text}.{more}{then}", shown.readings)
 
 
 def runner_up(diagnosis: Diagnosis) -> Fact | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agent.detect.spikes import INCIDENT_WEIGHT
-from agent.ranking.episodes import Episode, Sign, episodes, sign_of
+from agent.ranking.episodes import Episode, Sign, episodes, sign_of, tail_of
 from agent.sweep.case import Case, notable_anomalies
 from agent.sweep.outcome import FoundEpisode
 from stores.types.telemetry import HOUR, MINUTE, Window
@@ -20,10 +20,29 @@ def episodes_in(case: Case) -> list[FoundEpisode]:
     found = [FoundEpisode(case, each) for each in episodes(case.detector)]
     if not case.is_ongoing:
         return found
-    others = (
-        e for e in found if not (e.episode.ongoing and e.episode.lead.entity in case.unhealthy)
-    )
-    return [*others, examined(case)]
+    return [*(each for each in found if not _is_ranked(each.episode, case)), examined(case)]
+
+
+def _is_ranked(episode: Episode, case: Case) -> bool:
+    """Whether the episode is the case's ongoing incident.
+
+    Its series may have just fallen, since the ranker waits longer before it sees an end.
+    """
+    settled = case.trouble.start + tail_of(case.detector)
+    spans_onset = episode.window.start <= settled < episode.window.end
+    is_own = episode.ongoing or (spans_onset and case.suspects[0] in episode.entities)
+    return is_own and episode.lead.entity in case.unhealthy
+
+
+def is_examined_in(found: FoundEpisode, case: Case) -> bool:
+    """Whether the episode is the case's incident, or a piece of it that another step shows."""
+    if not case.suspects:
+        return False
+    window, lead, step = found.episode.window, found.episode.lead, found.case.collected.grid.step
+    middle = window.start + (window.seconds - step) / 2
+    is_within = case.trouble.start - step <= middle <= case.trouble.end + step
+    is_same = lead.entity == case.suspects[0] and window.overlaps(case.trouble)
+    return is_same or (is_within and lead.entity in case.unhealthy)
 
 
 def examined(case: Case) -> FoundEpisode:

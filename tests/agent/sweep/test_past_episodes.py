@@ -160,3 +160,43 @@ async def test_an_episode_gives_its_own_peak_though_a_caller_fails_on_into_a_wor
         sweeper = Sweeper(Sources(metrics=metrics), {}, PATIENT)
         overview = await sweeper.overview(scope_at(NOW), Window(NOW - HOUR, NOW))
     assert "web error rate 0% → 30%" in overview.episodes[0].fact.text
+
+
+@pytest.fixture(scope="module")
+async def last_hour():
+    """`await last_hour(question, seconds_ago)`, where cart failed, and later search did."""
+    series = [
+        *service("cart", "/cart", failing=0.9 * during(0.6, 4)),
+        *service("search", "/search", failing=0.5 * during(0.3, 8)),
+        *service("stock", "/stock", when=~during(0.9, 12)),
+        *service("ads", "/ads", when=AGES > 25 * MINUTE),
+    ]
+    async with holding(*series, now=NOW) as metrics:
+        sweeper = Sweeper(Sources(metrics=metrics), {}, PATIENT)
+        yield lambda question, ago: sweeper.sweep(Inquiry(question, scope_at(NOW - ago)))
+
+
+async def test_an_earlier_incident_of_the_service_asked_about_is_not_denied(last_hour):
+    sweep = await last_hour("is cart ok?", 12 * MINUTE)
+    opening = sweep.conclusion.text
+
+    assert opening.startswith("**cart is as usual now, but was in trouble** about ")
+    assert "cart error rate 0% → 90%" in opening
+    assert sweep.suspects[0].service == "search"
+
+
+async def test_no_incident_is_said_only_of_a_time_that_has_data(last_hour):
+    with_gap = (await last_hour("is stock ok?", 12 * MINUTE)).conclusion.text
+    stopped = (await last_hour("is ads ok?", 12 * MINUTE)).conclusion.text
+
+    start = re.match(r"\*\*I found no incident in stock in \D*(?:\d+ \D*)?(\d\d:\d\d)", with_gap)
+    assert start[1] in {clock(minutes / 60) for minutes in range(40, 44)}
+    assert stopped.startswith("**I cannot rule out an incident in ads")
+
+
+@pytest.mark.parametrize("seconds_since", [45, 60, 75])
+async def test_an_incident_that_has_just_ended_is_not_its_own_rival(last_hour, seconds_since):
+    text = findings_text(await last_hour("why did search fail?", 10 * MINUTE - seconds_since))
+
+    assert "Likeliest cause: search" in text
+    assert not re.search("You may mean|Two incidents|Something is wrong right now", text)
