@@ -10,18 +10,20 @@ from zoneinfo import ZoneInfo
 
 from agent.detect.recording import Recording
 from agent.diagnosis.diagnose import diagnose
+from agent.diagnosis.standing import shows_only_in_logs, standing_of
 from agent.diagnosis.vitals import trouble_beside
 from agent.events import Suspect
 from agent.health.recovery import Recovery, with_doubts
 from agent.parsing.alerts import asked_alert
 from agent.parsing.inquiry import Inquiry
-from agent.parsing.subject import MAX_NAMED, MAX_WINDOW, Subject, named_in, subject_of
+from agent.parsing.subject import MAX_NAMED, MAX_WINDOW, Subject, named_in, subject_of, with_lead_in
 from agent.parsing.unknown_names import describe_unknown, unknown_names_in
 from agent.report.inventory import inventory
 from agent.report.layout import report
 from agent.report.lookup import Drawn, look_up
 from agent.report.overview import Overview, overview
 from agent.report.result import Report
+from agent.report.standing import Recheck, recheck_of
 from agent.scope import Scope, SeenRollout
 from agent.signals.rules.reading import AlertReading
 from agent.sweep.assembly import ranked
@@ -30,6 +32,7 @@ from agent.sweep.config_draft import draft
 from agent.sweep.confinement import note_confinement, with_hidden_cluster
 from agent.sweep.discovery import Catalog, Discovery
 from agent.sweep.examiner import Examiner
+from agent.sweep.logs import LogReader
 from agent.sweep.metrics import MetricReader
 from agent.sweep.outcome import Outcome
 from agent.sweep.plan import SweepPlan, for_object, for_reading
@@ -57,6 +60,8 @@ _DEEP_AT_ONCE = 2
 _PATIENCE = 2
 # How much of an incident is read to confirm its recovery.
 _LONGEST_CONFIRMED = 6 * HOUR
+# A service that shows only in logs must have logged this recently to count as running.
+_LATELY_SECONDS = 180.0
 
 
 @dataclass(slots=True)
@@ -133,7 +138,35 @@ class Sweeper:
         case = await asyncio.to_thread(ranked, collected, catalog, subject, scope)
         metrics = MetricReader(self._sources.metrics, catalog.metrics, reads)
         fallen = await fallen_series(metrics, case, symptom)
-        return with_doubts(recovery, *trouble_beside(symptom, case, reads, fallen))
+        return with_doubts(recovery, *trouble_beside(symptom.entities, case, reads, fallen))
+
+    async def recheck(
+        self, entities: Sequence[Entity], onset: float, scope: Scope
+    ) -> Recheck | None:
+        """Sweeps from an incident's onset to now. Returns None if that is too long a time.
+
+        `entities` are its first suspect, and then those that it affected.
+        """
+        if scope.now - onset > _LONGEST_CONFIRMED:
+            return None
+        reader = await self._reader(Inquiry("", scope))
+        catalog, reads = reader.catalog, reader.reads
+        own = list(map(catalog.known.resolve, entities))
+        named = tuple(each for each in own[:1] if each in catalog.known.entities)
+        subject = Subject(None, None, named, Entity("", *own[0].place), None)
+        examiner = self._examiner(reader, subject, scope)
+        case = await examiner.examine(with_lead_in(Window(onset, scope.now), scope.now), subject)
+        outcome = await examiner.conclude(case)
+        logging = [each for each in own[:1] if shows_only_in_logs(outcome.case, each)]
+        logs = LogReader(self._sources.logs, catalog.logs, reads)
+        lately = Window(scope.now - _LATELY_SECONDS, scope.now)
+        lines = await logs.sample(logging, case.topology, [lately])
+
+        def judged() -> Recheck:
+            diagnosis = diagnose(outcome, catalog, reads)
+            return recheck_of(diagnosis, standing_of(diagnosis, reads, own, onset, lines))
+
+        return await asyncio.to_thread(judged)
 
     async def overview(self, scope: Scope, window: Window | None = None) -> Overview:
         """The episodes and the changes of a window, by default the last day."""

@@ -29,7 +29,6 @@ from agent.sweep.reads import Reads
 from agent.topology.cluster_snapshot import Snapshot
 from agent.topology.graph import DependencyGraph
 from stores.kubernetes import WORKLOADS, Kind
-from stores.types.evidence import Symptom
 from stores.types.telemetry import Entity, Source, source_title
 
 # The labels of vitals that are about a whole source, and not one entity.
@@ -89,13 +88,13 @@ def doubts_about_all(case: Case, reads: Reads, fallen: Fallen = ()) -> list[Vita
 
 
 def trouble_beside(
-    symptom: Symptom, case: Case, reads: Reads, fallen: Fallen
+    entities: Collection[Entity], case: Case, reads: Reads, fallen: Fallen
 ) -> tuple[list[Vital], list[Vital]]:
-    """Returns the doubts about the symptom's own incident, and those about other entities.
+    """Returns the doubts about an incident's own entities, and those about the others.
 
-    The symptom is measured in metrics, so a failed log or trace store does not block a recovery.
+    A symptom is measured in metrics, so a failed log or trace store is not among them.
     """
-    involved = set(map(case.topology.resolve, symptom.entities))
+    involved = set(map(case.topology.resolve, entities))
     # Ignore which entities were asked about, or their old, unrelated faults would count.
     vitals = _vitals(replace(case, subject=replace(case.subject, named=())), fallen)
     own = (v for v in vitals if v.entity in involved and v.state not in ("normal", "new"))

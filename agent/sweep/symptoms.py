@@ -112,6 +112,15 @@ def calm_logs_since(case: Case) -> float | None:
     return max(float(times[raised[-1] + 1]) - measure.rate, case.trouble.start)
 
 
+def is_falling(case: Case) -> bool:
+    """Whether the incident's series has halved within its rate's range, as it does after a fix."""
+    lead = leading_measure(case)
+    if lead is None or lead[1].signal.bad == "low" or lead[1].signal == standard.REQUESTS:
+        return False
+    values, points = lead[1].values, math.ceil(lead[1].rate / case.collected.grid.step)
+    return bool(2 * values[-1] < values[-points - 1 :][0])
+
+
 async def sharp_onset(reader: MetricReader, case: Case) -> float | None:
     """Returns the onset to within a scrape, as the grid is too coarse to compare with a rollout."""
     lead = leading_measure(case)

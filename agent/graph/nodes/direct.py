@@ -4,17 +4,16 @@ import re
 from collections.abc import Sequence
 
 from agent.events import Answer, Chart
-from agent.health.recovery import NO_ALL_CLEAR, Recovery
-from agent.incidents.alerts import Alert
-from agent.incidents.incident import Incident, may_be_same
+from agent.incidents.incident import may_be_same
 from agent.parsing.inquiry import Inquiry
 from agent.parsing.links import PastedLink, links_in, with_links
 from agent.parsing.times import find_window
 from agent.parsing.trace_ids import trace_id_in
 from agent.shortcuts import abilities, shortcut_for
-from agent.shortcuts.figures import asked_figures, cited_figures
+from agent.shortcuts.figures import asked_figures
 from agent.shortcuts.follow_ups import follow_up, is_follow_up, what_changed
 from agent.shortcuts.lookups import ASKS_TO_SEE, look_up, quoted
+from agent.shortcuts.recovery import ABOUT_RECOVERY, asks_if_over, recovery_answer
 from agent.shortcuts.shortcut import say
 from agent.shortcuts.unmet import unmet_order
 from agent.shortcuts.verdicts import noted
@@ -22,10 +21,9 @@ from agent.tools.traces import show_trace
 from agent.turn.context import Turn
 from agent.turn.pasted import answer_links
 from agent.turn.pasted_logs import answer_log, quotes_a_log
-from agent.turn.record import read_record
 from agent.turn.state import NO_MODEL, State, drafted, incident_of
 from agent.turn.sweeping import post_findings, run_sweep
-from agent.wording import code, excerpt, plain
+from agent.wording import plain
 from stores.errors import StoreError
 
 _ABOUT_NOW = re.compile(
@@ -37,7 +35,6 @@ _ASKS_WHAT_IS_WRONG = re.compile(
 _ABOUT_STATUS = re.compile(
     r"(?i)\b(status|work(ed)?|recover\w*|better|fixed|wrong|firing|pending)\b"
 )
-_ABOUT_RECOVERY = re.compile(r"(?i)\b(still|recover\w*|better|fixed)\b")
 _ABOUT_HEALTH = re.compile(
     r"(?i)^\W*(?:\S+\s+){0,2}\S+$|\b(why|about|how(?:['’]s| is| are| was| were)|check|look|sweep"
     r"|investigat|ok\b|okay|fine|alright|health|well|up\b|down|alive|dead|normal|slow|laten|p\d\d"
@@ -75,8 +72,8 @@ async def direct(state: State, turn: Turn) -> State:
 async def _followed_up(failure: str, state: State, turn: Turn) -> State:
     """Answers a follow-up without the model. Only a question about health gets a new sweep."""
     question = turn.question
-    if recovery := await _recovery_answer(state, turn):
-        return _reply(failure, recovery)
+    if recovery := await recovery_answer(state, turn):
+        return recovery.update | _reply(failure, recovery.text)
     if shown := await _looked_up(state, turn):
         return _reply(failure, shown)
     if not _is_about_now(question.text) and (
@@ -92,7 +89,9 @@ async def _followed_up(failure: str, state: State, turn: Turn) -> State:
             return _reply(failure, unknown)
         refusal = f"{state['no_model']}, so I cannot answer that. I can do this:"
         return say(refusal, *abilities(turn.deps))
-    findings, update = await run_sweep(Inquiry(question.text, turn.scope), state, turn)
+    # The words of "has it recovered?" describe no incident, so they must not choose one.
+    asked = "" if await asks_if_over(incident_of(state), turn) else question.text
+    findings, update = await run_sweep(Inquiry(asked, turn.scope), state, turn)
     await post_findings(findings, update, turn)
     if update and (answered := await _from_findings(failure, state | update, turn)):
         return update | answered
@@ -151,56 +150,6 @@ async def _corrected(state: State, turn: Turn) -> State:
     return _reply("", said)
 
 
-async def _recovery_answer(state: State, turn: Turn) -> str:
-    """Answers "is it still failing?" by measuring the symptom. Returns "" if it cannot."""
-    incident, text, scope = incident_of(state), turn.question.text, turn.scope
-    if not (incident and _ABOUT_RECOVERY.search(text)) or find_window(text, scope.now, scope.zone):
-        return ""
-    # An incident that had ended before the sweep is not what the person is seeing now.
-    if incident.end is not None:
-        return ""
-    named = await turn.deps.sweeper.named(text, scope)
-    # A name that exists in several places means the incident's, unless the question gives a place.
-    if {each.name for each in named} - {each.name for each in named if incident.involves(each)}:
-        return ""
-    record = await read_record(turn, measured=True)
-    recovery = await record.recovery(record.timeline.history_of(incident.symptom))
-    if recovery is None or recovery.verdict == "unknown":
-        return ""
-    rule = incident.symptom and incident.symptom.rule
-    alerts = record.alerts or filter(None, [turn.question.alert])
-    verdict = _standing(recovery, [each for each in alerts if not rule or each.name != rule.name])
-    measured = incident.symptom.service if incident.symptom else incident.entity
-    if all(each.name == measured.name for each in named):
-        return verdict
-    own = await _own_figures(incident, turn)
-    return f"{own}\n\nAs for its cause: {verdict}" if own else ""
-
-
-def _standing(recovery: Recovery, alerts: Sequence[Alert]) -> str:
-    """Returns the answer to "is it still failing?" for this measurement.
-
-    `alerts` are those whose rule was not evaluated, so that only their sender can end them.
-    """
-    if recovery.verdict == "not_recovered":
-        return f"**It is still going on.** {recovery.text}"
-    firing = [each.name for each in alerts if each.firing and not each.is_heartbeat]
-    if not firing:
-        return f"{recovery.lead('**It has recovered.**')} {recovery.text}"
-    note = f"I have not seen the alert {code(excerpt(firing[0], 80))} end."
-    return f"{NO_ALL_CLEAR} {recovery.text} {note}"
-
-
-async def _own_figures(incident: Incident, turn: Turn) -> str:
-    """Measures the service that the question names, which is not the one with the symptom."""
-    sweeper, text, scope = turn.deps.sweeper, turn.question.text, turn.scope
-    label = incident.symptom.label if incident.symptom else "errors"
-    for words in (text, f"{text} {label}"):
-        if drawn := await sweeper.charts(words, scope, onset=incident.onset):
-            return cited_figures(drawn, turn)
-    return ""
-
-
 def _reply(failure: str, text: str, chart: Chart | None = None) -> State:
     note = f"\n\n_{failure}, so code wrote this answer._" if failure else ""
     return drafted(Answer(text=text + note, chart=chart))
@@ -212,6 +161,7 @@ async def _calls_for_sweep(turn: Turn) -> bool:
         _is_about_now(text)
         or is_follow_up(text)
         or _ABOUT_STATUS.search(text)
+        or ABOUT_RECOVERY.search(text)
         or find_window(text, scope.now, scope.zone)
         or (_ABOUT_HEALTH.search(text) and await turn.deps.sweeper.named(text, scope))
         or await turn.deps.sweeper.names_alert(Inquiry(text, scope))
