@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from agent.detect.recording import Recording
 from agent.diagnosis.diagnose import diagnose
-from agent.diagnosis.standing import shows_only_in_logs, standing_of
+from agent.diagnosis.standing import standing_of
 from agent.diagnosis.vitals import trouble_beside
 from agent.events import Suspect
 from agent.health.recovery import Recovery, with_doubts
@@ -32,7 +32,6 @@ from agent.sweep.config_draft import draft
 from agent.sweep.confinement import note_confinement, with_hidden_cluster
 from agent.sweep.discovery import Catalog, Discovery
 from agent.sweep.examiner import Examiner
-from agent.sweep.logs import LogReader
 from agent.sweep.metrics import MetricReader
 from agent.sweep.outcome import Outcome
 from agent.sweep.plan import SweepPlan, for_object, for_reading
@@ -60,8 +59,6 @@ _DEEP_AT_ONCE = 2
 _PATIENCE = 2
 # How much of an incident is read to confirm its recovery.
 _LONGEST_CONFIRMED = 6 * HOUR
-# A service that shows only in logs must have logged this recently to count as running.
-_LATELY_SECONDS = 180.0
 
 
 @dataclass(slots=True)
@@ -157,14 +154,10 @@ class Sweeper:
         examiner = self._examiner(reader, subject, scope)
         case = await examiner.examine(with_lead_in(Window(onset, scope.now), scope.now), subject)
         outcome = await examiner.conclude(case)
-        logging = [each for each in own[:1] if shows_only_in_logs(outcome.case, each)]
-        logs = LogReader(self._sources.logs, catalog.logs, reads)
-        lately = Window(scope.now - _LATELY_SECONDS, scope.now)
-        lines = await logs.sample(logging, case.topology, [lately])
 
         def judged() -> Recheck:
             diagnosis = diagnose(outcome, catalog, reads)
-            return recheck_of(diagnosis, standing_of(diagnosis, reads, own, onset, lines))
+            return recheck_of(diagnosis, standing_of(diagnosis, reads, own, onset))
 
         return await asyncio.to_thread(judged)
 

@@ -12,12 +12,11 @@ from agent.diagnosis.result import Attribution, Diagnosis
 from agent.diagnosis.vitals import trouble_beside
 from agent.health.proof import Vital
 from agent.ranking.episodes import episodes, tail_of
-from agent.signals import standard
 from agent.sweep.case import Case
 from agent.sweep.outcome import FoundEpisode
 from agent.sweep.reads import Reads
 from agent.sweep.symptoms import calm_logs_since, is_falling
-from stores.types.telemetry import Entity, LogLine, Window
+from stores.types.telemetry import Entity, Window
 
 # - ongoing: the newest data shows trouble in one of its entities.
 # - ended: the data shows its end.
@@ -55,16 +54,9 @@ class Standing:
 
 
 def standing_of(
-    diagnosis: Diagnosis,
-    reads: Reads,
-    entities: Sequence[Entity],
-    onset: float,
-    lines: Sequence[LogLine],
+    diagnosis: Diagnosis, reads: Reads, entities: Sequence[Entity], onset: float
 ) -> Standing:
-    """`entities` are the incident's first suspect, and then those that it affected.
-
-    `lines` are the suspect's newest log lines, which count only if it `shows_only_in_logs`.
-    """
+    """`entities` are the incident's first suspect, and then those that it affected."""
     case, suspect = diagnosis.case, entities[0]
     is_same = suspect in case.unhealthy and case.suspects[0] in entities
     ranked = diagnosis.attribution if is_same and _is_since(case.trouble, onset, case) else None
@@ -80,19 +72,7 @@ def standing_of(
         course = "easing"
     elif bad:
         course, doubts = "ongoing", bad
-    if course == "ended" and shows_only_in_logs(case, suspect):
-        # Error lines also stop when their service dies.
-        end = max(_ends(ranked, own))
-        is_alive = any(line.time >= end for line in lines)
-        doubts += [] if is_alive else [Vital(suspect, "log lines", "stale")]
     return Standing(suspect, course, ranked, own, doubts, elsewhere)
-
-
-def shows_only_in_logs(case: Case, entity: Entity) -> bool:
-    """Whether it has logged errors, and no metric shows that it is at work now."""
-    requests = case.measures.get((entity, standard.REQUESTS))
-    is_working = entity in case.checked or (requests and requests.values[-1] > 0)
-    return (entity, standard.ERROR_LOGS) in case.measures and not is_working
 
 
 def _ends(ranked: Attribution | None, own: Sequence[FoundEpisode]) -> list[float]:

@@ -27,6 +27,7 @@ from agent.sweep.components import read_checks, unseen_entities
 from agent.sweep.discovery import Catalog
 from agent.sweep.episode_keywords import with_keywords
 from agent.sweep.failing_parts import failing_parts
+from agent.sweep.log_silence import with_silent_services
 from agent.sweep.logs import SURGE, LogReader, streams_of
 from agent.sweep.metric_catalog import LARGE_FLEET
 from agent.sweep.metrics import MetricReader
@@ -208,6 +209,7 @@ class Collector:
 
     async def read_evidence(self, case: Case, history: History | None) -> Outcome:
         """Reads the evidence to report for the first suspect: logs, traces, parts and deploys."""
+        case = await with_silent_services(self._logs, case)
         if not case.suspects:
             blind = case.named and case.is_present and not case.sees_requests
             error = await self._pod_error(case, case.named[0]) if blind else None

@@ -124,6 +124,28 @@ async def test_error_lines_that_have_just_stopped_are_neither_going_on_nor_over(
 
 
 @pytest.mark.skipif(not on_path("loki"), reason="needs Loki")
+async def test_a_service_that_has_stopped_logging_gets_no_all_clear():
+    now = int(time.time())
+    always, until_then = ("served", range(1, 4000, 5)), ("served", range(600, 4000, 5))
+    errors = ("ERROR login refused", range(600, 900))
+    cases = {
+        "recovered": ((always, errors), "what is wrong", False),
+        "crashed": ((until_then, errors), "what is wrong", True),
+        "running": ((always,), "is mailer ok", False),
+        "vanished": ((until_then,), "is mailer ok", True),
+    }
+    async with loki(auth_enabled=True) as server:
+        for tenant, (lines, question, is_silent) in cases.items():
+            streams = [stream("mailer", "shop", now, *lines), stream("cart", "shop", now, always)]
+            await server.write(streams, tenant=tenant)
+            async with aclosing(Loki(Endpoint(server.url, tenant=tenant))) as logs:
+                sweeper = Sweeper(Sources(logs=logs), {}, PATIENT)
+                text = (await sweeper.sweep(Inquiry(question, scope_at(now)))).conclusion.text
+            assert ("no fresh data for mailer (log lines)" in text) == is_silent, (tenant, text)
+            assert bool(re.search("now over|Nothing unusual", text)) != is_silent, (tenant, text)
+
+
+@pytest.mark.skipif(not on_path("loki"), reason="needs Loki")
 @pytest.mark.parametrize(("errors", "confidence"), [(2, "likely"), (40, "confirmed")])
 async def test_a_stray_error_line_does_not_confirm_that_a_service_is_slow(errors, confidence):
     async with (
