@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agent.detect.inferred_spans import is_inferred
+from agent.detect.log_patterns import group_lines
 from agent.detect.observations import Anomaly
 from agent.detect.span_tree import Tree, service_of
 from agent.ranking.result import Cause
@@ -12,6 +13,7 @@ from agent.signals.measurement import Measurement
 from agent.sweep.case import Case, notable_anomalies
 from agent.sweep.logs import FEWEST_LINES, LogChanges, PatternCounts
 from agent.sweep.outcome import Outcome
+from agent.topology import labels
 from stores.logs.error_lines import status_of
 from stores.types.evidence import Origin
 from stores.types.telemetry import Entity, LogLine, Span, Trace
@@ -109,6 +111,17 @@ def callers_error(case: Case, cause: Cause) -> tuple[Entity, LogLine] | None:
     calls = case.logged_calls.items() if cause.faults or cause.entity.kind != "service" else ()
     lines = [(edge.caller, line) for edge, line in calls if edge.callee == cause.entity]
     return max(lines, key=lambda each: each[1].time, default=None)
+
+
+def main_error(case: Case, suspect: Entity) -> LogLine | None:
+    """Returns the suspect's most telling error line since the onset, if it has logged any."""
+    errors = (
+        line
+        for line in case.collected.errors
+        if line.time >= case.trouble.start
+        and case.view.sampled_entity(labels.service_of(line.labels)) == suspect
+    )
+    return next((group.example for group in group_lines(errors)), None)
 
 
 def supports_cause(shift: PatternCounts, cause: Cause) -> bool:

@@ -28,7 +28,7 @@ from agent.report.gaps import unread_part
 from agent.report.good_news import with_good_news
 from agent.report.headline import cause_phrase, headline, stated_fault
 from agent.report.history import episode_facts, looked_at, past_day, reach
-from agent.report.log_facts import log_facts, pod_fact
+from agent.report.log_facts import log_facts, pod_fact, rival_fact
 from agent.report.overview import listed_changes
 from agent.report.result import Fact, Report, about, with_each_query_once
 from agent.report.summaries import named_summaries, summary_of
@@ -150,7 +150,8 @@ def _incident(diagnosis: Diagnosis, found: Attribution, catalog: Catalog) -> Rep
     around = [
         *about("change", change_facts.deploys_fact(case, found, changes)),
         *about("affected", _affected(case, without_asked(diagnosis, found.cause))),
-        *about("rivals", _rivals(case, found), change_facts.not_blamed_fact(case, found)),
+        *about("rivals", _rivals(case, found), rival_fact(case, found.close_rival)),
+        *about("rivals", change_facts.not_blamed_fact(case, found)),
         silences(case),
         arrivals(case),
         *episode_facts(diagnosis.other_episodes, "Another incident"),

@@ -1,9 +1,10 @@
-"""Writes the lines about what a suspect, or its caller, logged."""
+"""Writes the lines about what a suspect, its caller or its rival logged."""
 
 from agent.detect.log_patterns import gist, trace_id_of
 from agent.diagnosis.supporting_evidence import (
     callers_error,
     is_seen_to_fail,
+    main_error,
     reportable_patterns,
     supports_cause,
 )
@@ -14,9 +15,9 @@ from agent.sweep.case import Case
 from agent.sweep.logs import LogChanges, PatternCounts
 from agent.sweep.outcome import Outcome
 from agent.sweep.pod_logs import LastLines, PodError
-from agent.wording import clock, code, counted, excerpt, period, plain
+from agent.wording import clock, code, counted, excerpt, lapse, period, plain
 from stores.types.evidence import Reading, Status, Trouble
-from stores.types.telemetry import Query
+from stores.types.telemetry import Entity, LogLine, Query
 
 _SHIFTS_SHOWN = 2
 
@@ -33,25 +34,22 @@ def log_facts(outcome: Outcome, cause: Cause, *, follows_another: bool) -> dict[
         facts[gist(last.lines[-1].text)] = _last_lines_fact(case, last, whose)
     if log_changes:
         for shift in reportable_patterns(log_changes)[:_SHIFTS_SHOWN]:
-            fact = _shift_fact(case, cause, shift, log_changes.has_past, whose)
+            fact = _shift_fact(case, cause, shift, log_changes, whose)
             facts.setdefault(gist(shift.example.text), fact)
     if error := outcome.pod_error:
         facts.setdefault(gist(error.group.lines[-1].text), pod_fact(case, error, cause))
     if not facts and (logged := callers_error(case, cause)):
         caller, line = logged
-        said = (
-            f"{case.topology.title(caller)} logged at {clock(line.time, case.scope, seconds=True)}"
-        )
-        query = Query(line.source, line.stream, case.trouble)
-        reading = Reading(
-            query, "observed", "logs", f"{said}: {excerpt(line.text, 600)}", _shown(case, cause)
-        )
-        facts[gist(line.text)] = Fact(
-            f"{title(case, caller)} logs: {code(gist(line.text))}", (reading,)
-        )
+        facts[gist(line.text)] = _line_fact(case, caller, line, _shown(case, cause))
     if log_changes and not facts:
         facts[""] = _nothing_new(case, cause, log_changes)
     return facts
+
+
+def rival_fact(case: Case, rival: Cause | None) -> Fact | None:
+    """Quotes a close rival's error, which often tells a responder which of the two is the cause."""
+    line = main_error(case, rival.entity) if rival else None
+    return _line_fact(case, rival.entity, line) if rival and line else None
 
 
 def pod_fact(case: Case, error: PodError, cause: Cause | None = None) -> Fact:
@@ -63,6 +61,13 @@ def pod_fact(case: Case, error: PodError, cause: Cause | None = None) -> Fact:
     lead = "Pod log" if cause else f"Errors in the log of pod {plain(error.pod)} ({lines})"
     reading = Reading(error.query, "observed", "logs", said, _shown(case, cause) if cause else ())
     return Fact(f"{lead}: {code(gist(last.text))}", (reading,))
+
+
+def _line_fact(case: Case, writer: Entity, line: LogLine, shown: tuple[Trouble, ...] = ()) -> Fact:
+    said = f"{case.topology.title(writer)} logged at {clock(line.time, case.scope, seconds=True)}"
+    query = Query(line.source, line.stream, case.trouble)
+    reading = Reading(query, "observed", "logs", f"{said}: {excerpt(line.text, 600)}", shown)
+    return Fact(f"{title(case, writer)} logs: {code(gist(line.text))}", (reading,))
 
 
 def _last_lines_fact(case: Case, last: LastLines, whose: str) -> Fact:
@@ -87,15 +92,19 @@ def _nothing_new(case: Case, cause: Cause, log_changes: LogChanges) -> Fact:
     return Fact(text, (Reading(log_changes.query, status, "logs", said),))
 
 
-def _shift_fact(case: Case, cause: Cause, shift: PatternCounts, has_past: bool, whose: str) -> Fact:
+def _shift_fact(
+    case: Case, cause: Cause, shift: PatternCounts, changes: LogChanges, whose: str
+) -> Fact:
     if not shift.during:
         lead, counts = f"Gone from {whose} logs", f"{counted(shift.before, 'line')} before"
     elif not shift.before:
-        lead = f"New in {whose} logs" if has_past else f"In {whose} logs"
+        lead = f"New in {whose} logs" if changes.has_past else f"In {whose} logs"
         counts = counted(shift.during, "line")
     else:
         lead = f"Surging in {whose} logs"
         counts = f"{shift.before:,} → {counted(shift.during, 'line')}"
+    if (counted_seconds := changes.query.window.seconds) < case.trouble.seconds:
+        counts += f" in {lapse(counted_seconds)}"
     about = "about " if shift.estimated else ""
     trace_id = trace_id_of(shift.example)
     said = (

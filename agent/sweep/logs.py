@@ -198,7 +198,8 @@ class LogReader:
             return None
         groups = await asyncio.to_thread(_candidates, earlier.lines, later.lines, errors)
         # Onsets are found late, so a new pattern's first lines come before the trouble's start.
-        widened = _compared(trouble, seconds, episodes, _lead_seconds(during.start, episodes))
+        lead = _lead_seconds(during.start, episodes) if during.start <= trouble.start else 0
+        widened = _compared(trouble, seconds, episodes, lead)
         windows = (widened if g.lines[0].time > before.end else (before, during) for g in groups)
         counted = await asyncio.gather(
             *(self._shift(store, search, g, *w) for g, w in zip(groups, windows, strict=True))

@@ -175,6 +175,20 @@ async def test_sources_that_agree_do_not_confirm_one_of_two_equal_suspects():
             sweep = await ask("what is wrong?")
     assert sweep.confidence == "likely"
     assert "nearly as well" in sweep.conclusion.text
+    assert f"{sweep.suspects[1].service} logs: `ERROR upstream returned 503`" in findings_text(
+        sweep
+    )
+
+
+@pytest.mark.skipif(not on_path("loki"), reason="needs Loki")
+@pytest.mark.parametrize(("lasted", "count"), [(600, "120 lines"), (2400, "360 lines in 30 min")])
+async def test_a_count_says_when_it_covers_only_part_of_the_incident(lasted, count):
+    now = int(time.time())
+    usual, errors = ("served", range(1, 9000, 5)), ("ERROR login refused", range(3, lasted, 5))
+    async with loki() as server, aclosing(Loki(Endpoint(server.url))) as logs:
+        await server.write([stream("mailer", "shop", now, usual, errors)])
+        sweep = await Sweeper(Sources(logs=logs), {}, PATIENT).sweep(Inquiry("", scope_at(now)))
+    assert f"New in its logs ({count})" in findings_text(sweep)
 
 
 @pytest.mark.skipif(not on_path("loki"), reason="needs Loki")
