@@ -49,7 +49,8 @@ class Standing:
     @property
     def end(self) -> float | None:
         """When the incident ended, if its recovery is proven."""
-        ends = _ends(self.ranked, self.episodes)
+        ends = [each.episode.window.end for each in self.episodes]
+        ends += [self.ranked.end] if self.ranked and self.ranked.end else []
         return min(ends) if self.verdict == "recovered" else None
 
 
@@ -73,11 +74,6 @@ def standing_of(
     elif bad:
         course, doubts = "ongoing", bad
     return Standing(suspect, course, ranked, own, doubts, elsewhere)
-
-
-def _ends(ranked: Attribution | None, own: Sequence[FoundEpisode]) -> list[float]:
-    ends = [each.episode.window.end for each in own]
-    return [*ends, ranked.end] if ranked and ranked.end else ends
 
 
 def _doubts(

@@ -150,8 +150,12 @@ def _incident(diagnosis: Diagnosis, found: Attribution, catalog: Catalog) -> Rep
     around = [
         *about("change", change_facts.deploys_fact(case, found, changes)),
         *about("affected", _affected(case, without_asked(diagnosis, found.cause))),
-        *about("rivals", _rivals(case, found), rival_fact(case, found.close_rival)),
-        *about("rivals", change_facts.not_blamed_fact(case, found)),
+        *about(
+            "rivals",
+            _rivals(case, found),
+            rival_fact(case, found.close_rival),
+            change_facts.not_blamed_fact(case, found),
+        ),
         silences(case),
         arrivals(case),
         *episode_facts(diagnosis.other_episodes, "Another incident"),

@@ -15,6 +15,7 @@ from agent.turn.context import Turn
 from agent.turn.record import read_alerts, read_record
 from agent.turn.state import State, incident_of
 from agent.wording import code, excerpt
+from stores.types.telemetry import Entity
 
 ABOUT_RECOVERY = re.compile(
     r"(?i)\b(still|recover\w*|better|fixed|resolved|back to normal"
@@ -36,7 +37,7 @@ class RecoveryAnswer:
 async def recovery_answer(state: State, turn: Turn) -> RecoveryAnswer | None:
     """Returns a yes, a no or "I cannot tell", or None if the question needs another answer."""
     incident = incident_of(state)
-    if incident is None or not await _is_about_recovery(incident, turn):
+    if incident is None or (named := await _services_asked_about(incident, turn)) is None:
         return None
     recovery, update = await _measured(incident, turn), State()
     if recovery is None or recovery.verdict == "unknown":
@@ -46,16 +47,15 @@ async def recovery_answer(state: State, turn: Turn) -> RecoveryAnswer | None:
         # A sweep can show trouble that the symptom hides, but not settle a doubt about it.
         if recovery is None or (swept and swept.verdict == "not_recovered"):
             recovery = swept
-    text = await _for_the_named(incident, recovery, turn) if recovery else ""
+    text = await _answer_text(incident, recovery, named, turn) if recovery else ""
     return RecoveryAnswer(text, update) if text else None
 
 
 async def asks_if_over(incident: Incident | None, turn: Turn) -> bool:
     """Whether the question asks only if the thread's incident goes on, and names no service."""
-    text = turn.question.text
-    if not (incident and _is_yes_or_no(text) and await _is_about_recovery(incident, turn)):
+    if not (incident and _is_yes_or_no(turn.question.text)):
         return False
-    return not await turn.deps.sweeper.named(text, turn.scope)
+    return await _services_asked_about(incident, turn) == []
 
 
 def _is_yes_or_no(text: str) -> bool:
@@ -63,14 +63,18 @@ def _is_yes_or_no(text: str) -> bool:
     return bool(_QUESTION.search(text)) and not asks_more
 
 
-async def _is_about_recovery(incident: Incident, turn: Turn) -> bool:
-    """Whether the question is about a recovery, and names no other time or service."""
+async def _services_asked_about(incident: Incident, turn: Turn) -> list[Entity] | None:
+    """Returns the services, if any, that a question about the incident's recovery names.
+
+    Returns None if it is not about a recovery, or names another time or service.
+    """
     text, scope = turn.question.text, turn.scope
     if not ABOUT_RECOVERY.search(text) or find_window(text, scope.now, scope.zone):
-        return False
+        return None
     named = await turn.deps.sweeper.named(text, scope)
     # A name that exists in several places means the incident's, unless the question gives a place.
-    return {each.name for each in named} == {each.name for each in named if incident.involves(each)}
+    involved = {each.name for each in named if incident.involves(each)}
+    return list(named) if all(each.name in involved for each in named) else None
 
 
 async def _measured(incident: Incident, turn: Turn) -> Recovery | None:
@@ -97,7 +101,9 @@ async def _swept(incident: Incident, turn: Turn) -> tuple[Recovery | None, State
     return replace(found.recovery, text=" ".join([found.recovery.text, *marks])), update
 
 
-async def _for_the_named(incident: Incident, recovery: Recovery, turn: Turn) -> str:
+async def _answer_text(
+    incident: Incident, recovery: Recovery, named: Sequence[Entity], turn: Turn
+) -> str:
     """Returns the answer, after the figures of an affected service that the question names."""
     rule = incident.symptom and incident.symptom.rule
     alerts = await read_alerts(turn) or filter(None, [turn.question.alert])
@@ -105,7 +111,6 @@ async def _for_the_named(incident: Incident, recovery: Recovery, turn: Turn) -> 
     evaluated = rule.name if rule and incident.end is None else None
     verdict = _verdict(recovery, [each for each in alerts if each.name != evaluated])
     measured = incident.symptom.service if incident.symptom else incident.entity
-    named = await turn.deps.sweeper.named(turn.question.text, turn.scope)
     if all(each.name == measured.name for each in named):
         return verdict
     own = await _own_figures(incident, turn)

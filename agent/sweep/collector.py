@@ -209,8 +209,8 @@ class Collector:
 
     async def read_evidence(self, case: Case, history: History | None) -> Outcome:
         """Reads the evidence to report for the first suspect: logs, traces, parts and deploys."""
-        case = await with_silent_services(self._logs, case)
         if not case.suspects:
+            case = await with_silent_services(self._logs, case)
             blind = case.named and case.is_present and not case.sees_requests
             error = await self._pod_error(case, case.named[0]) if blind else None
             return Outcome(case, history, pod_error=error)
@@ -221,7 +221,7 @@ class Collector:
             (error, last),
             parts,
             (moved, versions),
-            outcome,
+            (outcome, case),
         ) = await asyncio.gather(
             self._logs.log_changes(first, topology, trouble, case.ranking.earlier),
             self._traces.failing(first, topology, trouble),
@@ -231,10 +231,13 @@ class Collector:
                 moved_series(self._metrics, self._catalog, case),
                 versions_around(self._metrics, trouble, self._scope.now),
             ),
-            self.with_symptom(Outcome(case, history)),
+            asyncio.gather(
+                self.with_symptom(Outcome(case, history)), with_silent_services(self._logs, case)
+            ),
         )
         return replace(
             outcome,
+            case=case,
             log_changes=log_changes,
             failing=failing,
             pod_error=error,

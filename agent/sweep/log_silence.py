@@ -4,10 +4,12 @@ Error lines also stop when their service dies, so their absence alone proves no 
 """
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 from agent.health.proof import Vital
-from agent.ranking.episodes import episodes
+from agent.ranking.episodes import Episode, episodes
 from agent.signals import standard
 from agent.sweep.case import Case
 from agent.sweep.logs import LogReader
@@ -24,12 +26,11 @@ async def with_silent_services(logs: LogReader, case: Case) -> Case:
         for each in dict.fromkeys([*case.suspects[:1], *case.named])
         if logs.holds(each, case.topology) and _shows_only_in_logs(each, case)
     ]
-    silent = await asyncio.gather(*(_is_silent(logs, each, case) for each in services))
-    stale = [
-        Vital(e, "log lines", "stale") for e, is_so in zip(services, silent, strict=True) if is_so
-    ]
-    if not stale:
+    if not services:
         return case
+    found = await asyncio.to_thread(episodes, case.detector)
+    silent = await asyncio.gather(*(_is_silent(logs, each, case, found) for each in services))
+    stale = [Vital(each, "log lines", "stale") for each in compress(services, silent)]
     return replace(case, collected=replace(case.collected, vitals=[*case.collected.vitals, *stale]))
 
 
@@ -44,9 +45,11 @@ def _shows_only_in_logs(service: Entity, case: Case) -> bool:
     )
 
 
-async def _is_silent(logs: LogReader, service: Entity, case: Case) -> bool:
+async def _is_silent(
+    logs: LogReader, service: Entity, case: Case, found: Sequence[Episode]
+) -> bool:
     """Whether it has no recent line from after the end of its last trouble."""
-    ended = (e for e in episodes(case.detector) if service in e.entities and not e.ongoing)
+    ended = (e for e in found if service in e.entities and not e.ongoing)
     end = max((each.window.end for each in ended), default=0)
     lines = await logs.sample([service], case.topology, [_lately(case)])
     return not any(line.time >= end for line in lines)

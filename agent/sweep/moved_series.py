@@ -100,7 +100,7 @@ async def moved_series(reader: MetricReader, catalog: Catalog, case: Case) -> li
     gauges = await _gauges_among(reader, totals, grid, sides)
     candidates = [
         *_of_counters({key: each for key, each in totals.items() if key not in gauges}, grid),
-        *_of_gauges({key: totals[key] for key in gauges}, "sum"),
+        *_of_gauges(gauges, "sum"),
         *_of_gauges(levels, "max"),
     ]
     traffic, found = _traffic_shift(case, sides), []
@@ -207,7 +207,7 @@ async def _read(
 
 async def _gauges_among(
     reader: MetricReader, totals: _Values, grid: Grid, sides: _Sides
-) -> list[_Key]:
+) -> _Values:
     """Returns the series that are named like counters but are gauges.
 
     A gauge that has only climbed looks just like a counter, so the store's metadata is asked for
@@ -228,7 +228,7 @@ async def _gauges_among(
         async with asyncio.timeout(_PATIENCE):
             answers = await asyncio.gather(*map(reader.is_gauge, names[:_MOST_LOOKED_UP]))
             declared.update(compress(names, answers))
-    return [key for key in totals if key[0] in declared or not _is_counter(key, totals)]
+    return {k: each for k, each in totals.items() if k[0] in declared or not _is_counter(k, totals)}
 
 
 def _common(found: Sequence[Series]) -> set[tuple[str, str]]:

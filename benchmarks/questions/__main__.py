@@ -31,7 +31,7 @@ Mark = Literal["right", "one of two", "WRONG CAUSE", "NO CAUSE"]
 
 _TWO_FIT = "**Two incidents fit"
 _WITHOUT_A_CAUSE = ("**I found no", "**I cannot", _TWO_FIT, "**Something is off")
-_OTHER = "The rest is about a different problem."
+_DIFFERENT_PROBLEM = "The rest is about a different problem."
 _DELAY_SECONDS = 0.3
 _ONSET_SECONDS = 10 * MINUTE
 
@@ -56,7 +56,11 @@ def mark(report: Report, asked: Asked) -> Mark:
     cause = day.incidents[asked.incident].cause
     if first_line.startswith(_TWO_FIT) and mentions(first_line.split("**")[1], cause.names):
         return "one of two"
-    if not report.suspects or first_line.startswith(_WITHOUT_A_CAUSE) or _OTHER in first_line:
+    if (
+        not report.suspects
+        or first_line.startswith(_WITHOUT_A_CAUSE)
+        or _DIFFERENT_PROBLEM in first_line
+    ):
         return "NO CAUSE"
     suspected = mentions(report.suspects[0].service, cause.names + cause.holders)
     is_named = suspected and mentions(first_line, cause.names)

@@ -21,8 +21,8 @@ _CODE = re.compile(
 _SENTENCE_END = re.compile(
     r"(?:(?<!\bca)(?<!approx)(?<!\bvs)(?<!e\.g)[.!?](?=\s|\[e)|[。！？])(?: ?\[e\d+\])*|\n"
 )
-# Each claim is read with its whole sentence, so a run-on is split to keep the checks quick. A claim
-# that the split parts from its denial or hedge is then checked as a statement.
+# Each claim is read with its whole sentence, so a run-on is split to keep the checks quick. If a
+# split separates a claim from its "not" or "if", the claim is checked as a plain statement.
 LONGEST_SENTENCE = 800
 _RUN_ON_PART = re.compile(rf"(?s).{{1,{LONGEST_SENTENCE}}}(?:\Z|(?<=\s))|.{{{LONGEST_SENTENCE}}}")
 _CLAUSE_END = re.compile(

@@ -32,9 +32,7 @@ _ABOUT_NOW = re.compile(
 _ASKS_WHAT_IS_WRONG = re.compile(
     r"(?i)\bwhat(?:['’]?s| is) (?:wrong|broken|going on|happening)\b(?! in the log)"
 )
-_ABOUT_STATUS = re.compile(
-    r"(?i)\b(status|work(ed)?|recover\w*|better|fixed|wrong|firing|pending)\b"
-)
+_ABOUT_STATUS = re.compile(r"(?i)\b(status|work(ed)?|wrong|firing|pending)\b")
 _ABOUT_HEALTH = re.compile(
     r"(?i)^\W*(?:\S+\s+){0,2}\S+$|\b(why|about|how(?:['’]s| is| are| was| were)|check|look|sweep"
     r"|investigat|ok\b|okay|fine|alright|health|well|up\b|down|alive|dead|normal|slow|laten|p\d\d"
