@@ -54,7 +54,7 @@ _MODEL_SETTINGS = (
     "OPENAI_BASE_URL",
 )
 _RECOVERED = "Recovered."
-_ENDINGS = (_RECOVERED, "not recovered.", "no all-clear", "not tell", "Not run.")
+_ENDINGS = (_RECOVERED, "not recovered.", "no all-clear", "not tell", "Applied.", "Not run.")
 _PATIENCE_SECONDS = 300
 
 

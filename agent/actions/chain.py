@@ -104,7 +104,7 @@ class Chain:
             with attempt:
                 found = await self._backend(proposal).inspect(proposal)
                 if found.written:
-                    return await self._applied(proposal)
+                    return await self._applied(proposal, proposal.changed_at)
                 if resumed and (settled := await self._settle_lost_write(proposal, found.if_lost)):
                     return settled
                 change = await self._recheck(proposal, found)
@@ -120,6 +120,7 @@ class Chain:
         return proposal
 
     async def _send(self, proposal: Proposal, change: PendingWrite) -> Proposal:
+        sent_at = self._ledger.clock()
         try:
             after = await change.write(proposal)
         except StoreError as error:
@@ -127,14 +128,13 @@ class Chain:
                 raise
             return await self._ledger.move(proposal, Status.FAILED, failure(error))
         plan = proposal.plan.model_copy(update={"after": after})
-        return await self._applied(proposal.model_copy(update={"plan": plan}))
+        return await self._applied(proposal.model_copy(update={"plan": plan}), sent_at)
 
     async def _settle_lost_write(self, proposal: Proposal, lost: LostWrite) -> Proposal | None:
         """Returns the proposal's state after a write with no response, or None to send it again."""
         if lost is LostWrite.HAPPENED:
-            return await self._applied(
-                proposal, "The request got no response, but the target is gone."
-            )
+            detail = "The request got no response, but the target is gone."
+            return await self._applied(proposal, proposal.changed_at, detail)
         if lost is LostWrite.UNKNOWN:
             return await self._ledger.move(proposal, Status.UNKNOWN, _NO_SIGN)
         if self._ledger.clock() - proposal.changed_at >= IN_FLIGHT_SECONDS:
@@ -167,10 +167,10 @@ class Chain:
         offer = fresh if isinstance(fresh, str) else "A fresh proposal follows."
         return await self._ledger.move(proposal, Status.STALE, f"{why} {offer}")
 
-    async def _applied(self, proposal: Proposal, detail: str = "") -> Proposal:
+    async def _applied(self, proposal: Proposal, sent_at: float, detail: str = "") -> Proposal:
+        """Records the write as of when it was sent, which after a crash may be long ago."""
         await self._backend(proposal).note_approval(proposal, self._ledger.clock())
-        now = self._ledger.clock()
-        return await self._ledger.move(proposal, Status.APPLIED, detail, written_at=now)
+        return await self._ledger.move(proposal, Status.APPLIED, detail, written_at=sent_at)
 
     async def _follow(self, proposal: Proposal) -> Proposal:
         now = self._ledger.clock()

@@ -60,11 +60,13 @@ def credit(proposal: Proposal, thread: Sequence[Proposal], trouble: BadPeriod) -
 def was_in_time(proposal: Proposal, trouble: BadPeriod, symptom: Symptom) -> bool:
     """Whether the proposal was written before the problem ended.
 
-    A rate stays high for over half of its window after the real end, so that lag is subtracted.
+    A rate lags behind the real end, usually by over half of its window, so that lag is subtracted.
+    The lag is shorter if the window holds few samples, or if a rule was only just met. So a write
+    is also in time if the level had not yet fallen.
     """
     lag = min(outline(symptom.query).shortest, symptom.lookback) / 2
-    written = proposal.written_at
-    return written is not None and trouble.onset <= written <= (trouble.end or math.inf) - lag
+    latest = max((trouble.end or math.inf) - lag, trouble.fell_at or 0)
+    return proposal.written_at is not None and trouble.onset <= proposal.written_at <= latest
 
 
 def acts_on(proposal: Proposal, entities: Sequence[Entity]) -> bool:

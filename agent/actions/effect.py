@@ -34,7 +34,10 @@ async def ending(
     if result.verdict != "recovered":
         return Ending(Status(result.verdict), result.text, changes)
     if (trouble := await _trouble_as_written(proposal, thread, metrics, now)) is None:
-        return Ending(Status.DONE, result.unchanged, changes | {"already_clear": True})
+        if result.unchanged:
+            return Ending(Status.DONE, result.unchanged, changes | {"already_clear": True})
+        why = "The trouble may have ended before this was applied."
+        return Ending(Status.UNKNOWN, f"{result.text} {why}", changes)
     found = credit(proposal, thread, trouble)
     changes |= {"cleared_at": trouble.end, "announces_recovery": found.announces}
     changes["has_other_trouble"] = result.has_other_trouble
@@ -73,7 +76,7 @@ async def _trouble_as_written(
     assert proposal.symptom is not None
     for period in await _periods_around(proposal, thread, metrics, now):
         if was_in_time(proposal, period, proposal.symptom):
-            return BadPeriod(period.onset, period.end or now)
+            return replace(period, end=period.end or now)
     return None
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,8 @@ class BadPeriod:
     onset: float
     # The first moment that was measured to be normal. None if there is none yet.
     end: float | None
+    # The first moment from which no more than half of its rise was left, if that was measured.
+    fell_at: float | None = None
 
 
 def healthy_below(symptom: Symptom) -> float:
@@ -66,12 +68,14 @@ async def bad_periods(
     grid = Grid.over(window, int(np.clip(window.seconds / finest, 1, _MOST_POINTS)))
     if symptom.rule and symptom.rule.is_symptom:
         high = clear = np.isfinite(await _levels(metrics, symptom.rule.query, grid))
-        known = high | np.isfinite(await _levels(metrics, symptom.query, grid))
+        levels = await _levels(metrics, symptom.query, grid)
+        known = high | np.isfinite(levels)
     else:
         levels = await _levels(metrics, without_gaps(symptom), grid)
         known, high = np.isfinite(levels), levels > healthy_below(symptom)
         clear = levels >= symptom.normal + _CLEAR_RISE * (symptom.during - symptom.normal)
-    found = _runs(grid.times[known], high[known], clear[known], symptom.lookback)
+    rises = np.nan_to_num(levels - symptom.normal)
+    found = _runs(grid.times[known], rises[known], high[known], clear[known], symptom.lookback)
     return _joined(found, max(_DIP * symptom.lookback, _DIP_SECONDS), ends)
 
 
@@ -86,14 +90,20 @@ async def _levels(metrics: MetricStore, query: str, grid: Grid) -> Floats:
 
 
 def _runs(
-    times: Floats, high: NDArray[np.bool_], clear: NDArray[np.bool_], lookback: float
+    times: Floats, rises: Floats, high: NDArray[np.bool_], clear: NDArray[np.bool_], lookback: float
 ) -> Iterator[BadPeriod]:
     edges = np.flatnonzero(np.diff(high, prepend=False, append=False))
     for first, after in edges.reshape(-1, 2):
         lasted = times[after - 1] - times[first]
         if clear[first:after].any() or lasted >= max(_LASTING * lookback, MINUTE):
-            end = float(times[after]) if after < len(times) else None
-            yield BadPeriod(float(times[first]), end)
+            own = rises[first:after]
+            raised = np.flatnonzero(own > np.median(own) / 2)
+            fell_at = _time_at(times, first + raised[-1] + 1) if len(raised) else None
+            yield BadPeriod(float(times[first]), _time_at(times, after), fell_at)
+
+
+def _time_at(times: Floats, index: int) -> float | None:
+    return float(times[index]) if index < len(times) else None
 
 
 def _joined(runs: Iterable[BadPeriod], dip: float, ends: Collection[float]) -> list[BadPeriod]:
@@ -102,7 +112,7 @@ def _joined(runs: Iterable[BadPeriod], dip: float, ends: Collection[float]) -> l
         last = periods[-1] if periods else None
         was_announced = last and any(last.onset < end <= run.onset for end in ends)
         if last and run.onset - (last.end or 0) < dip and not was_announced:
-            periods[-1] = BadPeriod(last.onset, run.end)
+            periods[-1] = replace(run, onset=last.onset)
         else:
             periods.append(run)
     return periods

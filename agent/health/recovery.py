@@ -48,7 +48,7 @@ class Recovery:
     # Markdown, with the figures or with why there are none.
     text: str
     query: Query | None = None
-    # For "recovered": the text to use instead if the symptom was never bad.
+    # For "recovered": the text to use instead, or "" unless it was measured to be normal before.
     unchanged: str = ""
     # For "recovered": whether `text` also reports a problem outside the incident.
     has_other_trouble: bool = False
@@ -150,8 +150,9 @@ async def measure(
         return Recovery("unknown", f"Measuring {name} failed: {plain(str(error))}")
     if latest is None or not reporting:
         return Recovery("unknown", f"There is no fresh data for {name}.", query)
-    before = symptom.during if before is None else before
     limit = healthy_below(symptom)
+    was_normal = before is not None and before <= limit
+    before = symptom.during if before is None else before
     # One short reading is noisy, so keep the figure from the findings unless it has really changed.
     if max(limit, symptom.during / 2) < before < symptom.during * 2:
         before = symptom.during
@@ -167,8 +168,8 @@ async def measure(
         # Other signals may only be lagging, so they are reported but decide nothing yet.
         dip = with_doubts(Recovery("unknown", figures), own)
         return Recovery("unknown", f"{dip.text} It is too early to call this a recovery.", query)
-    found = Recovery("recovered", figures, query, f"{name} was normal, and still is: {is_}.")
-    return with_doubts(found, own)
+    unchanged = f"{name} was normal, and still is: {is_}." if was_normal else ""
+    return with_doubts(Recovery("recovered", figures, query, unchanged), own)
 
 
 def with_doubts(
@@ -185,7 +186,7 @@ def with_doubts(
         return Recovery("not_recovered" if is_bad else "unknown", text, recovery.query)
     if elsewhere:
         note = f" Elsewhere, {_phrase(elsewhere[0])}."
-        text, unchanged = recovery.text + note, recovery.unchanged + note
+        text, unchanged = recovery.text + note, recovery.unchanged and recovery.unchanged + note
         return replace(recovery, text=text, unchanged=unchanged, has_other_trouble=True)
     return recovery
 
@@ -229,9 +230,9 @@ async def _measure_rule(
     text = f"The condition of {name} is no longer met{values}"
     if any(lately):
         return Recovery("unknown", f"{text} It has only just stopped.", query)
-    found = Recovery(
-        "recovered", text, query, f"The condition of {name} was not met before, and is not met now."
-    )
+    was_normal = levels[0] is not None and not await _holds(metrics, rule, before_at)
+    unchanged = f"The condition of {name} was not met before, and is not met now."
+    found = Recovery("recovered", text, query, unchanged if was_normal else "")
     return with_doubts(found, doubts(await read_vitals(metrics, symptom, now), [symptom.service]))
 
 

@@ -58,7 +58,7 @@ async def test_the_demo_uses_only_the_models_settings_and_leaves_nothing_behind(
     await until(servers_are_gone, "the servers to stop", seconds=10)
 
 
-@pytest.mark.parametrize("ending", ["*Applied, but not recovered.*", "*Not run.*"])
+@pytest.mark.parametrize("ending", ["*Applied, but not recovered.*", "*Applied.*", "*Not run.*"])
 async def test_a_play_fails_unless_the_card_ends_in_recovery(slack, slack_client, ending):
     alert = slack.alert("HighErrorRate")
     button = {"type": "button", "text": {"type": "plain_text", "text": "Approve"}}

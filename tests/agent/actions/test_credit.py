@@ -7,7 +7,7 @@ import pytest
 
 from agent.actions import Status, news, outcome
 from lab.servers.remote_write import Samples
-from stores.types.evidence import Symptom
+from stores.types.evidence import RuleCheck, Symptom
 from stores.types.telemetry import Entity
 
 LOOKBACK = 30
@@ -21,11 +21,12 @@ async def errors(site, metrics):
     await site.release("app:1", "app:2")
     site.skew = -1500
 
-    async def symptom(*periods, sparse_until=-9999):
+    async def symptom(*periods, sparse_until=-9999, scrape=1, gap=(0, 0)):
         now, ages = site.ledger.clock(), np.arange(-1500, 600)
         failing = np.any([ages > 9999, *((a <= ages) & (ages < b) for a, b in periods)], axis=0)
         counts = np.cumsum([4 * failing, np.full(len(ages), 10)], axis=1)
-        kept = (ages >= sparse_until) | (ages % 30 == 0)
+        kept = np.where(ages >= sparse_until, ages % scrape == 0, ages % 30 == 0)
+        kept &= (ages < gap[0]) | (ages >= gap[1])
         names = [{"__name__": f"{n}_total", "app": site.namespace} for n in ("errors", "requests")]
         await server.write([Samples(names, now + ages[kept], counts[:, kept])])
         rates = (f'rate({n["__name__"]}{{app="{site.namespace}"}}[{LOOKBACK}s])' for n in names)
@@ -86,15 +87,70 @@ async def test_two_actions_on_the_suspect_are_told_apart_only_if_time_allows(
     assert says in outcome(await site.advance(rollback))
 
 
-@pytest.mark.parametrize("end", [-300, -20], ids=["long over", "still in the rate's window"])
-async def test_an_action_while_all_is_well_is_only_applied(site, errors, end):
-    restart = await written(site, "restart", await errors((-600, end)))
+def as_rule(symptom, threshold):
+    rule = RuleCheck("HighErrorRate", f"{symptom.query} > {threshold}", is_symptom=True)
+    return replace(symptom, normal=0, during=0, rule=rule)
+
+
+@pytest.mark.parametrize(
+    ("threshold", "says"),
+    [(None, "web error rate was normal, and still is: 0%."), (0.05, "was not met before")],
+    ids=["signal", "rule"],
+)
+async def test_an_action_while_all_is_well_is_only_applied(site, errors, threshold, says):
+    symptom = await errors((-600, -300))
+    restart = await written(site, "restart", as_rule(symptom, threshold) if threshold else symptom)
     site.skew += 60
 
     done = await site.advance(restart)
 
-    assert "**Applied.** web error rate was normal, and still is: 0%." in outcome(done)
+    assert "**Applied.** " in outcome(done)
+    assert says in outcome(done)
     assert not done.is_fix
+
+
+@pytest.mark.parametrize("threshold", [None, 0.05], ids=["signal", "rule"])
+@pytest.mark.parametrize(
+    ("end", "gap"), [(-20, (0, 0)), (-200, (-100, 10))], ids=["already falling", "no data then"]
+)
+async def test_a_symptom_is_said_to_have_been_normal_only_if_it_was_measured_so(
+    site, errors, end, gap, threshold
+):
+    symptom = await errors((-600, end), gap=gap)
+    restart = await written(site, "restart", as_rule(symptom, threshold) if threshold else symptom)
+    site.skew += 90
+
+    said = outcome(await site.advance(restart))
+
+    assert "**Applied. Could not tell whether it helped.**" in said
+    assert "The trouble may have ended before this was applied." in said
+
+
+async def test_a_quick_fix_is_credited_though_the_rate_has_few_samples(site, errors):
+    """The rate is normal 10 s after the write, which is less than half of its window."""
+    symptom = await errors((-300, 1), scrape=14)
+    site.skew += 6
+    rollback = await written(site, "rollback", symptom)
+    site.skew += 90
+
+    assert "**Recovered.** web error rate: 40% before" in outcome(await site.advance(rollback))
+
+
+async def test_a_fix_is_credited_though_its_rule_was_only_just_met(site, errors):
+    rollback = await written(site, "rollback", as_rule(await errors((-300, 5)), 0.35))
+    site.skew += 90
+
+    assert (await site.advance(rollback)).is_fix
+
+
+async def test_a_fix_is_credited_though_the_bot_learns_late_that_it_was_written(site, errors):
+    rollback = await site.propose("rollback", symptom=await errors((-300, 10)))
+    await site.lose_write(rollback, arrives=True)
+    site.skew += 120
+    await site.finish(rollback, Status.MEASURING)
+    site.skew += 60
+
+    assert (await site.advance(rollback)).is_fix
 
 
 @pytest.mark.parametrize(
