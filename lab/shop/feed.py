@@ -20,6 +20,9 @@ from stores.types.telemetry import MINUTE
 # Prometheus refuses samples more than an hour behind its newest.
 _STRETCH = 50 * MINUTE
 _SAMPLES_PER_REQUEST = 400_000
+# A change in the cluster takes this long to reach the traffic. The lab's pods are ready at once,
+# and a fix that quick cannot be told from a lucky second without errors just before it.
+_TAKEOVER_SECONDS = 2
 
 
 @dataclass
@@ -45,7 +48,7 @@ class Feed:
     async def _tick(self) -> None:
         now = round(time.time(), 3)
         for shop in self.shops:
-            await shop.follow(now)
+            await shop.follow(now + _TAKEOVER_SECONDS)
         await self._write(np.array([now]), now - self.written)
 
     async def _write(self, times: Array, step: float) -> None:
