@@ -48,7 +48,7 @@ class Recovery:
     # Markdown, with the figures or with why there are none.
     text: str
     query: Query | None = None
-    # For "recovered": the text to use instead, or "" unless it was measured to be normal before.
+    # For "recovered": a text saying that it was normal before too. Empty unless that was measured.
     unchanged: str = ""
     # For "recovered": whether `text` also reports a problem outside the incident.
     has_other_trouble: bool = False

@@ -35,7 +35,7 @@ def _is_ranked(episode: Episode, case: Case) -> bool:
 
 
 def is_examined_in(found: FoundEpisode, case: Case) -> bool:
-    """Whether the episode is the case's incident, or a piece of it that another step shows."""
+    """Whether the episode is the case's incident, or a part of it seen at another resolution."""
     if not case.suspects:
         return False
     window, lead, step = found.episode.window, found.episode.lead, found.case.collected.grid.step

@@ -320,7 +320,10 @@ def _compared(
 
 
 def _lead_seconds(start: float, episodes: Sequence[Window]) -> int:
-    """Returns how much earlier than `start` the trouble may have begun, after other episodes."""
+    """Returns how long before `start` the trouble may have begun.
+
+    That time never reaches back into an earlier episode.
+    """
     gaps = (max(start - each.end, 0) for each in episodes if each.start < start)
     return math.floor(min([UNSURE_SECONDS, *gaps]))
 

@@ -1,46 +1,32 @@
 """Searches all of the first suspect's series for others that changed at the onset."""
 
-import asyncio
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 
 from agent.detect.period import longest_calm
-from agent.detect.steps import LevelShift, level_shift
+from agent.detect.steps import LevelShift
 from agent.signals import standard
-from agent.signals.dimensions import dimensions_in
-from agent.signals.measurement import Floats, Grid, shortest_rate
-from agent.signals.metric_names import is_duration, is_platform_metric, units_per_second
-from agent.signals.queries import MOVED, RESOURCES
+from agent.signals.measurement import Grid, shortest_rate
+from agent.signals.metric_names import is_platform_metric
 from agent.sweep.case import Case, notable_anomalies
 from agent.sweep.discovery import Catalog
 from agent.sweep.metrics import MetricReader
-from stores.selectors import escape, matcher, series_of, written
+from agent.sweep.service_series import ServiceSeries, Sides, count_strength, service_series
+from stores.selectors import matcher
 from stores.types.evidence import Unit
-from stores.types.telemetry import MINUTE, Query, Series, Window
+from stores.types.telemetry import MINUTE, Query, Window
 
 _SHOWN = 3
 _SIDE_SECONDS = 1200.0
 _POINTS = 40
-# These are optional, so the sweep waits only this many seconds for them.
-_PATIENCE = 1.0
-_COUNTERS = ".+_(total|count|sum)"
-_MANY_FALLS = 3
 # A rate must change this many times more than the traffic to be news.
 _BEYOND_TRAFFIC = 2.0
-_MOST_LOOKED_UP = 2 * _SHOWN
 # The smallest level that counts for something: one thing, or one event a minute.
 _ONE_EVENT: Mapping[Unit, float] = {"count": 1.0, "per_second": 1 / MINUTE}
-# Metrics to skip: clocks, constants, and those that the scrape itself adds.
-_NO_LEVELS = ".*(_created|_info|start_time|uptime|timestamp).*|(scrape|promhttp)_.+|ALERTS.*"
-
-_Key = tuple[str, frozenset[tuple[str, str]]]
-_Values = Mapping[_Key, Floats]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,31 +44,7 @@ class MovedSeries:
     def size(self) -> float:
         """How far it moved, rounded so that equal changes compare as equal."""
         one = _ONE_EVENT.get(self.unit)
-        return round(_size(self.shift, one) if one else self.shift.strength, 6)
-
-
-@dataclass(frozen=True, slots=True)
-class _Candidate:
-    metric: str
-    labels: Mapping[str, str]
-    unit: Unit
-    values: Floats
-    # PromQL, with a `<match>` placeholder for the matchers.
-    template: str
-
-
-@dataclass(frozen=True, slots=True)
-class _Sides:
-    """The two times that are compared: a normal one, and all after the onset."""
-
-    calm: Window
-    onset: float
-
-    def before(self, values: Floats, grid: Grid) -> Floats:
-        return values[(grid.times >= self.calm.start) & (grid.times <= self.calm.end)]
-
-    def shift(self, values: Floats, grid: Grid) -> LevelShift | None:
-        return level_shift(self.before(values, grid), values[grid.times > self.onset])
+        return round(count_strength(self.shift, one) if one else self.shift.strength, 6)
 
 
 async def moved_series(reader: MetricReader, catalog: Catalog, case: Case) -> list[MovedSeries]:
@@ -95,14 +57,8 @@ async def moved_series(reader: MetricReader, catalog: Catalog, case: Case) -> li
     interval = max((metric.interval for metric in catalog.metrics.metrics.values()), default=1)
     grid = Grid.over(window, min(_POINTS, int(window.seconds / shortest_rate(interval))))
     calm = longest_calm(Window(window.start, trouble.start - grid.step), case.ranking.earlier)
-    sides = _Sides(calm, trouble.start)
-    totals, levels = await _read(reader, own, _of_requests(catalog), grid)
-    gauges = await _gauges_among(reader, totals, grid, sides)
-    candidates = [
-        *_of_counters({key: each for key, each in totals.items() if key not in gauges}, grid),
-        *_of_gauges(gauges, "sum"),
-        *_of_gauges(levels, "max"),
-    ]
+    sides = Sides(calm, trouble.start)
+    candidates = await service_series(reader, catalog, own, grid, sides)
     traffic, found = _traffic_shift(case, sides), []
     for each in _news(candidates, case):
         shift = sides.shift(each.values, grid)
@@ -129,18 +85,13 @@ def _most_telling(found: Sequence[MovedSeries]) -> list[MovedSeries]:
     return [*own, *runtime][:_SHOWN]
 
 
-def _size(shift: LevelShift, one: float) -> float:
-    """The strength of a count's shift: 0 → 200 is far more than 0 → 2, and so is 1 → 99."""
-    return abs(math.log((abs(shift.after) + one) / (abs(shift.before) + one)))
-
-
 def _follows(rate: LevelShift, traffic: LevelShift) -> bool:
     """Whether a rate changed as the traffic did, or less. It then only repeats that change."""
     is_same_way = (rate.after > rate.before) == (traffic.after > traffic.before)
     return is_same_way and rate.strength <= traffic.strength + math.log(_BEYOND_TRAFFIC)
 
 
-def _traffic_shift(case: Case, sides: _Sides) -> LevelShift | None:
+def _traffic_shift(case: Case, sides: Sides) -> LevelShift | None:
     """Returns how the suspect's traffic changed, once its rate had caught up with the onset."""
     measure = case.measures.get((case.suspects[0], standard.REQUESTS))
     if measure is None:
@@ -151,13 +102,7 @@ def _traffic_shift(case: Case, sides: _Sides) -> LevelShift | None:
     return settled.shift(np.where(grid.times <= end, measure.values, np.nan), grid)
 
 
-def _of_requests(catalog: Catalog) -> list[str]:
-    """Returns regexes for the request and resource metrics, which the sweep has already read."""
-    requests = (each.family.name for each in catalog.metrics.families.values())
-    return [*map(escape, RESOURCES), *(f"{escape(name)}(_.+)?" for name in requests)]
-
-
-def _news(found: Sequence[_Candidate], case: Case) -> list[_Candidate]:
+def _news(found: Sequence[ServiceSeries], case: Case) -> list[ServiceSeries]:
     """Leaves out a metric that the findings show already, unless its labels say more."""
     first = case.ranking.suspects[0]
     shown = [
@@ -170,137 +115,3 @@ def _news(found: Sequence[_Candidate], case: Case) -> list[_Candidate]:
     ]
     told = {word for each in shown for word in re.findall(r"[\w.]+", each.signal_query.template)}
     return [each for each in found if each.metric not in told or each.labels]
-
-
-async def _read(
-    reader: MetricReader, own: Sequence[str], skipped: Sequence[str], grid: Grid
-) -> tuple[_Values, _Values]:
-    """Returns the series that are named like counters, and the others."""
-    known = [label for metric in reader.catalog.metrics.values() for label in metric.labels]
-    places = {
-        name for key, names in dimensions_in(known).items() if key != "queue" for name in names
-    }
-    without = ", ".join(map(written, sorted({"instance", "pod", *places})))
-    wanted = [
-        *own,
-        'le=""',
-        'quantile=""',
-        matcher("__name__", "|".join([_NO_LEVELS, *skipped]), "!~"),
-    ]
-
-    def query(how: str, sign: str) -> str:
-        # An aggregation drops the name, so it is copied into a label first.
-        series = series_of("", *wanted, matcher("__name__", _COUNTERS, sign))
-        named = f'label_replace({series}, "{MOVED}", "$1", "__name__", "(.+)")'
-        return f"{how} without ({without}) ({named})"
-
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_PATIENCE):
-            counters, gauges = await asyncio.gather(
-                reader.if_allowed(query("sum", "=~"), grid),
-                reader.if_allowed(query("max", "!~"), grid),
-            )
-            everywhere = _common([*counters, *gauges])
-            return _keyed(counters, everywhere, grid), _keyed(gauges, everywhere, grid)
-    return {}, {}
-
-
-async def _gauges_among(
-    reader: MetricReader, totals: _Values, grid: Grid, sides: _Sides
-) -> _Values:
-    """Returns the series that are named like counters but are gauges.
-
-    A gauge that has only climbed looks just like a counter, so the store's metadata is asked for
-    the few that moved and were not counting steadily before.
-    """
-    sizes: dict[str, float] = {}
-    for key, values in totals.items():
-        if _is_counter(key, totals) and not _is_histogram(key, totals):
-            rises = _rises(values)
-            earlier = sides.before(rises, grid)
-            is_steady = 2 * np.count_nonzero(earlier > 0) > len(earlier)
-            shifts = filter(None, (sides.shift(each, grid) for each in (values, rises)))
-            if not is_steady and (size := max((_size(each, 1) for each in shifts), default=0)):
-                sizes[key[0]] = max(size, sizes.get(key[0], 0))
-    names = sorted(sizes, key=lambda name: (is_platform_metric(name), -sizes[name], name))
-    declared: set[str] = set()
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_PATIENCE):
-            answers = await asyncio.gather(*map(reader.is_gauge, names[:_MOST_LOOKED_UP]))
-            declared.update(compress(names, answers))
-    return {k: each for k, each in totals.items() if k[0] in declared or not _is_counter(k, totals)}
-
-
-def _common(found: Sequence[Series]) -> set[tuple[str, str]]:
-    """Returns the labels that all the series share, which only identify the service."""
-    each = [set(series.labels.items()) for series in found]
-    return set.intersection(*each) if each else set()
-
-
-def _keyed(found: Sequence[Series], common: set[tuple[str, str]], grid: Grid) -> dict[_Key, Floats]:
-    return {
-        (
-            series.labels[MOVED],
-            frozenset(pair for pair in series.labels.items() - common if pair[0] != MOVED),
-        ): grid.place(series)
-        for series in found
-    }
-
-
-def _is_histogram(key: _Key, totals: _Values) -> bool:
-    """Whether the series is a `_sum` or a `_count` that has the other beside it."""
-    stem, _, suffix = key[0].rpartition("_")
-    return suffix != "total" and all((f"{stem}_{s}", key[1]) in totals for s in ("sum", "count"))
-
-
-def _is_counter(key: _Key, totals: _Values) -> bool:
-    """Whether a series that is named like a counter behaves as one."""
-    name, values = key[0], totals[key]
-    steps = np.diff(values[np.isfinite(values)])
-    rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
-    if name.endswith("_count") and not _is_histogram(key, totals):
-        # Some libraries' timers have no `_sum`, but their count climbs in most steps.
-        return not falls and 2 * rises > len(steps)
-    # A counter falls only at a restart.
-    return not name.endswith("_total") or falls < max(_MANY_FALLS, rises / 2)
-
-
-def _of_gauges(levels: _Values, how: str) -> Iterator[_Candidate]:
-    for (name, labels), values in levels.items():
-        template = f"{how}({series_of(name, '<match>')})"
-        yield _Candidate(name, dict(sorted(labels)), _unit(name), values, template)
-
-
-def _of_counters(totals: _Values, grid: Grid) -> Iterator[_Candidate]:
-    """Yields the rate of each counter, and the mean of each histogram."""
-
-    def rate(name: str) -> str:
-        return f"sum(rate({series_of(name, '<match>')}[{grid.step:g}s]))"
-
-    for (name, pairs), values in totals.items():
-        labels, stem = dict(sorted(pairs)), name.removesuffix("_sum")
-        if stem == name:
-            yield _Candidate(name, labels, "per_second", _rises(values) / grid.step, rate(name))
-        elif (counts := totals.get((f"{stem}_count", pairs))) is not None:
-            events, scale = _rises(counts), units_per_second(stem) if is_duration(stem) else 1
-            means = _rises(values) / np.where(events > 0, events, np.nan) / scale
-            template = f"{rate(name)} / {rate(f'{stem}_count')} / {scale}".removesuffix(" / 1")
-            unit = "seconds" if is_duration(stem) else _unit(stem)
-            yield _Candidate(stem, labels, unit, means, template)
-
-
-def _rises(totals: Floats) -> Floats:
-    """Returns a counter's increase in each step.
-
-    The steps before its first sample count as zero if that sample is small, as a new counter's is.
-    """
-    born = np.isfinite(totals).argmax()
-    rises = np.diff(totals, prepend=np.nan)
-    rises[:born] = 0 if totals[born] <= 2 * np.nanmax(rises, initial=0) else np.nan
-    # A fall is a restart, or a pod that has gone.
-    return np.where(rises >= 0, rises, np.nan)
-
-
-def _unit(name: str) -> Unit:
-    units: dict[str, Unit] = {"bytes": "bytes", "seconds": "seconds", "ratio": "ratio"}
-    return units.get(name.rpartition("_")[2], "count")
