@@ -47,13 +47,18 @@ async def prometheus(
     rule_files: Sequence[Path] = (),
     alertmanager_url: str | None = None,
     external_labels: Mapping[str, str] | None = None,
+    scrape_url: str | None = None,
 ) -> AsyncIterator[PrometheusServer]:
-    """Rules are evaluated every second, and their alerts sent to the given Alertmanager."""
-    targets = [httpx.URL(alertmanager_url).netloc.decode()] if alertmanager_url else []
+    """Rules are evaluated every second, and their alerts sent to the given Alertmanager.
+
+    `scrape_url` is scraped every second. Only a scrape gives Prometheus metadata.
+    """
+    job = {"job_name": "scraped", "scrape_interval": "1s", **_targets(scrape_url)}
     config = {
         "global": {"evaluation_interval": "1s", "external_labels": external_labels or {}},
         "rule_files": [str(path.absolute()) for path in rule_files],
-        "alerting": {"alertmanagers": [{"static_configs": [{"targets": targets}]}]},
+        "alerting": {"alertmanagers": [_targets(alertmanager_url)]},
+        "scrape_configs": [job] if scrape_url else [],
     }
     address = free_address()
     url = f"http://{address}"
@@ -78,6 +83,10 @@ async def prometheus(
         # conda-forge's build gives no version.
         version = checked(await http.get("/api/v1/status/buildinfo")).json()["data"]["version"]
         yield PrometheusServer(url, int(version.partition(".")[0] or 2) >= 3, http)
+
+
+def _targets(url: str | None) -> dict[str, object]:
+    return {"static_configs": [{"targets": [httpx.URL(url).netloc.decode()] if url else []}]}
 
 
 def _is_modern(block: Samples) -> bool:

@@ -12,7 +12,6 @@ from lab.model import call, together
 from lab.process import http_client
 from lab.servers.alertmanager import alertmanager, alertmanager_program
 from lab.servers.prometheus import prometheus
-from lab.servers.remote_write import Samples
 from lab.slack import APPROVER, CHANNEL
 from lab.sweeping import scope_at
 from lab.tasks import until
@@ -20,7 +19,7 @@ from stores.errors import StoreError
 from stores.kubernetes import Kind
 from stores.types.telemetry import Window
 from tests.agent.actions.site import workload
-from tests.agent.sweep.counters import AGES, LATELY, gauge, requests
+from tests.agent.sweep.counters import AGES, LATELY, gauge, requests, write_series
 from tests.running import Outcome, ask, question
 
 FAILED = (AGES <= 1200) & (AGES > 300)
@@ -63,7 +62,7 @@ async def shared():
     ]
     now = int(time.time())
     async with prometheus() as server:
-        await server.write([Samples([labels], now - ages, [v]) for labels, ages, v in series])
+        await write_series(server, series, now)
         yield server.url, now
 
 

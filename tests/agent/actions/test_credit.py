@@ -94,7 +94,10 @@ def as_rule(symptom, threshold):
 
 @pytest.mark.parametrize(
     ("threshold", "says"),
-    [(None, "web error rate was normal, and still is: 0%."), (0.05, "was not met before")],
+    [
+        (None, "**Applied.** web error rate was normal, and still is: 0%."),
+        (0.05, "**Applied.** The condition of `HighErrorRate` was not met before"),
+    ],
     ids=["signal", "rule"],
 )
 async def test_an_action_while_all_is_well_is_only_applied(site, errors, threshold, says):
@@ -104,7 +107,6 @@ async def test_an_action_while_all_is_well_is_only_applied(site, errors, thresho
 
     done = await site.advance(restart)
 
-    assert "**Applied.** " in outcome(done)
     assert says in outcome(done)
     assert not done.is_fix
 

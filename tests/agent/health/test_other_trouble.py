@@ -7,8 +7,7 @@ import pytest
 
 from agent.incidents.alerts import Alert
 from lab.servers.prometheus import prometheus
-from lab.servers.remote_write import Samples
-from tests.agent.sweep.counters import AGES, counter, gauge, requests, timed
+from tests.agent.sweep.counters import AGES, counter, gauge, requests, timed, write_series
 from tests.running import Outcome, question
 
 FAILING = (AGES <= 1200) & (AGES > 300)
@@ -68,7 +67,7 @@ async def thread(new_core):
 
         async def start(series, alert=None):
             now = int(time.time())
-            await server.write([Samples([labels], now - ages, [v]) for labels, ages, v in series])
+            await write_series(server, series, now)
             core = await new_core(PROMETHEUS_URL=server.url)
 
             async def say(text, at=now):

@@ -15,7 +15,6 @@ from agent.sweeper import Sweeper
 from agent.topology.config import ServiceEntry
 from lab.loopback import serve
 from lab.servers.prometheus import prometheus
-from lab.servers.remote_write import Samples
 from lab.sweeping import findings_text, scope_at
 from stores.endpoint import Endpoint
 from stores.fanout.metrics import MetricFanOut
@@ -24,7 +23,7 @@ from stores.fanout.roster import Member, Roster
 from stores.prometheus.client import Prometheus
 from stores.sources import Sources
 from tests.agent.health.test_other_trouble import WEB, service
-from tests.agent.sweep.counters import gauge, timed
+from tests.agent.sweep.counters import gauge, timed, write_series
 
 NOW = int(time.time())
 RULE = {"name": "Backlog", "query": 'backlog{service="web"} > 5', "type": "alerting"}
@@ -38,7 +37,7 @@ UNREAD = "I could not read which alerts are firing in Prometheus"
 @asynccontextmanager
 async def written(series):
     async with prometheus() as server:
-        await server.write([Samples([labels], NOW - ages, [v]) for labels, ages, v in series])
+        await write_series(server, series, NOW)
         yield server.url
 
 

@@ -7,8 +7,7 @@ import pytest
 
 from benchmarks.alert_rules.rule_sets import PublicRule, write_rules
 from lab.servers.prometheus import prometheus
-from lab.servers.remote_write import Samples
-from tests.agent.sweep.counters import LATELY, counter, requests
+from tests.agent.sweep.counters import LATELY, counter, requests, write_series
 from tests.running import ask
 
 COUNTER = "traefik_service_requests_total"
@@ -28,7 +27,7 @@ async def url(tmp_path_factory):
     file = write_rules(tmp_path_factory.mktemp("rules") / "rules.json", [rule])
     async with prometheus(rule_files=[file]) as server:
         now = int(time.time())
-        await server.write([Samples([labels], now - ages, [v]) for labels, ages, v in SERIES])
+        await write_series(server, SERIES, now)
         yield server.url
 
 

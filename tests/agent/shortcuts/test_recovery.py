@@ -10,8 +10,7 @@ import pytest
 from agent.events import Findings
 from lab.servers.loki import loki
 from lab.servers.prometheus import prometheus
-from lab.servers.remote_write import Samples
-from tests.agent.sweep.counters import AGES, gauge, requests
+from tests.agent.sweep.counters import AGES, gauge, requests, write_series
 from tests.running import Outcome, question
 from tests.stores.servers import needs
 
@@ -46,7 +45,7 @@ async def thread(new_core):
 
         async def start(series, streams=None):
             now, server = int(time.time()), await stack.enter_async_context(prometheus())
-            await server.write([Samples([labels], now - ages, [v]) for labels, ages, v in series])
+            await write_series(server, series, now)
             env = {"PROMETHEUS_URL": server.url}
             if streams:
                 needs("loki")

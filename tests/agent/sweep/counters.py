@@ -47,17 +47,21 @@ def requests(service, *, good=50, bad=0, scraped=ALWAYS, **labels):
     ]
 
 
+async def write_series(server, series, now):
+    # Prometheus refuses what is over an hour older than the first sample that it was given.
+    oldest_first = sorted(series, key=lambda each: -each[1][0])
+    await server.write([Samples([labels], now - ages, [v]) for labels, ages, v in oldest_first])
+
+
 @asynccontextmanager
 async def holding(*series, now=None, allowed=frozenset()):
     """A real Prometheus with these series, which end `now`."""
     now = now or int(time.time())
-    # It refuses what is over an hour older than the first sample that it was given.
-    oldest_first = sorted(series, key=lambda each: -each[1][0])
     async with (
         prometheus() as server,
         aclosing(Prometheus(Endpoint(server.url), allowed)) as metrics,
     ):
-        await server.write([Samples([labels], now - ages, [v]) for labels, ages, v in oldest_first])
+        await write_series(server, series, now)
         yield metrics
 
 

@@ -1,9 +1,8 @@
 """Other series that moved at the onset are shown as what they are, whatever their names."""
 
-import json
 import re
 import time
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing
 
 import numpy as np
 import pytest
@@ -11,15 +10,22 @@ from aiohttp import web
 
 from agent.parsing.inquiry import Inquiry
 from agent.sweeper import Sweeper
-from lab.process import answers, free_address, http_client, new_folder, serve
-from lab.programs import program
-from lab.servers.prometheus import PrometheusServer
-from lab.servers.remote_write import Samples
+from lab.servers.prometheus import prometheus
 from lab.sweeping import PATIENT, QUESTION, findings_text, scope_at
+from lab.tasks import until
 from stores.endpoint import Endpoint
 from stores.prometheus.client import Prometheus
 from stores.sources import Sources
-from tests.agent.sweep.counters import AGES, LATELY, asking, counter, gauge, requests, timed
+from tests.agent.sweep.counters import (
+    AGES,
+    LATELY,
+    asking,
+    counter,
+    gauge,
+    requests,
+    timed,
+    write_series,
+)
 from tests.stores.servers import answering
 
 WEB = {"app": "web"}
@@ -62,30 +68,6 @@ async def test_the_largest_change_comes_first_and_lost_traffic_is_not_repeated()
         ]
 
 
-@asynccontextmanager
-async def scraping(target):
-    """A Prometheus that has metadata, which comes only from scrapes."""
-    address, folder = free_address(), new_folder("prometheus")
-    config = {
-        "global": {"scrape_interval": "1s"},
-        "scrape_configs": [{"job_name": "web", "static_configs": [{"targets": [target]}]}],
-    }
-    (folder / "prometheus.yml").write_text(json.dumps(config))
-    command = [
-        await program("prometheus"),
-        *("--config.file=prometheus.yml", "--storage.tsdb.path=data"),
-        *(f"--web.listen-address={address}", "--web.enable-remote-write-receiver"),
-    ]
-    async with http_client(url := f"http://{address}") as http:
-
-        async def has_metadata():
-            is_up = await answers(http, "/-/ready")
-            return is_up and bool((await http.get("/api/v1/metadata")).json()["data"])
-
-        async with serve(command, folder, ready=has_metadata):
-            yield PrometheusServer(url, False, http)
-
-
 async def test_a_gauge_that_only_climbs_is_known_by_its_metadata():
     page = "# TYPE nodejs_active_handles_total gauge\nnodejs_active_handles_total 9\n"
 
@@ -100,11 +82,12 @@ async def test_a_gauge_that_only_climbs_is_known_by_its_metadata():
     ]
     async with (
         answering(exporter) as url,
-        scraping(url.removeprefix("http://")) as server,
+        prometheus(scrape_url=url) as server,
         aclosing(Prometheus(Endpoint(server.url))) as metrics,
     ):
+        await until(lambda: metrics.declared_types("nodejs_active_handles_total"), "a scrape")
         now = int(time.time())
-        await server.write([Samples([labels], now - ages, [v]) for labels, ages, v in series])
+        await write_series(server, series, now)
         sweeper = Sweeper(Sources(metrics=metrics), {}, PATIENT)
         sweep = await sweeper.sweep(Inquiry(QUESTION, scope_at(now)))
     shown = dict(each.split(" ", 1) for each in moved_in(sweep))
